@@ -1,0 +1,7 @@
+from typing import final
+
+@final
+class Rope: ...
+
+@final
+class Utf8Decoder: ...
