@@ -1,0 +1,29 @@
+"""The `sxml` command. Each subcommand is imported only when it is asked for, to keep start-up short."""
+
+from importlib import import_module
+
+import click
+
+_COMMANDS = {
+    "parse": "sxml.cli.parse:parse",
+    "stats": "sxml.cli.stats:stats",
+    "watch": "sxml.cli.watch:watch",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(module), name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sxml-stream", prog_name="sxml")
+def main() -> None:
+    """Parse the tags, JSON and tool calls in language model output."""
