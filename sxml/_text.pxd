@@ -29,9 +29,9 @@ cdef inline Py_UCS4 char_at(const Chars *chars, Py_ssize_t index) noexcept nogil
     return PyUnicode_READ(chars.kind, chars.data, index)
 
 
-cdef inline bint is_space(Py_UCS4 char) noexcept nogil:
+cdef inline bint is_space(Py_UCS4 point) noexcept nogil:
     # The white space of XML and JSON alike.
-    return char == " " or char == "\n" or char == "\t" or char == "\r"
+    return point == " " or point == "\n" or point == "\t" or point == "\r"
 
 
 cdef class Rope:

@@ -32,8 +32,11 @@ cdef class Rope:
             if length + end - start > self.capacity or piece.kind > self.chars.kind:
                 self._reserve(length + end - start, max(piece.kind, self.chars.kind))
             data, kind = <char *>self.chars.data, self.chars.kind
-            if piece.kind == kind:
+            if piece.kind == kind and end - start > 8:
                 memcpy(data + length * kind, <char *>piece.data + start * kind, (end - start) * kind)
+            elif kind == 1:
+                for index in range(end - start):
+                    data[length + index] = (<const char *>piece.data)[start + index]
             else:
                 for index in range(end - start):
                     PyUnicode_WRITE(kind, data, length + index, char_at(&piece, start + index))
@@ -52,7 +55,9 @@ cdef class Rope:
         """Forget the first characters. Only for a rope that no event views."""
         cdef char *data = <char *>self.chars.data
         self.chars.length -= count
-        if self.chars.length and count:
+        if not self.chars.length:
+            self.capacity, self.chars.kind = self.capacity * self.chars.kind, 1
+        elif count:
             memmove(data, data + count * self.chars.kind, self.chars.length * self.chars.kind)
 
     cdef int _reserve(self, Py_ssize_t length, int kind) except -1:

@@ -1,0 +1,292 @@
+"""Build what the sinks consume, and no more."""
+
+cimport cython
+from cpython.ref cimport PyObject
+
+from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, clear, grow, new_event
+from sxml._filters cimport NO_TRIM, new_filter
+from sxml._rules cimport JSON, SILENT, STRICT
+from sxml._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring
+from sxml._updates cimport new_delta
+
+from sxml._markers import fold_case
+from sxml.faults import as_error, as_errors
+
+cdef extern from "Python.h":
+    bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
+    Py_ssize_t Py_REFCNT(PyObject *value)
+
+
+cdef Frame new_frame(Rule rule, Frame parent):
+    cdef Frame frame = Frame.__new__(Frame)
+    frame.rule, frame.parent, frame.context = rule, parent, rule.context
+    frame.name, frame.closer = rule.name, rule.closer
+    frame.depth = -1 if parent is None else parent.depth + 1
+    return frame
+
+
+@cython.final
+@cython.trashcan(True)
+cdef class Frame(Content):
+    cdef Event snapshot(self, Py_ssize_t end):
+        """The element, or the prose, with what it holds now."""
+        cdef Event event = new_event(self.name, self)
+        event.start, event.content_start = self.start, self.content_start
+        event.end = event.content_end = end
+        if self.name is None:
+            return event
+        event.status = STREAMING
+        if self.children is not None:
+            event.child_list, event.child_count = self.children, len(self.children)
+        if self.attrs is not None:
+            event.need_extras().attrs = self.attrs
+        if self.json is not None:
+            event.need_extras().value = self.json.value()
+        return event
+
+
+cdef class Observer:
+    cdef int attach(self, Frame root) except -1:
+        """A new input begins."""
+        return 0
+
+    cdef int grew(self, str text, Py_ssize_t start, Py_ssize_t end, Py_ssize_t position) except -1:
+        """The prose, or the announced top-level element, got more text of its own."""
+        return 0
+
+    cdef int changed_inside(self, Frame innermost, Py_ssize_t position) except -1:
+        """Something changed below the announced top-level element."""
+        return 0
+
+    cdef int opened(self, Frame frame) except -1:
+        return 0
+
+    cdef int ended_prose(self) except -1:
+        return 0
+
+    cdef int closed(self, Frame frame, Event event) except -1:
+        """A top-level element is final. `event` is None if its handler dropped it."""
+        return 0
+
+    cdef Py_ssize_t pending_shown(self) noexcept:
+        """How much of the held-back input it has been given, or -1 if it wants none now."""
+        return -1
+
+    cdef int pending(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        return 0
+
+    cdef int error(self, object error) except -1:
+        return 0
+
+    cdef int finished(self) except -1:
+        """The input ended, or the parser failed."""
+        return 0
+
+    cdef Patch pull(self):
+        return None
+
+
+cdef class Builder:
+    cdef int start_building(self) except -1:
+        self.current = self.root = new_frame(self.grammar.top, None)
+        self.root.announced, self.root.level = True, -1
+        self.committed = self.filtered = self.prose_delivered = 0
+        self.faults = self.unsent = None
+        return 0
+
+    cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        """The next span of the input is text of the current element. It is not empty."""
+        cdef TextFilter text_filter = self.current.filter
+        self.committed += end - start
+        if text_filter is None:
+            return _add_content(self, text, start, end)
+        self.filtered -= text_filter.held()
+        text = text_filter.push(PyUnicode_Substring(text, start, end))
+        self.filtered += text_filter.held()
+        return self._add_filtered(text)
+
+    cdef int open_element(self, Frame frame) except -1:
+        cdef Frame outer = self.current
+        cdef Rule rule = frame.rule
+        if outer is self.root:
+            self.end_prose()
+        elif outer.filter is not None:
+            self.filtered -= len(outer.filter.entity)
+            self._add_filtered(outer.filter.interrupt())
+        frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.length
+        if rule.trim != NO_TRIM or rule.unescape:
+            frame.filter = new_filter(rule.trim, rule.unescape)
+        if rule.body == JSON:
+            frame.json = JsonBody.__new__(JsonBody)
+        self.current, self.committed = frame, frame.content_start
+        if self.delta_callback is None and (self.observer is None or not frame.announced):
+            return 0
+        frame.place = Place.__new__(Place)
+        frame.place.outer, frame.place.name = outer.place, frame.name
+        if self.observer is not None and frame.announced:
+            if outer is self.root:
+                self.observer.opened(frame)
+            else:
+                frame.place.parent = outer.snapshot(frame.start)
+                self.observer.changed_inside(frame, self.committed)
+        if self.delta_callback is not None:
+            frame.first_delta = 0 if self.unsent is None else len(self.unsent)
+            self._send(frame, "open", "", frame.snapshot(frame.content_start))
+        return 0
+
+    cdef int close_element(self) except -1:
+        """The current element ends. Its text has been added, and its frame says where and how."""
+        cdef Frame frame = self.current, outer = frame.outer
+        cdef Event event, kept
+        if frame.filter is not None:
+            self.filtered -= frame.filter.held()
+            self._add_filtered(frame.filter.finish())
+        if frame.json is not None and not frame.broken:
+            fault = frame.json.finish(frame.content_start)
+            if fault is not None:
+                frame.broken = True
+                self.report("invalid_json", frame.start, frame.name, fault)
+        if frame.broken and frame.rule.declared:
+            frame.parent.broken = True
+        kept = event = frame.snapshot(frame.content_end)
+        event.end, event.parent_offset = frame.end, frame.parent_offset
+        event.status = UNCLOSED if frame.broken else COMPLETE
+        if self.grammar.handlers is not None and not frame.broken:
+            kept = self._handle(frame, event)
+
+        self.current, self.committed = outer, frame.end
+        if outer is self.root:
+            outer.start = outer.content_start = frame.end
+            if self.observer is not None:
+                self.observer.closed(frame, kept)
+        else:
+            if kept is not None:
+                if outer.children is None:
+                    outer.children = []
+                outer.children.append(kept)
+            if self.observer is not None and outer.announced:
+                self.observer.changed_inside(outer, self.committed)
+        if self.delta_callback is not None:
+            if kept is None and not frame.announced:
+                del self.unsent[frame.first_delta:]
+            else:
+                self._send(frame, "close", "", event)
+            if self.unsent and outer.announced:
+                unsent, self.unsent = self.unsent, None
+                for delta in unsent:
+                    self.delta_callback(delta)
+        if outer is self.root and kept is not None:
+            self._deliver(kept)
+        return 0
+
+    cdef int deliver_prose(self) except -1:
+        """Nothing more can be added to the prose, though a patch may still show pending text after it."""
+        if self.root.length and not self.prose_delivered:
+            self.prose_delivered = True
+            self._deliver(self.root.snapshot(self.root.start + self.root.length))
+        return 0
+
+    cdef int end_prose(self) except -1:
+        self.deliver_prose()
+        if self.observer is not None:
+            self.observer.ended_prose()
+        clear(self.root)
+        self.prose_delivered = False
+        return 0
+
+    cdef int report(self, str kind, Py_ssize_t offset, str tag, str detail) except -1:
+        if self.grammar.strategy == SILENT:
+            return 0
+        fault = (kind, offset, tag, detail)
+        if self.grammar.strategy == STRICT:
+            raise as_error(fault)
+        if self.faults is None:
+            self.faults = []
+        self.faults.append(fault)
+        if self.observer is not None or self.error_callback is not None:
+            error = as_errors(self.faults)[len(self.faults) - 1]
+            if self.observer is not None:
+                self.observer.error(error)
+            if self.error_callback is not None:
+                self.error_callback(error)
+        return 0
+
+    cdef int _add_filtered(self, str text) except -1:
+        return _add_content(self, text, 0, PyUnicode_GET_LENGTH(text)) if text else 0
+
+    cdef int _deliver(self, Event event) except -1:
+        if self.collected is not None:
+            self.collected.append(event)
+        elif self.event_callback is not None:
+            self.event_callback(event)
+        return 0
+
+    cdef int _send(self, Frame frame, str kind, str text, Event event) except -1:
+        delta = new_delta(kind, frame.place, text, event)
+        if frame.announced or self.grammar.handlers is None:
+            self.delta_callback(delta)
+        elif self.unsent is None:
+            self.unsent = [delta]
+        else:
+            self.unsent.append(delta)
+        return 0
+
+    cdef Event _handle(self, Frame frame, Event event):
+        """Run the tag's handler, if it has one. None drops the element."""
+        handler = self.grammar.handlers.get(fold_case(frame.name) if self.grammar.ignore_case else frame.name)
+        if handler is None:
+            return event
+        shape = handler(frame.name, dict(event.attrs), _text_and_children(event))
+        if shape is None:
+            return None
+        event.need_extras().shape = shape
+        event.type = shape.get("type", frame.name)
+        return event
+
+
+cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+    cdef Frame frame = builder.current
+    if builder.keeps_prose or frame.level >= 0:
+        grow(frame, text, start, end)
+        if frame.json is not None:
+            frame.json.feed(text, start, end)
+        if builder.observer is not None and frame.announced:
+            if frame.level <= 0:
+                builder.observer.grew(text, start, end, builder.committed)
+            else:
+                builder.observer.changed_inside(frame, builder.committed)
+    if builder.delta_callback is None:
+        return 0
+    if end - start != PyUnicode_GET_LENGTH(text):
+        text = PyUnicode_Substring(text, start, end)
+    if FREE_THREADED or not frame.announced:
+        return builder._send(frame, "text", text, None)
+    # Most callbacks keep nothing, and nobody can see a delta change that nobody else holds.
+    if builder.spare is not None and Py_REFCNT(<PyObject *>builder.spare) == 1:
+        builder.spare.text = text
+        if builder.spare.place is not frame.place:
+            builder.spare.place = frame.place
+    else:
+        builder.spare = new_delta("text", frame.place, text, None)
+    builder.delta_callback(builder.spare)
+    return 0
+
+
+cdef list _text_and_children(Event element):
+    """What a handler gets: the element's children, with its own text between them as events."""
+    cdef Event child, between
+    cdef Content piece = Content.__new__(Content)
+    cdef Py_ssize_t position = element.content_start
+    cdef list parts = []
+    piece.store = element.text()
+    for child in (*element.child_events(), None):
+        piece.length = (element.length if child is None else child.parent_offset) - piece.offset
+        if piece.length:
+            between = new_event(None, piece)
+            between.start = between.content_start = position
+            between.end = between.content_end = element.content_end if child is None else child.start
+            parts.append(between)
+        if child is not None:
+            parts.append(child)
+            piece.offset, position = child.parent_offset, child.end
+    return parts

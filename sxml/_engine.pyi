@@ -1,0 +1,43 @@
+from collections.abc import Callable
+
+from typing_extensions import disjoint_base
+
+from sxml._builder import Observer
+from sxml._events import ParseResult
+from sxml._processor import Processor
+from sxml._rules import Grammar
+from sxml._updates import Patch
+from sxml.errors import ParseError
+
+@disjoint_base
+class CompiledConfig:
+    def _set_grammar(self, grammar: Grammar) -> None: ...
+    def parse(
+        self, text: str | bytes | bytearray | memoryview, finish_reason: str | None = None
+    ) -> ParseResult: ...
+
+@disjoint_base
+class StreamProcessor(Processor):
+    def _set_config(self, config: CompiledConfig) -> None: ...
+    def _set_outputs(
+        self,
+        observer: Observer | None,
+        on_event: Callable[..., object] | None = None,
+        on_delta: Callable[..., object] | None = None,
+        on_error: Callable[..., object] | None = None,
+        on_end: Callable[..., object] | None = None,
+    ) -> None: ...
+    def write(self, chunk: str | bytes | bytearray | memoryview, /) -> None: ...
+    def end(self, finish_reason: str | None = None) -> None: ...
+    def reset(self) -> None: ...
+    def try_pull(self) -> Patch | None: ...
+    @property
+    def is_end(self) -> bool: ...
+    @property
+    def errors(self) -> list[ParseError]: ...
+    @property
+    def _failure(self) -> BaseException | None: ...
+    @property
+    def _started(self) -> bool: ...
+    @property
+    def _offset(self) -> int: ...

@@ -1,0 +1,245 @@
+"""The two ways into the processor: a whole text at once, and a stream of chunks."""
+
+cimport cython
+
+from sxml._builder cimport Frame, Observer
+from sxml._events cimport UNCLOSED, Event, ParseResult
+from sxml._processor cimport Processor
+from sxml._rules cimport STRICT, Grammar
+from sxml._text cimport PyUnicode_GET_LENGTH, Utf8Decoder
+from sxml._tokenizer cimport pass_plain
+
+from sxml.errors import SxmlError
+from sxml.faults import as_errors
+from sxml.finish_reasons import is_cut
+
+cdef enum State:
+    UNCONFIGURED
+    NEW  # the sinks are connected at the first write
+    READY
+    BUSY
+    ENDED
+    FAILED
+
+
+cdef class CompiledConfig:
+    cdef Grammar grammar
+
+    def _set_grammar(self, Grammar grammar not None):
+        if self.grammar is not None:
+            raise TypeError("a config cannot be changed; config.replace(...) makes another")
+        self.grammar = grammar
+
+    def parse(self, text, finish_reason=None):
+        """The top-level events of a finished text. If it raises, the error's `partial` has those so far."""
+        if self.grammar is None:
+            raise TypeError("this config was not initialised")
+        cdef bint cut = finish_reason is not None and is_cut(finish_reason)
+        cdef ParseResult result = ParseResult.__new__(ParseResult)
+        cdef Processor processor = Processor.__new__(Processor)
+        processor.grammar, processor.keeps_prose = self.grammar, True
+        processor.collected = <list><void *>result
+        processor.start_input()
+        try:
+            if type(text) is not str:
+                text = _decode(processor, Utf8Decoder.__new__(Utf8Decoder), text, True)
+            processor.consume(<str>text, True)
+            processor.finish(cut)
+        except SxmlError as error:
+            if error.partial is None:
+                error.partial = _salvage(processor, result)
+            raise
+        result.faults = processor.faults
+        return result
+
+
+cdef class StreamProcessor(Processor):
+    """Takes chunks, from one caller at a time. A subclass gives `_connect`, which calls `_set_outputs`."""
+
+    cdef State state
+    cdef Utf8Decoder decoder  # from the first chunk that is not a str
+    cdef object end_callback
+    cdef readonly object _failure
+    cdef object __weakref__
+
+    def _set_config(self, CompiledConfig config not None):
+        if config.grammar is None:
+            raise TypeError("this config was not initialised")
+        with cython.critical_section(self):
+            if self.state != UNCONFIGURED:
+                raise RuntimeError("this parser is already set up; reset() starts a new input")
+            self.grammar, self.state = config.grammar, NEW
+
+    def _set_outputs(self, Observer observer, on_event=None, on_delta=None, on_error=None, on_end=None):
+        if self.state != BUSY or self.root is not None:
+            raise RuntimeError("sinks are connected at the first write")
+        self.event_callback, self.delta_callback, self.error_callback = on_event, on_delta, on_error
+        self.end_callback, self.observer = on_end, observer
+        self.keeps_prose = on_event is not None or observer is not None
+
+    def write(self, chunk, /):
+        """Parse the next piece of the input: a `str`, or UTF-8 bytes cut anywhere."""
+        with cython.critical_section(self):
+            if type(chunk) is not str:
+                _check_chunk(chunk)
+            if self.state != READY:
+                self._enter()
+            self.state = BUSY
+            try:
+                self._write(chunk)
+            except BaseException as error:
+                self._stop(FAILED, error)
+                raise
+            self.state = READY
+
+    def end(self, finish_reason=None):
+        """End the input. A `finish_reason` such as "length" says that it was cut off."""
+        cdef bint cut = is_cut(finish_reason)
+        with cython.critical_section(self):
+            if self.state == ENDED or self.state == FAILED:
+                return
+            if self.state != READY:
+                self._enter()
+            self.state = BUSY
+            try:
+                self.consume("" if self.decoder is None else _decode(self, self.decoder, b"", True), True)
+                self.finish(cut)
+                self.tokenizer = None
+                if self.end_callback is not None:
+                    self.end_callback()
+            except BaseException as error:
+                self._stop(FAILED, error)
+                raise
+            self._stop(ENDED, None)
+
+    def reset(self):
+        """Forget the input, its errors and its unpulled patches. The config and the sinks stay."""
+        with cython.critical_section(self):
+            if self.state == BUSY or self.state == UNCONFIGURED:
+                self._enter()
+            self.state = BUSY  # dropping an object can run a finalizer
+            if self.observer is not None:
+                self.observer.attach(None)
+            self.tokenizer = self.decoder = self._failure = self.faults = self.journal = None
+            self.root = self.current = self.top = self.unconfirmed = None
+            self.state = NEW
+
+    def try_pull(self):
+        """The next patch, or None if there is none now."""
+        with cython.critical_section(self):
+            if self.observer is not None:
+                return self.observer.pull()
+        self._patch_sink()
+        return None
+
+    @property
+    def is_end(self):
+        """Whether `end` has been called."""
+        return self.state == ENDED
+
+    @property
+    def errors(self):
+        """What the parser has recovered from so far."""
+        with cython.critical_section(self):
+            return [] if self.faults is None else as_errors(self.faults)[:]
+
+    @property
+    def _started(self):
+        return self.state > NEW
+
+    @property
+    def _offset(self):
+        return self.committed if self.root is not None else 0
+
+    @cython.final
+    cdef inline int _write(self, chunk) except -1:
+        cdef Py_ssize_t length
+        if type(chunk) is not str or self.decoder is not None:
+            if self.decoder is None:
+                self.decoder = Utf8Decoder.__new__(Utf8Decoder)
+            chunk = _decode(self, self.decoder, chunk, False)
+        length = PyUnicode_GET_LENGTH(chunk)
+        if (
+            self.committed + length <= self.grammar.max_size
+            and self.filtered + length <= self.grammar.max_buffer_size
+            and self.opening is None
+            and self.unconfirmed is None
+            and pass_plain(self.tokenizer, self.top.context, <str>chunk)
+        ):
+            return self.add_text(<str>chunk, 0, length)
+        self.consume(<str>chunk, False)
+        if self.observer is not None:
+            self._show_pending()
+        return self.tokenizer.release(self.committed)
+
+    @cython.final
+    cdef int _show_pending(self) except -1:
+        cdef Py_ssize_t offset = 0, shown = self.observer.pending_shown()
+        cdef Py_ssize_t start = self.committed + shown, end = self.tokenizer.total
+        if shown >= 0 and start < end:
+            source = self.tokenizer.source(start, end, &offset)
+            self.observer.pending(source, offset, offset + end - start)
+        return 0
+
+    @cython.final
+    cdef int _enter(self) except -1:
+        """Get a new parser going, or say why this one takes no input."""
+        if self.state == UNCONFIGURED:
+            raise TypeError("this parser was not initialised")
+        if self.state == BUSY:
+            raise RuntimeError("the parser is in use: by a callback's or handler's caller, or another thread")
+        if self.state == ENDED:
+            raise RuntimeError("the input has ended; reset() starts another")
+        if self.state == FAILED:
+            raise RuntimeError(f"the parser stopped at {self._failure!r}; reset() starts another input")
+        self.state = BUSY
+        try:
+            self._connect()
+            self.start_input()
+            if self.observer is not None:
+                self.observer.attach(self.root)
+        except BaseException as error:
+            self._stop(FAILED, error)
+            raise
+        return 0
+
+    @cython.final
+    cdef int _stop(self, State state, failure) except -1:
+        self._failure, self.state = failure, state
+        return 0 if self.observer is None else self.observer.finished()
+
+
+cdef inline int _check_chunk(chunk) except -1:
+    """Before any state changes, so that a stray None does not cost the stream."""
+    if type(chunk) is not bytes and not isinstance(chunk, (str, bytes, bytearray, memoryview)):
+        raise TypeError(f"a chunk is str or bytes, not {type(chunk).__name__}")
+    return 0
+
+
+cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):
+    cdef bint strict = processor.grammar.strategy == STRICT
+    text = ""
+    try:
+        text = decoder.decode(chunk, strict)
+        return text + decoder.flush(strict) if last else text
+    except UnicodeDecodeError as error:
+        valid, reason = text + error.object[:error.start].decode(), error.reason
+    processor.consume(valid, False)
+    processor.report("invalid_utf8", processor.tokenizer.total, "", reason)
+
+
+cdef ParseResult _salvage(Processor processor, ParseResult result):
+    """Add the prose, or the streaming element, that an error interrupted."""
+    cdef Frame frame = processor.current
+    cdef Event event = None
+    if frame is processor.root:
+        processor.deliver_prose()
+    while frame is not processor.root:
+        if event is not None:
+            frame.children = [*(frame.children or ()), event]
+        event = frame.snapshot(processor.committed)
+        event.status, frame = UNCLOSED, frame.outer
+    if event is not None:
+        result.append(event)
+    result.faults = processor.faults
+    return result

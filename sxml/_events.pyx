@@ -1,0 +1,431 @@
+"""The event: a run of text or an element, finished or as a snapshot."""
+
+cimport cython
+
+from collections.abc import Mapping
+
+from sxml.faults import as_errors
+
+cdef str TEXT = "text"
+
+
+class Attrs(dict):
+    """A dict that cannot be changed."""
+
+    __slots__ = ()
+
+    def _refuse(self, *args, **kwargs):
+        raise TypeError("an event's attrs cannot be changed; dict(event.attrs) is a copy that can")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self):
+        return Attrs, (dict(self),)
+
+
+cdef object ATTRS = Attrs
+cdef object NO_ATTRS = Attrs()
+
+
+cdef object frozen_attrs(dict attrs):
+    return ATTRS(attrs) if attrs else None
+
+
+cdef class Content:
+    cdef int add_piece(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        """The rare cases of `grow`, which also updates the length."""
+        cdef Rope rope
+        if self.store is None:
+            self.store, self.offset = PyUnicode_Substring(text, start, end), 0
+        elif self.store is not text or self.offset + self.length != start:
+            rope = Rope.__new__(Rope)
+            rope.append(self.store, self.offset, self.offset + self.length)
+            rope.append(text, start, end)
+            self.store, self.offset = rope, 0
+        return 0
+
+
+@cython.final
+@cython.trashcan(True)
+cdef class Place:
+    cdef tuple path(self):
+        cdef Place place = self
+        with cython.critical_section(self):
+            if self.names is None:
+                names = []
+                while place is not None:
+                    names.append(place.name)
+                    place = place.outer
+                self.names = tuple(reversed(names))
+            return self.names
+
+
+@cython.final
+cdef class Extras:
+    pass
+
+
+cdef Event new_event(str tag, Content content):
+    """An element, or text if `tag` is None, that views what `content` holds now."""
+    cdef Event event = Event.__new__(Event)
+    event.tag, event.type = tag, TEXT if tag is None else tag
+    event.store, event.offset, event.length = content.store, content.offset, content.length
+    return event
+
+
+@cython.final
+@cython.freelist(16)
+@cython.trashcan(True)
+cdef class Event:
+    """Text or an element. It is immutable, and also a read-only mapping in the flat shape of sxml.js."""
+
+    def __init__(self, *args, **kwargs):
+        raise TypeError("events come from a parser; try sxml.parse(text)")
+
+    @property
+    def content(self):
+        """Its own text, without that of its children."""
+        return self.text()
+
+    @property
+    def attrs(self):
+        return NO_ATTRS if self.extras is None or self.extras.attrs is None else self.extras.attrs
+
+    @property
+    def children(self):
+        """The elements directly inside it."""
+        return self.child_events()
+
+    @property
+    def value(self):
+        """The parsed body of a JSON tag: so far, unless the event is complete."""
+        return None if self.extras is None else self.extras.value
+
+    @property
+    def complete(self):
+        return self.status == COMPLETE
+
+    @property
+    def is_text(self):
+        return self.tag is None
+
+    def find(self, name, *, complete=None):
+        """The first descendant of this name, or None. `complete=True` skips those that were cut."""
+        return _find_first(self.child_events(), name, complete)
+
+    def find_all(self, name, *, complete=None):
+        """Every descendant of this name, in the order of their openers."""
+        return _find(self.child_events(), name, complete, False)
+
+    def to_dict(self):
+        """The flat shape, as a new dict."""
+        return flat_shape(self)
+
+    def to_tree(self):
+        """The fields as plain data, those of its descendants too."""
+        cdef Event event
+        cdef list roots = [], waiting = [(self, roots)]
+        while waiting:
+            event, siblings = waiting.pop()
+            children = []
+            tree = {
+                "type": event.type,
+                "content": event.text(),
+                "attrs": dict(event.attrs),
+                "children": children,
+                "complete": event.status == COMPLETE,
+                "is_text": event.tag is None,
+                "start": event.start,
+                "end": event.end,
+                "content_start": event.content_start,
+                "content_end": event.content_end,
+            }
+            if event.extras is not None and event.extras.value is not None:
+                tree["value"] = event.extras.value
+            siblings.append(tree)
+            for child in reversed(event.child_events()):
+                waiting.append((child, children))
+        return roots[0]
+
+    def to_model(self, model):
+        """Validate its attributes and children, or its JSON value, as a Pydantic model."""
+        from sxml.structured import event_to_model  # the one upward import: Pydantic is optional
+
+        return event_to_model(self, model)
+
+    def __getitem__(self, key):
+        return _cached_flat_shape(self)[key]
+
+    def __iter__(self):
+        return iter(_cached_flat_shape(self))
+
+    def __len__(self):
+        return len(_cached_flat_shape(self))
+
+    def __bool__(self):
+        return True
+
+    def __contains__(self, key):
+        return key in _cached_flat_shape(self)
+
+    def get(self, key, default=None):
+        return _cached_flat_shape(self).get(key, default)
+
+    def keys(self):
+        return _cached_flat_shape(self).keys()
+
+    def values(self):
+        return _cached_flat_shape(self).values()
+
+    def items(self):
+        return _cached_flat_shape(self).items()
+
+    def __eq__(self, other):
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        return self is other or _equal(flat_shape(self), dict(other))
+
+    def __reduce__(self):
+        return _unpickle, ([_pickled_fields(event) for event in _innermost_first(self)],)
+
+    def __repr__(self):
+        content = self.text()
+        parts = [repr(self.type), repr(content if len(content) <= 80 else content[:77] + "...")]
+        if self.attrs:
+            parts.append(f"attrs={self.attrs!r}")
+        if self.child_events():
+            parts.append(f"children={[child.type for child in self.child_events()]!r}")
+        if self.status != COMPLETE:
+            parts.append("complete=False")
+        return f"Event({', '.join(parts)})"
+
+    cdef str text(self):
+        """Join on the first read, and let go of the store."""
+        cdef str text
+        with cython.critical_section(self):
+            text = read_store(self.store, self.offset, self.length)
+            if self.extras is not None and self.extras.pending_length:
+                extras = self.extras
+                text += read_store(extras.pending, extras.pending_offset, extras.pending_length)
+                extras.pending, extras.pending_length = None, 0
+            self.store, self.offset, self.length = text, 0, len(text)
+        return text
+
+    cdef tuple child_events(self):
+        cdef Event child, parent
+        cdef Place place
+        with cython.critical_section(self):
+            if self.extras is not None and self.extras.open_leaf is not None:
+                child, place = self.extras.open_leaf, self.extras.open_place
+                while place.outer.parent is not None:
+                    parent = place.parent.copy()
+                    parent.end = parent.content_end = child.end
+                    _add_last_child(parent, child)
+                    child, place = parent, place.outer
+                if self.extras.open_leaf is not None:  # unless another thread got here first
+                    self.extras.open_leaf = None
+                    _add_last_child(self, child)
+            if not self.child_count:
+                return ()
+            if type(self.child_list) is list:
+                self.child_list = tuple(self.child_list[:self.child_count])
+            return self.child_list
+
+    cdef Event copy(self):
+        """Only for a snapshot that no reader has seen, and so has nothing cached."""
+        cdef Event event = Event.__new__(Event)
+        event.tag, event.type, event.status, event.extras = self.tag, self.type, self.status, self.extras
+        event.store, event.offset, event.length = self.store, self.offset, self.length
+        event.child_list, event.child_count = self.child_list, self.child_count
+        event.start, event.content_start = self.start, self.content_start
+        if self.extras is not None:
+            event.extras = Extras.__new__(Extras)
+            event.extras.attrs = self.extras.attrs
+        return event
+
+    cdef Extras need_extras(self):
+        cdef Extras extras
+        if self.extras is None:
+            extras = Extras.__new__(Extras)
+            with cython.critical_section(self):
+                if self.extras is None:
+                    self.extras = extras
+        return self.extras
+
+
+Mapping.register(Event)
+
+
+@cython.final
+cdef class ParseResult(list):
+    """The top-level events of one text, and what was wrong with it."""
+
+    @property
+    def errors(self):
+        with cython.critical_section(self):
+            self.faults = [] if self.faults is None else as_errors(self.faults)
+            return self.faults
+
+    def find(self, name, *, complete=None):
+        """The first element of this name at any depth, or None. `complete=True` skips those that were cut."""
+        return _find_first(self, name, complete)
+
+    def find_all(self, name, *, complete=None):
+        """Every element of this name at any depth, in the order of their openers."""
+        return _find(self, name, complete, False)
+
+    def __reduce__(self):
+        return ParseResult, (list(self),), self.errors or None
+
+    def __setstate__(self, list errors):
+        self.faults = errors
+
+
+cdef int _add_last_child(Event parent, Event child) except -1:
+    parent.child_list = (*parent.child_list[:parent.child_count], child) if parent.child_count else (child,)
+    parent.child_count += 1
+    return 0
+
+
+cdef object _find_first(events, name, complete):
+    found = _find(events, name, complete, True)
+    return found[0] if found else None
+
+
+cdef list _find(events, name, complete, bint first_only):
+    cdef Event event
+    cdef list found = [], waiting = []
+    for item in events:
+        event = <Event?>item
+        while event is not None:
+            if event.tag is not None and (event.tag == name or event.type == name):
+                if complete is None or (event.status == COMPLETE) == complete:
+                    found.append(event)
+                    if first_only:
+                        return found
+            if event.child_count or event.status == STREAMING:
+                waiting.extend(reversed(event.child_events()))
+            event = waiting.pop() if waiting else None
+    return found
+
+
+cdef list _innermost_first(Event root):
+    """Post-order: every event after its children, and those in order."""
+    cdef list order = [], waiting = [root]
+    while waiting:
+        event = waiting.pop()
+        order.append(event)
+        waiting.extend((<Event>event).child_events())
+    order.reverse()
+    return order
+
+
+cdef dict _cached_flat_shape(Event event):
+    cdef Extras extras = event.need_extras()
+    cdef dict flat
+    if extras.flat is None:
+        flat = flat_shape(event)
+        with cython.critical_section(extras):
+            if extras.flat is None:
+                extras.flat = flat
+    return extras.flat
+
+
+cdef dict flat_shape(Event root):
+    cdef dict flat = {}
+    cdef list waiting = []
+    cdef Event event
+    _flatten(root, flat, waiting)
+    while waiting:
+        event, nested = waiting.pop()
+        _flatten(event, nested, waiting)
+    return flat
+
+
+cdef int _flatten(Event event, dict flat, list waiting) except -1:
+    """Fill `flat`, leaving the dicts of its children in `waiting`."""
+    cdef Event child
+    cdef dict by_name = {}
+    if event.extras is not None and event.extras.shape is not None:
+        flat.update(event.extras.shape)
+        return 0
+    flat["type"] = event.type
+    if event.tag is not None:
+        flat["name"] = event.tag
+    for child in event.child_events():
+        if _is_plain_text(child):
+            value = child.text()
+        else:
+            value = {}
+            waiting.append((child, value))
+        by_name.setdefault(child.tag, []).append(value)
+    if event.extras is not None and event.extras.attrs is not None:
+        for key, value in event.extras.attrs.items():
+            flat["@" + key if key in by_name or key in ("type", "content", "unclosed") else key] = value
+    for key, values in by_name.items():
+        flat[f"<{key}>" if key in ("type", "unclosed") else key] = values if len(values) > 1 else values[0]
+    text = event.text()
+    if "content" not in by_name:
+        flat["content"] = text
+    elif text:
+        flat["#text"] = text
+    if event.status == UNCLOSED:
+        flat["unclosed"] = True
+    return 0
+
+
+cdef bint _is_plain_text(Event event) noexcept:
+    if event.status != COMPLETE or event.child_count:
+        return False
+    return event.extras is None or (event.extras.attrs is None and event.extras.shape is None)
+
+
+cdef bint _equal(left, right) except -1:
+    """`==` on plain data, without recursion. A handler's data may hold cycles."""
+    cdef list waiting = [(left, right)]
+    cdef set seen = set()
+    while waiting:
+        left, right = waiting.pop()
+        if left is right or (id(left), id(right)) in seen:
+            continue
+        if type(left) is dict and type(right) is dict:
+            if left.keys() != right.keys():
+                return False
+            waiting.extend([(value, right[key]) for key, value in left.items()])
+        elif type(left) is list and type(right) is list:
+            if len(left) != len(right):
+                return False
+            waiting.extend(zip(left, right))
+        elif left != right:
+            return False
+        else:
+            continue
+        seen.add((id(left), id(right)))
+    return True
+
+
+cdef tuple _pickled_fields(Event event):
+    extras = None
+    if event.extras is not None:
+        extras = (dict(event.attrs), event.extras.value, event.extras.shape)
+    offsets = (event.start, event.end, event.content_start, event.content_end)
+    return event.tag, event.type, event.text(), <int>event.status, offsets, len(event.child_events()), extras
+
+
+def _unpickle(list rows not None):
+    cdef Event event
+    cdef list finished = []
+    cdef Py_ssize_t count
+    for tag, type_, text, status, offsets, count, extras in rows:
+        if type(text) is not str or not 0 <= count <= len(finished):
+            raise ValueError("not a pickled event")
+        event = Event.__new__(Event)
+        event.tag, event.type, event.status, event.store, event.length = tag, type_, status, text, len(text)
+        event.start, event.end, event.content_start, event.content_end = offsets
+        event.child_list, event.child_count = tuple(finished[len(finished) - count:]), count
+        del finished[len(finished) - count:]
+        if extras is not None:
+            event.need_extras().attrs = frozen_attrs(extras[0])
+            event.extras.value, event.extras.shape = extras[1:]
+        finished.append(event)
+    return finished.pop()

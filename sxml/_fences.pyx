@@ -1,0 +1,59 @@
+"""Markdown fences, for `skip_fences`."""
+
+cimport cython
+
+from sxml._markers cimport FOUND, MORE, NOTHING, read
+
+# Where the cursor is on its line.
+cdef enum:
+    IN_INDENT
+    IN_TICKS
+    IN_INFO  # after ticks that open a fence, unless another backtick follows on the line
+    AFTER_CLOSING_TICKS  # they close the fence, unless more than blanks follow
+    IN_ORDINARY_LINE
+
+
+@cython.final
+cdef class Fences:
+    cdef void advance(self, const Window *window, Py_ssize_t position) noexcept:
+        cdef Py_UCS4 point
+        cdef Py_ssize_t index
+        for index in range(max(self.position, window.base), position):
+            point = read(window, index)
+            if self.state == IN_TICKS and point != "`":
+                if self.fence:
+                    self.state = AFTER_CLOSING_TICKS if self.ticks >= self.fence else IN_ORDINARY_LINE
+                else:
+                    self.state = IN_INFO if self.ticks >= 3 else IN_ORDINARY_LINE
+            if point == "\n" or point == "\r":
+                if self.state == IN_INFO:
+                    self.fence = self.ticks
+                elif self.state == AFTER_CLOSING_TICKS:
+                    self.fence = 0
+                self.state, self.indent, self.ticks = IN_INDENT, 0, 0
+            elif self.state == IN_INDENT and point == " " and self.indent < 3:
+                self.indent += 1
+            elif self.state == IN_INDENT or self.state == IN_TICKS:
+                self.ticks += 1
+                self.state = IN_TICKS if point == "`" else IN_ORDINARY_LINE
+            elif point == "`" or (self.state == AFTER_CLOSING_TICKS and point != " " and point != "\t"):
+                self.state = IN_ORDINARY_LINE
+        self.position = max(self.position, position)
+
+    cdef void skip_markup(self, Py_ssize_t position) noexcept:
+        self.position, self.state = position, IN_ORDINARY_LINE
+
+    cdef Outcome opens_on_this_line(self, const Window *window) noexcept:
+        """Look ahead from a tag at `position`: is it part of a fence's info string?"""
+        cdef Py_UCS4 point
+        if self.state != IN_INFO and (self.state != IN_TICKS or self.ticks < 3):
+            return NOTHING
+        self.looked_to = max(self.looked_to, self.position)
+        while self.looked_to < window.stop:
+            point = read(window, self.looked_to)
+            if point == "`":
+                return NOTHING
+            if point == "\n" or point == "\r":
+                return FOUND
+            self.looked_to += 1
+        return FOUND if window.final else MORE

@@ -1,0 +1,94 @@
+# What a tag looks like: markers, the sets of them that are legal somewhere, and matching one at a place.
+
+from cpython.ref cimport PyObject
+
+from sxml._text cimport Chars, char_at
+
+cdef enum Outcome:
+    NOTHING
+    FOUND
+    MORE  # undecided until more input comes
+
+cpdef enum Tail:
+    NO_TAIL  # the literal is the whole marker
+    OPENER  # attributes, then ">" or "/>"
+    CLOSER  # white space, then ">"
+
+cdef enum:
+    # Flags of Context.table: why the tokenizer must look at a character.
+    STARTS_MARKER = 1
+    JSON_SYNTAX = 2
+    LINE_SYNTAX = 4
+    LINE_BREAK = 8
+
+
+cdef struct Window:
+    # The visible input. Every position, here and below, is an offset in the whole input.
+    Chars chars
+    Py_ssize_t base  # position of chars[0]
+    Py_ssize_t stop  # first position that may not be read
+    bint final  # the input ends at `stop`
+
+
+cdef struct Match:
+    PyObject *marker  # borrowed from the context
+    Py_ssize_t start
+    Py_ssize_t tail_start  # where the name ends
+    Py_ssize_t end  # while unfinished: where to resume
+    int state
+    bint self_closing
+
+
+cdef struct Node:
+    Py_UCS4 point
+    int child
+    int sibling
+    PyObject *marker
+
+
+cdef class Context
+
+
+cdef class Marker:
+    cdef readonly str literal
+    cdef Tail tail
+    cdef object is_name_char  # set if any name may follow the literal
+    cdef unsigned char name_chars[128]
+    cdef public object action  # what the marker means to its reader
+    cdef public object closes
+    cdef public Context follow  # if set: one of these must come next, after white space...
+    cdef public bint may_end_input  # ...or the end of the input
+
+
+cdef class Context:
+    cdef tuple markers
+    cdef Context base
+    cdef Node *trie
+    cdef unsigned char table[256]
+    cdef unsigned char wide_flags  # for every character past the table
+    cdef int sole_first  # the character that starts every marker, or -1
+    cdef bint ignore_case
+    cdef bint json_strings  # markers inside a JSON string are text
+    cdef bint skip_fences
+    cdef bint mentions  # a marker in a code span is text
+
+    cdef int _build_trie(self) except -1
+    cdef int _build_table(self) except -1
+    cdef int match(self, const Window *window, Match *match) except -1
+    cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept
+
+
+cdef dict read_attributes(const Window *window, const Match *match)
+
+
+cdef inline Py_UCS4 read(const Window *window, Py_ssize_t position) noexcept:
+    return char_at(&window.chars, position - window.base)
+
+
+cdef inline unsigned char flags_of(Context context, Py_UCS4 point) noexcept:
+    return context.table[<unsigned int>point] if <unsigned int>point < 256 else context.wide_flags
+
+
+cdef inline void begin_match(Match *match, Py_ssize_t position) noexcept:
+    match.marker = NULL
+    match.start = position

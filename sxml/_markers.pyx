@@ -1,0 +1,292 @@
+"""The syntax of one tag. A match can stop at any character and resume when more input comes."""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+
+from sxml._text cimport PyUnicode_FromKindAndData, is_space
+
+cdef extern from "Python.h":
+    bint Py_UNICODE_ISALNUM(Py_UCS4 point)
+    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 point)
+    Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4 point)
+
+# Where the cursor is in a tag's tail.
+cdef enum:
+    IN_TAG_NAME
+    AFTER_TAG_NAME
+    BEFORE_ATTRIBUTE
+    IN_ATTRIBUTE_NAME
+    AFTER_ATTRIBUTE_NAME
+    BEFORE_VALUE
+    IN_BARE_VALUE
+    IN_DOUBLE_QUOTES
+    IN_SINGLE_QUOTES
+    AFTER_SLASH
+    IN_CLOSER
+
+
+def fold_case(str text not None):
+    """The form in which `ignore_case` compares: one character for each, unlike `str.casefold`."""
+    return "".join([chr(_fold(point)) for point in text])
+
+
+@cython.final
+cdef class Marker:
+    """A literal such as `<think` or `[THINK]`, and the tail that completes it."""
+
+    def __cinit__(self, str literal not None, Tail tail=NO_TAIL, action=None, is_name_char=None):
+        if not literal:
+            raise ValueError("a marker cannot be empty")
+        self.literal, self.tail, self.action, self.is_name_char = literal, tail, action, is_name_char
+        if is_name_char is not None:
+            for code in range(128):
+                self.name_chars[code] = chr(code) not in "<>/=\"' \t\r\n" and bool(is_name_char(chr(code)))
+
+
+@cython.final
+cdef class Context:
+    """The markers that are legal at some place: these, and those of `base`. The longest literal wins."""
+
+    def __cinit__(
+        self,
+        markers,
+        Context base=None,
+        *,
+        bint ignore_case=False,
+        bint json_strings=False,
+        bint skip_fences=False,
+        bint mentions=True,
+    ):
+        self.markers, self.base = tuple(markers), base
+        self.ignore_case, self.json_strings = ignore_case, json_strings
+        self.skip_fences, self.mentions = skip_fences, mentions
+        self._build_trie()
+        self._build_table()
+
+    def __dealloc__(self):
+        PyMem_Free(self.trie)
+
+    cdef int _build_trie(self) except -1:
+        cdef Marker marker
+        cdef Py_UCS4 point
+        cdef int node, child, used = 1
+        cdef Py_ssize_t size = 1 + sum([len((<Marker?>item).literal) for item in self.markers])
+        self.trie = <Node *>PyMem_Calloc(size, sizeof(Node))
+        if self.trie == NULL:
+            raise MemoryError()
+        for marker in self.markers:
+            node = 0
+            for point in marker.literal:
+                if self.ignore_case:
+                    point = _fold(point)
+                child = _child(self.trie, node, point)
+                if not child:
+                    child, used = used, used + 1
+                    self.trie[child].point, self.trie[child].sibling = point, self.trie[node].child
+                    self.trie[node].child = child
+                node = child
+            self.trie[node].marker = <PyObject *>marker
+        return 0
+
+    cdef int _build_table(self) except -1:
+        cdef Context context = self
+        cdef Py_UCS4 point
+        cdef unsigned int code
+        firsts = set()
+        while context is not None:
+            firsts.update([marker.literal[0] for marker in context.markers])
+            context = context.base
+        if self.ignore_case:
+            firsts |= {cased for first in firsts for cased in first.lower() + first.upper()}
+        self.sole_first = -1
+        for point in firsts:
+            code = <unsigned int>point
+            if code < 256:
+                self.table[code] |= STARTS_MARKER
+            else:
+                self.wide_flags = STARTS_MARKER
+            if len(firsts) == 1 and code & 0xFF:
+                self.sole_first = code
+        if self.json_strings:
+            self.table[ord('"')] |= JSON_SYNTAX
+            self.table[ord("\\")] |= JSON_SYNTAX
+        self.table[ord("`")] |= LINE_SYNTAX
+        self.table[ord("\n")] |= LINE_SYNTAX if self.skip_fences else LINE_BREAK
+        self.table[ord("\r")] |= LINE_SYNTAX if self.skip_fences else LINE_BREAK
+        return 0
+
+    cdef int match(self, const Window *window, Match *match) except -1:
+        """Go on with a match that `begin_match` set up, and return an Outcome."""
+        cdef Outcome outcome
+        if match.marker == NULL:
+            outcome = self._match_literal(window, match)
+            if outcome != FOUND or (<Marker>match.marker).tail == NO_TAIL:
+                return outcome
+        if match.state == IN_TAG_NAME:
+            outcome = <Outcome>_match_any_name(<Marker>match.marker, window, match)
+            if outcome != FOUND:
+                return outcome
+        return _match_tail(window, match, None)
+
+    cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept:
+        """Literals are short, so an undecided one starts again instead of saving its state."""
+        cdef PyObject *context = <PyObject *>self
+        cdef PyObject *best = NULL
+        cdef const Node *trie
+        cdef Py_ssize_t position, best_end = match.start
+        cdef Py_UCS4 point
+        cdef int node
+        while context != <PyObject *>None:
+            trie, node, position = (<Context>context).trie, 0, match.start
+            while trie[node].child:
+                if position == window.stop:
+                    if not window.final:
+                        return MORE
+                    break
+                point = read(window, position)
+                node = _child(trie, node, _fold(point) if self.ignore_case else point)
+                if not node:
+                    break
+                position += 1
+                if trie[node].marker == NULL or position <= best_end:
+                    continue
+                if (<Marker>trie[node].marker).tail != NO_TAIL:
+                    if position == window.stop:
+                        if not window.final:
+                            return MORE
+                        break
+                    if not _may_start_tail(<Marker>trie[node].marker, read(window, position)):
+                        continue
+                best, best_end = trie[node].marker, position
+            context = <PyObject *>(<Context>context).base
+        if best == NULL:
+            return NOTHING
+        match.marker, match.tail_start, match.end, match.self_closing = best, best_end, best_end, False
+        match.state = IN_TAG_NAME if (<Marker>best).is_name_char is not None else _tail_state(<Marker>best)
+        return FOUND
+
+
+cdef dict read_attributes(const Window *window, const Match *match):
+    """The attributes of a finished opener, or None if there is no room for any."""
+    if match.end - match.tail_start <= 1 + match.self_closing:
+        return None
+    cdef Match again = match[0]
+    cdef dict attributes = {}
+    again.end, again.state = match.tail_start, AFTER_TAG_NAME
+    _match_tail(window, &again, attributes)
+    return attributes
+
+
+cdef int _match_any_name(Marker marker, const Window *window, Match *match) except -1:
+    cdef Py_UCS4 point
+    cdef unsigned int code
+    while match.end < window.stop:
+        point = read(window, match.end)
+        code = <unsigned int>point
+        if marker.name_chars[code] if code < 128 else marker.is_name_char(point):
+            match.end += 1
+        elif match.end == match.tail_start or not _ends_name(point):
+            return NOTHING
+        else:
+            match.tail_start, match.state = match.end, _tail_state(marker)
+            return FOUND
+    return NOTHING if window.final else MORE
+
+
+cdef int _match_tail(const Window *window, Match *match, dict attributes) except -1:
+    """Validate the tail. Given `attributes`, which takes a finished tail, also fill it.
+
+    A "<" outside quotes always fails, so at most three attempts overlap anywhere (one outside quotes and
+    one inside each kind), and resuming after a failed tag's "<" stays linear.
+    """
+    cdef Py_ssize_t position = match.end, mark = position
+    cdef int state = match.state
+    cdef Py_UCS4 point
+    cdef bint slash
+    key = "name"  # for <function=save>
+    while position < window.stop:
+        point = read(window, position)
+        position += 1
+        if state == IN_DOUBLE_QUOTES or state == IN_SINGLE_QUOTES:
+            if point == ('"' if state == IN_DOUBLE_QUOTES else "'"):
+                if attributes is not None:
+                    attributes[key] = _slice(window, mark, position - 1)
+                state = BEFORE_ATTRIBUTE
+            continue
+        if state == IN_ATTRIBUTE_NAME:
+            if _is_attribute_char(point):
+                continue
+            if attributes is not None:
+                key = _slice(window, mark, position - 1)
+                attributes[key] = ""
+            state = AFTER_ATTRIBUTE_NAME
+        elif state == IN_BARE_VALUE:
+            if point == "<" or point == '"' or point == "'":
+                return NOTHING
+            if point != ">" and not is_space(point):
+                continue
+            slash = point == ">" and read(window, position - 2) == "/"
+            if attributes is not None:
+                attributes[key] = _slice(window, mark, position - 1 - slash)
+            state = AFTER_SLASH if slash else BEFORE_ATTRIBUTE
+        if point == ">" and state != BEFORE_VALUE:
+            match.end, match.self_closing = position, state == AFTER_SLASH
+            return FOUND
+        if state == AFTER_SLASH:
+            return NOTHING
+        if is_space(point):
+            continue
+        if state == IN_CLOSER or point == "<" or point == ">":
+            return NOTHING
+        if state == BEFORE_VALUE:
+            if point == '"' or point == "'":
+                state, mark = IN_DOUBLE_QUOTES if point == '"' else IN_SINGLE_QUOTES, position
+            else:
+                state, mark = IN_BARE_VALUE, position - 1
+        elif point == "=" and state != BEFORE_ATTRIBUTE:
+            state = BEFORE_VALUE
+        elif point == "/":
+            state = AFTER_SLASH
+        elif _is_attribute_char(point):
+            state, mark = IN_ATTRIBUTE_NAME, position - 1
+        else:
+            return NOTHING
+    match.end, match.state = position, state
+    return NOTHING if window.final else MORE
+
+
+cdef inline int _child(const Node *trie, int node, Py_UCS4 point) noexcept:
+    node = trie[node].child
+    while node and trie[node].point != point:
+        node = trie[node].sibling
+    return node
+
+
+cdef inline int _tail_state(Marker marker) noexcept:
+    return AFTER_TAG_NAME if marker.tail == OPENER else IN_CLOSER
+
+
+cdef inline bint _may_start_tail(Marker marker, Py_UCS4 point) noexcept:
+    return marker.is_name_char is not None or _ends_name(point)
+
+
+cdef inline bint _ends_name(Py_UCS4 point) noexcept:
+    return point == ">" or point == "/" or point == "=" or is_space(point)
+
+
+cdef inline bint _is_attribute_char(Py_UCS4 point) noexcept:
+    if <unsigned int>point >= 128:
+        return Py_UNICODE_ISALNUM(point)
+    return "a" <= point <= "z" or "A" <= point <= "Z" or "0" <= point <= "9" or point in "_-.:"
+
+
+cdef inline Py_UCS4 _fold(Py_UCS4 point) noexcept:
+    if <unsigned int>point < 128:
+        return <Py_UCS4>(<unsigned int>point + 32) if "A" <= point <= "Z" else point
+    return Py_UNICODE_TOLOWER(Py_UNICODE_TOUPPER(point))
+
+
+cdef inline str _slice(const Window *window, Py_ssize_t start, Py_ssize_t end):
+    cdef int kind = window.chars.kind
+    cdef const char *data = <const char *>window.chars.data + (start - window.base) * kind
+    return PyUnicode_FromKindAndData(kind, data, end - start)

@@ -1,0 +1,42 @@
+# L2: the tag stack. It takes every decision that can be revoked, and tells the builder only what stands.
+#
+# An element that is not announced at its opener waits in the journal, with all that opens inside it, and
+# the tokenizer keeps their source. Recovery edits those frames and never rescans. When the outermost one
+# ends, the journal is replayed to the builder.
+
+from sxml._builder cimport Builder, Frame
+from sxml._markers cimport Marker
+from sxml._opening cimport OpeningSearch
+from sxml._rules cimport Rule
+from sxml._tokenizer cimport Tokenizer
+
+
+cdef class Processor(Builder):
+    cdef Tokenizer tokenizer
+    cdef OpeningSearch opening  # until it is known where the input starts
+    cdef Frame top
+    cdef Frame unconfirmed  # the outermost waiting frame
+    cdef list journal  # those inside it, in the order of their openers
+    cdef dict open_counts  # by closer, once the stack is too deep to walk
+
+    cdef int start_input(self) except -1
+    cdef int consume(self, str chunk, bint last) except -1
+    cdef int finish(self, bint cut) except -1
+
+    cdef int _scan(self) except -1
+    cdef int _open_seed(self) except -1
+    cdef int _on_marker(self, Marker marker) except -1
+    cdef int _on_marker_in_raw(self, Marker marker) except -1
+    cdef int _on_closer(self, str closer, bint may_open) except -1
+    cdef int _on_opener(self, Rule rule) except -1
+    cdef int _read_opener(self, Frame frame) except -1
+    cdef str _written_name(self)
+    cdef Frame _find_open(self, str closer)
+    cdef int _push(self, Frame frame) except -1
+    cdef int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
+    cdef int _abandon_top(self, Py_ssize_t position, bint revert) except -1
+    cdef int _replay_journal(self) except -1
+    cdef int _replay_opener(self, Frame frame) except -1
+    cdef int _replay_closers(self, Py_ssize_t depth) except -1
+    cdef int _commit_text(self, Py_ssize_t position) except -1
+    cdef int _fault(self, str kind, Py_ssize_t offset, str tag, str detail) except -1

@@ -1,0 +1,272 @@
+"""Match openers with closers, recover from what does not match, and keep to the limits."""
+
+from sxml._builder cimport new_frame
+from sxml._events cimport frozen_attrs
+from sxml._filters cimport unescape
+from sxml._markers cimport FOUND, read_attributes
+from sxml._rules cimport CLOSE, MARKUP, REVERT
+from sxml._tokenizer cimport reveal
+
+from sxml._markers import fold_case
+from sxml.errors import LimitError
+
+cdef enum:
+    WALKABLE_DEPTH = 8
+
+
+cdef class Processor(Builder):
+    cdef int start_input(self) except -1:
+        self.start_building()
+        self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
+        self.unconfirmed = self.journal = self.open_counts = None
+        self.opening = None if self.grammar.opening is None else OpeningSearch(self.grammar)
+        return 0
+
+    cdef int consume(self, str chunk, bint last) except -1:
+        """Read a chunk, never further in one step than the limits allow."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Py_ssize_t stop, full_at, max_size = self.grammar.max_size, room = self.grammar.max_buffer_size
+        tokenizer.feed(chunk)
+        full_at = self.committed - self.filtered + room
+        while True:
+            stop = min(tokenizer.total, max_size, full_at + 1)
+            reveal(tokenizer, stop, last and stop == tokenizer.total and stop <= full_at)
+            self._scan()
+            if tokenizer.window.final:
+                return 0
+            full_at = self.committed - self.filtered + room
+            if stop > full_at:
+                raise LimitError(
+                    f"more than max_buffer_size={room} characters are held unconfirmed at offset {stop}; "
+                    "raise it, or give a long element confirm_at='open'",
+                    "max_buffer_size",
+                    stop,
+                )
+            if stop == tokenizer.total:
+                if not last:
+                    return 0
+            elif stop == max_size:
+                raise LimitError(f"the input is longer than max_size={max_size} characters", "max_size", stop)
+
+    cdef int finish(self, bint cut) except -1:
+        """After the last chunk, end what is open by its policy. `cut`: no stop string ended the input."""
+        cdef Py_ssize_t total = self.tokenizer.total
+        cdef Frame top = self.top
+        if top.depth == 0 and top.rule.unclosed == CLOSE and not cut:
+            self._end_top(total, total)
+        while self.top is not self.root:
+            top = self.top
+            if not self.grammar.wildcard or top.depth <= self.grammar.max_depth:
+                self.report("unclosed", top.start, top.name, "")
+            self._abandon_top(total, top.rule.unclosed == REVERT and not top.seeded)
+        self._commit_text(total)
+        return self.end_prose()
+
+    cdef int _scan(self) except -1:
+        cdef Tokenizer tokenizer = self.tokenizer
+        if self.opening is not None:
+            if not self.opening.run(tokenizer):
+                return 0
+            self._open_seed()
+        while tokenizer.next(self.top.context) == FOUND:
+            if self.top.rule.body == MARKUP:
+                self._on_marker(<Marker>tokenizer.tag.marker)
+            else:
+                self._on_marker_in_raw(<Marker>tokenizer.tag.marker)
+        return self._commit_text(tokenizer.position) if self.unconfirmed is None else 0
+
+    cdef int _open_seed(self) except -1:
+        cdef OpeningSearch opening = self.opening
+        self.opening = None
+        if opening.inside is None:
+            return 0
+        cdef Frame frame = new_frame(opening.inside, self.root)
+        frame.seeded = True
+        if self.grammar.wildcard:
+            frame.name = self.grammar.start_name
+            frame.closer = fold_case(frame.name) if self.grammar.ignore_case else frame.name
+        if opening.repeated:
+            self._read_opener(frame)
+        self._push(frame)
+        if opening.repeated and self.tokenizer.tag.self_closing:
+            self._end_top(frame.content_start, frame.content_start)
+        return 0
+
+    cdef int _on_marker(self, Marker marker) except -1:
+        """One marker can be both a closer and an opener, as `$$` is."""
+        cdef str closer = marker.closes
+        if closer is not None:
+            if self.grammar.wildcard:
+                closer = fold_case(self._written_name()) if self.grammar.ignore_case else self._written_name()
+            if self._on_closer(closer, marker.action is not None):
+                return 0
+        return self._on_opener(<Rule>marker.action)
+
+    cdef int _on_marker_in_raw(self, Marker marker) except -1:
+        """Besides its own closer, a raw child meets its parent's markers, which stay text."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Frame top = self.top
+        cdef Py_ssize_t merged_at = tokenizer.tag.start
+        if marker is top.rule.parent_closer:
+            top.context = top.rule.after_parent_closer
+            return 0
+        if marker is not top.rule.parent_opener:
+            if marker.follow is None or tokenizer.ahead.marker != <void *>top.rule.parent_opener:
+                return self._end_top(tokenizer.tag.start, tokenizer.tag.end)
+            merged_at = tokenizer.ahead.start
+        if not top.parent.broken:
+            top.parent.broken = True
+            self._fault("ambiguous_close", merged_at, top.parent.name, top.name)
+        tokenizer.reject()
+        return 0
+
+    cdef int _on_closer(self, str closer, bint may_open) except -1:
+        """Returns whether the marker is dealt with."""
+        cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
+        cdef Frame top = self.top, frame
+        cdef bint wildcard = self.grammar.wildcard
+        if top.too_deep is not None and top.too_deep.get(closer):
+            top.too_deep[closer] -= 1
+            return True
+        frame = self._find_open(closer)
+        if frame is None:
+            if may_open:
+                return False
+            if top.depth <= self.grammar.max_depth if wildcard else closer in top.rule.legal_closers:
+                self._fault("stray_close", start, self.tokenizer.slice(start, end), "")
+            return True
+        if frame is not top and (not wildcard or frame.depth < self.grammar.max_depth):
+            self._fault("mismatched_close", start, self.tokenizer.slice(start, end), top.name)
+        while self.top is not frame:
+            if wildcard and frame.depth > self.grammar.max_depth:
+                _expect_deep_closer(frame.parent, self.top.closer)  # as in <b><i></b></i>, all too deep
+            self._abandon_top(start, not self.top.rule.declared and not self.top.announced)
+        self._end_top(start, end)
+        return True
+
+    cdef int _on_opener(self, Rule rule) except -1:
+        cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
+        cdef bint self_closing = self.tokenizer.tag.self_closing
+        cdef Frame top = self.top
+        if top.rule.reopens and rule.name == top.name:
+            self._fault("reopened", start, top.name, "")
+            self._abandon_top(start, False)
+            rule = top.rule
+        elif top.depth >= self.grammar.max_depth and not top.rule.declares_children and rule.name is not None:
+            # Without legal_tags the depth is judged on replay, when it is known which openers are text.
+            return 0 if self_closing else _expect_deep_closer(top, rule.closer)
+        cdef Frame frame = new_frame(rule, self.top)
+        frame.start = start
+        if rule.name is None:
+            frame.name = self._written_name()
+            frame.closer = fold_case(frame.name) if self.grammar.ignore_case else frame.name
+        self._read_opener(frame)
+        self._push(frame)
+        return self._end_top(end, end) if self_closing else 0
+
+    cdef int _read_opener(self, Frame frame) except -1:
+        frame.content_start = self.tokenizer.tag.end
+        attrs = read_attributes(&self.tokenizer.window, &self.tokenizer.tag)
+        if attrs is not None:
+            if frame.rule.unescape:
+                attrs = {key: unescape(value) for key, value in attrs.items()}
+            frame.attrs = frozen_attrs(attrs)
+        return 0
+
+    cdef str _written_name(self):
+        cdef Py_ssize_t start = self.tokenizer.tag.start + len((<Marker>self.tokenizer.tag.marker).literal)
+        return self.tokenizer.slice(start, self.tokenizer.tag.tail_start)
+
+    cdef Frame _find_open(self, str closer):
+        """A walk that finds its frame is paid for by the frames that then end."""
+        cdef Frame frame = self.top
+        if self.open_counts is not None and not self.open_counts.get(closer):
+            return None
+        while frame is not None and frame.closer != closer:
+            frame = frame.parent
+        return frame
+
+    cdef int _push(self, Frame frame) except -1:
+        cdef Frame counted = frame
+        self.top = frame
+        if self.open_counts is not None:
+            self.open_counts[frame.closer] = self.open_counts.get(frame.closer, 0) + 1
+        elif frame.depth == WALKABLE_DEPTH:
+            self.open_counts = {}
+            while counted is not None:
+                self.open_counts[counted.closer] = self.open_counts.get(counted.closer, 0) + 1
+                counted = counted.parent
+        if self.unconfirmed is not None:
+            if self.journal is None:
+                self.journal = []
+            self.journal.append(frame)
+            return 0
+        self._commit_text(frame.start)
+        if frame.rule.streams:
+            frame.announced = True
+            return self.open_element(frame)
+        self.unconfirmed = frame
+        return self.deliver_prose() if frame.depth == 0 and frame.rule.unclosed != REVERT else 0
+
+    cdef int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1:
+        cdef Frame frame = self.top
+        frame.content_end, frame.end, self.top = content_end, end, frame.parent
+        if self.open_counts is not None:
+            self.open_counts[frame.closer] -= 1
+            if frame.depth == 0:
+                self.open_counts = None
+        if frame.announced:
+            self._commit_text(content_end)
+            self.close_element()
+        elif frame is self.unconfirmed:
+            self._replay_journal()
+        return 0
+
+    cdef int _abandon_top(self, Py_ssize_t position, bint revert) except -1:
+        """End the innermost element without its closer: incomplete, or with its opener as text."""
+        self.top.broken, self.top.reverted = True, revert
+        return self._end_top(position, position)
+
+    cdef int _replay_journal(self) except -1:
+        cdef Frame first = self.unconfirmed, frame
+        cdef list journal = self.journal
+        self.unconfirmed = self.journal = None
+        self._replay_opener(first)
+        if journal is not None:
+            for frame in journal:
+                self._replay_closers(frame.depth)
+                self._replay_opener(frame)
+        return self._replay_closers(first.depth)
+
+    cdef int _replay_opener(self, Frame frame) except -1:
+        """A skipped frame needs no more: its tags fall into the text around its children."""
+        if frame.reverted or (self.grammar.wildcard and self.current.level >= self.grammar.max_depth):
+            return 0
+        self._commit_text(frame.start)
+        return self.open_element(frame)
+
+    cdef int _replay_closers(self, Py_ssize_t depth) except -1:
+        while self.current.depth >= depth:
+            self._commit_text(self.current.content_end)
+            self.close_element()
+        return 0
+
+    cdef int _commit_text(self, Py_ssize_t position) except -1:
+        cdef Py_ssize_t offset = 0, length = position - self.committed
+        if length <= 0:
+            return 0
+        source = self.tokenizer.source(self.committed, position, &offset)
+        return self.add_text(source, offset, offset + length)
+
+    cdef int _fault(self, str kind, Py_ssize_t offset, str tag, str detail) except -1:
+        """Report a fault of the current marker after the text before it, as a finer split would."""
+        if self.unconfirmed is None:
+            self._commit_text(self.tokenizer.tag.start)
+        return self.report(kind, offset, tag, detail)
+
+
+cdef int _expect_deep_closer(Frame frame, str closer) except -1:
+    if frame.too_deep is None:
+        frame.too_deep = {}
+    frame.too_deep[closer] = frame.too_deep.get(closer, 0) + 1
+    return 0

@@ -1,0 +1,54 @@
+from collections.abc import Callable
+from enum import IntEnum
+from typing import final
+
+from sxml._filters import Trim
+from sxml._markers import Context, Marker
+
+class Body(IntEnum):
+    MARKUP = 0
+    RAW = 1
+    JSON = 2
+
+class Unclosed(IntEnum):
+    MARK = 0
+    REVERT = 1
+    CLOSE = 2
+
+class Strategy(IntEnum):
+    LENIENT = 0
+    STRICT = 1
+    SILENT = 2
+
+@final
+class Rule:
+    name: str | None
+    closer: str | None
+    streams: bool
+    body: Body
+    unclosed: Unclosed
+    trim: Trim
+    unescape: bool
+    declared: bool
+    declares_children: bool
+    reopens: bool
+    context: Context
+    legal_closers: frozenset[str | None]
+    parent_closer: Marker
+    parent_opener: Marker
+    after_parent_closer: Context
+
+@final
+class Grammar:
+    top: Rule
+    wildcard: bool
+    ignore_case: bool
+    strategy: Strategy
+    max_depth: int
+    max_buffer_size: int
+    max_size: int
+    handlers: dict[str, Callable[..., object]] | None
+    start_rule: Rule | None
+    start_name: str | None
+    optional_rules: tuple[Rule, ...] | None
+    opening: Context | None

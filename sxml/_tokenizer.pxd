@@ -1,0 +1,72 @@
+# L1: finds markers in a stream of chunks. Tokens are offsets, and text is whatever lies between them.
+#
+# For each chunk a reader calls feed, reveal, next until it returns MORE, and release. It pulls one
+# marker at a time, because each can change the context.
+
+from sxml._fences cimport Fences
+from sxml._markers cimport LINE_BREAK, Context, Match, Window, flags_of
+from sxml._text cimport Chars, Rope, char_at, chars_of
+
+cdef enum:
+    SHORT_CHUNK = 24  # beyond this, memchr beats a table
+
+
+cdef class Tokenizer:
+    cdef Window window
+    cdef str chunk  # the window's text, unless earlier input is still held
+    cdef Rope held
+    cdef bint holding
+    cdef Py_ssize_t total  # characters fed
+    cdef Py_ssize_t position  # all before it is text or a marker already returned
+    cdef int phase
+    cdef Match tag  # the marker that `next` found
+    cdef Match ahead  # the marker that follows it, or that `peek` found
+    cdef bint peeking
+
+    cdef Py_ssize_t line_position  # the two below describe the input before it
+    cdef bint odd_ticks
+    cdef int tick_run
+    cdef bint in_string
+    cdef bint escaped
+    cdef Fences fences
+
+    cdef int feed(self, str chunk) except -1
+    cdef int next(self, Context context) except -1
+    cdef int peek(self, Context context, Py_ssize_t position) except -1
+    cdef void reject(self) noexcept
+    cdef void rewind(self) noexcept
+    cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset)
+    cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
+    cdef int release(self, Py_ssize_t keep_from) except -1
+
+    cdef bint _search(self, Context context) noexcept
+    cdef int _confirm(self, Context context) except -1
+    cdef int _is_mention(self) noexcept
+    cdef void _track_line(self, Py_ssize_t position) noexcept
+
+
+cdef inline void reveal(Tokenizer tokenizer, Py_ssize_t stop, bint final) noexcept:
+    """Let `next` read up to `stop`. A limit that stops there fails at one offset under every split."""
+    tokenizer.window.stop, tokenizer.window.final = stop, final
+
+
+cdef inline bint pass_plain(Tokenizer tokenizer, Context context, str chunk) noexcept:
+    """Consume a short chunk that is all text, in place of feed, next and release. Most tokens are."""
+    cdef Chars chars = chars_of(chunk)
+    cdef Py_ssize_t index
+    cdef unsigned char flags = 0
+    if tokenizer.holding or tokenizer.escaped or not 0 < chars.length <= SHORT_CHUNK or context.skip_fences:
+        return False
+    if chars.kind == 1:
+        for index in range(chars.length):
+            flags |= context.table[(<const unsigned char *>chars.data)[index]]
+    else:
+        for index in range(chars.length):
+            flags |= flags_of(context, char_at(&chars, index))
+    if flags:
+        if flags != LINE_BREAK:
+            return False
+        tokenizer.odd_ticks = False
+    tokenizer.tick_run = 0
+    tokenizer.total += chars.length
+    return True

@@ -1,0 +1,214 @@
+"""Find the markers of a context, holding back only what may still become one."""
+
+cimport cython
+from libc.string cimport memchr
+
+from sxml._markers cimport FOUND, JSON_SYNTAX, MORE, NOTHING, STARTS_MARKER, Marker, begin_match, read
+from sxml._text cimport PyUnicode_Substring, is_space
+
+# What is undecided. In every phase but the first, the input from `position` on is held back.
+cdef enum:
+    SEARCHING
+    MATCHING  # whether a marker starts here; the end of input says no
+    IN_CODE_SPAN  # whether a single backtick follows it
+    ON_FENCE_LINE  # whether its line opens a fence
+    FOLLOWING  # whether a marker of its follow set comes next
+
+cdef enum:
+    SKIP = 3  # beside the Outcomes: a whole tag that counts as text
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Tokenizer:
+    cdef int feed(self, str chunk) except -1:
+        self.window.chars = chars_of(chunk)
+        cdef Py_ssize_t length = self.window.chars.length
+        if self.holding:
+            self.held.append(chunk, 0, length)
+            self.window.chars = self.held.chars
+        else:
+            self.chunk = chunk
+            self.window.base = self.position = self.line_position = self.total
+        self.total += length
+        return 0
+
+    cdef int next(self, Context context) except -1:
+        """Return FOUND with the marker in `tag`, or MORE when the window holds no further one."""
+        cdef int outcome
+        if context.skip_fences and self.fences is None:
+            self.fences = Fences.__new__(Fences)
+        while True:
+            if self.phase == SEARCHING:
+                outcome = self._search(context)
+                if context.skip_fences:
+                    self.fences.advance(&self.window, self.position)
+                if not outcome:
+                    return MORE
+                if context.skip_fences and self.fences.fence:
+                    self.position += 1
+                    continue
+                begin_match(&self.tag, self.position)
+                self.phase = MATCHING
+            outcome = self._confirm(context)
+            if outcome == MORE:
+                return MORE
+            self.phase = SEARCHING
+            self.position = self.tag.start + 1 if outcome == NOTHING else self.tag.end
+            if outcome == FOUND:
+                if self.fences is not None:
+                    self.fences.skip_markup(self.position)
+                return FOUND
+
+    cdef int peek(self, Context context, Py_ssize_t position) except -1:
+        """Match what follows `position`, after white space, into `ahead`. Call again after MORE."""
+        if not self.peeking:
+            begin_match(&self.ahead, position)
+        cdef int outcome = context.match(&self.window, &self.ahead)
+        while outcome == NOTHING and self.ahead.start < self.window.stop:
+            if not is_space(read(&self.window, self.ahead.start)):
+                break
+            begin_match(&self.ahead, self.ahead.start + 1)
+            outcome = context.match(&self.window, &self.ahead)
+        self.peeking = outcome == MORE
+        if outcome == NOTHING:
+            self.ahead.marker = NULL
+        return outcome
+
+    cdef void reject(self) noexcept:
+        """Take the marker just found as text, so that another may start inside it."""
+        self.position = self.tag.start + 1
+
+    cdef void rewind(self) noexcept:
+        """Start again. None of the input may have been released."""
+        self.position = self.line_position = self.tick_run = 0
+        self.odd_ticks = self.peeking = False
+        self.phase, self.fences = SEARCHING, None
+
+    cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset):
+        """A str that holds this span of the window at `offset`, with no copy if there is one already."""
+        if self.holding:
+            offset[0] = 0
+            return self.slice(start, end)
+        offset[0] = start - self.window.base
+        return self.chunk
+
+    cdef str slice(self, Py_ssize_t start, Py_ssize_t end):
+        if self.holding:
+            return self.held.slice(start - self.window.base, end - self.window.base)
+        return PyUnicode_Substring(self.chunk, start - self.window.base, end - self.window.base)
+
+    cdef int release(self, Py_ssize_t keep_from) except -1:
+        """Let go of the input before `keep_from`, which is at most `position`."""
+        self._track_line(self.position)
+        if self.holding:
+            self.held.drop_front(keep_from - self.window.base)
+        elif keep_from < self.total:
+            if self.held is None:
+                self.held = Rope.__new__(Rope)
+            self.held.append(self.chunk, keep_from - self.window.base, self.window.chars.length)
+        self.holding, self.chunk, self.window.base = keep_from < self.total, None, keep_from
+        return 0
+
+    cdef bint _search(self, Context context) noexcept:
+        """Move to the next character that may start a marker."""
+        cdef const Chars *chars = &self.window.chars
+        cdef Py_ssize_t index = self.position - self.window.base, stop = self.window.stop - self.window.base
+        cdef Py_UCS4 point
+        cdef unsigned char flags
+        if context.json_strings:
+            while index < stop:
+                point = char_at(chars, index)
+                flags = flags_of(context, point)
+                if self.escaped:
+                    self.escaped = False
+                elif flags & STARTS_MARKER and not self.in_string:
+                    break
+                elif flags & JSON_SYNTAX:
+                    if point == '"':
+                        self.in_string = not self.in_string
+                    else:
+                        self.escaped = self.in_string
+                index += 1
+        elif context.sole_first > 0 and stop - index > SHORT_CHUNK:
+            index = _find(chars, index, stop, <Py_UCS4>context.sole_first)
+        else:
+            while index < stop and not flags_of(context, char_at(chars, index)) & STARTS_MARKER:
+                index += 1
+        self.position = index + self.window.base
+        return index < stop
+
+    cdef int _confirm(self, Context context) except -1:
+        """Take the candidate through the phases that are left. Returns an Outcome or SKIP."""
+        cdef int outcome
+        if self.phase == MATCHING:
+            outcome = context.match(&self.window, &self.tag)
+            if outcome != FOUND:
+                return outcome
+            self.phase = IN_CODE_SPAN
+        if self.phase == IN_CODE_SPAN:
+            outcome = self._is_mention() if context.mentions else NOTHING
+            if outcome != NOTHING:
+                return SKIP if outcome == FOUND else MORE
+            self.phase = ON_FENCE_LINE
+        if self.phase == ON_FENCE_LINE:
+            outcome = self.fences.opens_on_this_line(&self.window) if context.skip_fences else NOTHING
+            if outcome != NOTHING:
+                return SKIP if outcome == FOUND else MORE
+            self.phase = FOLLOWING
+        if (<Marker>self.tag.marker).follow is None:
+            return FOUND
+        outcome = self.peek((<Marker>self.tag.marker).follow, self.tag.end)
+        if outcome == NOTHING and self.ahead.start == self.total and (<Marker>self.tag.marker).may_end_input:
+            return FOUND
+        return outcome
+
+    cdef int _is_mention(self) noexcept:
+        """Backticks stay out of the search: they are counted only when a tag touches one."""
+        cdef Py_ssize_t start = self.tag.start, end = self.tag.end
+        if start > self.line_position and read(&self.window, start - 1) != "`":
+            return NOTHING
+        self._track_line(start)
+        if self.tick_run != 1 or not self.odd_ticks:
+            return NOTHING
+        if end < self.window.stop and read(&self.window, end) != "`":
+            return NOTHING
+        if end + 1 < self.window.stop:
+            return NOTHING if read(&self.window, end + 1) == "`" else FOUND
+        if not self.window.final:
+            return MORE
+        return FOUND if end < self.window.stop else NOTHING
+
+    cdef void _track_line(self, Py_ssize_t position) noexcept:
+        """Count backticks backwards from `position`, to the start of the line or the last count."""
+        cdef Py_ssize_t index = position
+        cdef Py_UCS4 point
+        cdef bint odd = False
+        while index > self.line_position and read(&self.window, index - 1) == "`":
+            index -= 1
+        self.tick_run = <int>min(position - index + (self.tick_run if index == self.line_position else 0), 2)
+        for index in range(position - 1, self.line_position - 1, -1):
+            point = read(&self.window, index)
+            if point == "\n" or point == "\r":
+                self.odd_ticks = False
+                break
+            odd ^= point == "`"
+        self.odd_ticks ^= odd
+        self.line_position = position
+
+
+cdef inline Py_ssize_t _find(const Chars *chars, Py_ssize_t index, Py_ssize_t stop, Py_UCS4 point) noexcept:
+    """Search for the character's low byte, which serves every kind of str, and check each hit."""
+    cdef const char *data = <const char *>chars.data
+    cdef const char *hit
+    cdef int shift = chars.kind >> 1, low_byte = <unsigned int>point & 0xFF
+    while index < stop:
+        hit = <const char *>memchr(data + (index << shift), low_byte, (stop - index) << shift)
+        if hit == NULL:
+            break
+        index = (hit - data) >> shift
+        if char_at(chars, index) == point:
+            return index
+        index += 1
+    return stop

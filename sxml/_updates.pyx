@@ -1,0 +1,119 @@
+"""Deltas and patches."""
+
+cimport cython
+
+from sxml._events cimport flat_shape
+
+
+class Keep:
+    """The type of `KEEP`, the `update` of a patch that leaves the last event as it is."""
+
+    __slots__ = ()
+
+    def __bool__(self):
+        return False
+
+    def __reduce__(self):
+        return "KEEP"
+
+    def __repr__(self):
+        return "KEEP"
+
+
+KEEP = Keep()
+
+
+cdef Delta new_delta(str kind, Place place, str text, Event event):
+    cdef Delta delta = Delta.__new__(Delta)
+    delta.kind, delta.place, delta.text, delta.event = kind, place, text, event
+    return delta
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(16)
+cdef class Delta:
+    """An element opens, text is added, or an element closes. It is never taken back."""
+
+    def __init__(self, str kind not None, path, str text not None="", Event event=None):
+        if self.kind is not None:
+            raise TypeError("a delta cannot be changed")
+        self.kind, self.text, self.event, self.place = kind, text, event, Place.__new__(Place)
+        self.place.names = tuple(path)
+
+    @property
+    def path(self):
+        """The names of the open tags, its own included; `()` for prose."""
+        return () if self.place is None else self.place.path()
+
+    def to_dict(self):
+        """Plain data to forward. The content is not repeated: it is in the text deltas."""
+        plain = {"kind": self.kind, "path": list(self.path)}
+        if self.event is None:
+            plain["text"] = self.text
+        elif self.kind == "open":
+            plain["attrs"] = dict(self.event.attrs)
+        else:
+            plain["complete"] = self.event.complete
+        return plain
+
+    def __eq__(self, other):
+        if not isinstance(other, Delta):
+            return NotImplemented
+        return self.__reduce__() == other.__reduce__()
+
+    def __reduce__(self):
+        return Delta, (self.kind, self.path, self.text, self.event)
+
+    def __repr__(self):
+        return f"Delta({self.kind!r}, {self.path!r}" + (f", {self.text!r})" if self.event is None else ")")
+
+
+cdef Patch new_patch(object update, tuple append, str delta, tuple errors):
+    cdef Patch patch = Patch.__new__(Patch)
+    patch.update, patch.append, patch.delta, patch.errors = update, append, delta, errors
+    return patch
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(16)
+cdef class Patch:
+    """One change to a list of top-level events: first `update` its last one, then `append`."""
+
+    def __init__(self, update=KEEP, append=(), str delta=None, errors=()):
+        if self.append is not None:
+            raise TypeError("a patch cannot be changed")
+        self.update, self.append, self.delta, self.errors = update, tuple(append), delta, tuple(errors)
+
+    def apply(self, events):
+        """Change the list in place."""
+        if self.update is None:
+            events.pop()
+        elif type(self.update) is Event:
+            events[len(events) - 1] = self.update
+        if self.append:
+            events.extend(self.append)
+
+    def to_dict(self, *, bint compact=False):
+        """The JSON that an sxml.js front end reads. `compact` sends growth of `content` as `delta`."""
+        plain = {}
+        if compact and self.delta is not None and not self.content_key_taken:
+            plain["delta"] = self.delta
+        elif not isinstance(self.update, Keep):
+            plain["update"] = None if self.update is None else flat_shape(<Event?>self.update)
+        plain["append"] = [flat_shape(<Event?>event) for event in self.append]
+        if self.errors:
+            plain["errors"] = [error.to_dict() for error in self.errors]
+        return plain
+
+    def __reduce__(self):
+        return Patch, (self.update, self.append, self.delta, self.errors)
+
+    def __repr__(self):
+        fields = [f"update={self.update!r}", f"append={list(self.append)!r}"]
+        if self.delta is not None:
+            fields.append(f"delta={self.delta!r}")
+        if self.errors:
+            fields.append(f"errors={list(self.errors)!r}")
+        return f"Patch({', '.join(fields)})"

@@ -1,0 +1,204 @@
+"""Compile options to the engine's tables: a Rule for each tag, and a Context of markers inside each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sxml._filters import Trim
+from sxml._markers import Context, Marker, Tail, fold_case
+from sxml._rules import Body, Grammar, Rule, Strategy, Unclosed
+from sxml.handlers import Handler, engine_handler
+from sxml.options import suggestion
+from sxml.tag import Tag
+
+DEFAULT_NAME_PATTERN = r"[a-zA-Z0-9_\-.:]"
+LARGEST_LIMIT = 2**60  # sums of limits and offsets must fit a machine word
+
+BODIES = {"markup": Body.MARKUP, "raw": Body.RAW, "json": Body.JSON}
+POLICIES = {"mark": Unclosed.MARK, "text": Unclosed.REVERT, "close": Unclosed.CLOSE}
+TRIMS = {False: Trim.NO_TRIM, "newline": Trim.TRIM_NEWLINE, True: Trim.TRIM_SPACE}
+STRATEGIES = {"lenient": Strategy.LENIENT, "strict": Strategy.STRICT, "silent": Strategy.SILENT}
+
+
+def compile_grammar(
+    *,
+    legal_tags: tuple[Tag, ...] | None,
+    tag_char_pattern: str,
+    tag_handlers: Mapping[str, Handler] | None,
+    max_nesting_depth: int,
+    max_buffer_size: int,
+    max_size: int,
+    error_strategy: str,
+    start_inside: str | None,
+    ignore_case: bool,
+    skip_fences: bool,
+) -> Grammar:
+    grammar = Grammar()
+    grammar.top, grammar.ignore_case, grammar.strategy = Rule(), ignore_case, STRATEGIES[error_strategy]
+    grammar.max_depth = min(max_nesting_depth, LARGEST_LIMIT)
+    grammar.max_buffer_size = min(max_buffer_size, LARGEST_LIMIT)
+    grammar.max_size = min(max_size, LARGEST_LIMIT)
+    try:
+        name_char = re.compile(tag_char_pattern)
+    except (re.error, TypeError) as error:
+        raise ValueError(f"tag_char_pattern is a regular expression such as '[a-z]': {error}") from None
+
+    compiler = _Compiler(grammar, skip_fences)
+    if legal_tags is None:
+        compiler.add_wildcard(name_char, start_inside, tag_handlers or ())
+    else:
+        compiler.add_tags(legal_tags, start_inside, tag_handlers or ())
+    if tag_handlers:
+        grammar.handlers = {
+            compiler.fold(name): engine_handler(name, handler) for name, handler in tag_handlers.items()
+        }
+    return grammar
+
+
+class _Compiler:
+    def __init__(self, grammar: Grammar, skip_fences: bool) -> None:
+        self.grammar, self.skip_fences = grammar, skip_fences
+        self.tags: dict[Rule, Tag] = {}
+        self.parents: dict[Rule, Rule] = {}
+        self.children: dict[Rule, list[Rule]] = {}
+        self.declared_rules: dict[tuple[Tag, Tag, bool], Rule] = {}
+        self.top_level: dict[str, Tag] = {}
+
+    def fold(self, text: str) -> str:
+        return fold_case(text) if self.grammar.ignore_case else text
+
+    def context(self, markers: Iterable[Marker], base: Context | None = None, **options: Any) -> Context:
+        return Context(markers, base, ignore_case=self.grammar.ignore_case, **options)
+
+    def add_wildcard(
+        self, name_char: re.Pattern[str], start_inside: str | None, handled: Iterable[str]
+    ) -> None:
+        grammar, rule = self.grammar, Rule()
+        closer = Marker("</", Tail.CLOSER, None, name_char.fullmatch)
+        closer.closes = ""
+        markers = [Marker("<", Tail.OPENER, rule, name_char.fullmatch), closer]
+        rule.unclosed, rule.context = Unclosed.REVERT, self.context(markers)
+        grammar.wildcard, grammar.top.context = True, self.context(markers, skip_fences=self.skip_fences)
+        for name in [*handled, *([] if start_inside is None else [start_inside])]:
+            if not all(map(name_char.fullmatch, Tag(name).name)):
+                raise ValueError(f"{name!r} does not fit tag_char_pattern; list it in legal_tags")
+        if start_inside is not None:
+            grammar.start_rule, grammar.start_name = rule, str(start_inside)
+            grammar.opening = self.context([Marker(f"<{start_inside}", Tail.OPENER)])
+
+    def add_tags(self, tags: tuple[Tag, ...], start_inside: str | None, handled: Iterable[str]) -> None:
+        grammar = self.grammar
+        self.top_level = {tag.name: tag for tag in tags}
+        legal = [self.new_rule(tag, tag.streams_under(False)) for tag in tags]
+        for rule in legal:
+            self.add_children(rule)
+        self.check_distinct(legal)
+        every_rule = list(self.tags)
+        closers = self.context(self.markers([], every_rule))
+        anywhere = self.context(self.markers(legal, every_rule))
+        grammar.top.context = self.context(self.markers(legal, legal), skip_fences=self.skip_fences)
+        grammar.top.legal_closers = frozenset(rule.closer for rule in legal)
+        for rule in every_rule:
+            if rule.body != Body.MARKUP:
+                self.enclose_raw(rule)
+            else:
+                self.enclose_markup(rule, closers, anywhere)
+
+        names = list(dict.fromkeys(tag.name for tag in self.tags.values()))
+        for name in handled:
+            if not isinstance(name, str) or self.fold(name) not in map(self.fold, names):
+                raise ValueError(
+                    f"tag_handlers has {name!r}, which is not declared; add it to legal_tags, or else "
+                    + suggestion(name, names)
+                )
+        if start_inside is not None:
+            self.start_inside(start_inside, legal)
+        elif optional := [rule for rule in legal if self.tags[rule].optional_open]:
+            watched = [rule for rule in every_rule if rule.body != Body.MARKUP and rule not in optional]
+            watched += optional
+            grammar.optional_rules = tuple(optional)
+            grammar.opening = self.context(self.markers(watched, watched), skip_fences=self.skip_fences)
+
+    def start_inside(self, name: str, legal: list[Rule]) -> None:
+        for rule in legal:
+            if self.fold(self.tags[rule].name) == self.fold(name):
+                self.grammar.start_rule, self.grammar.opening = rule, self.context([self.opener(rule)])
+                return
+        raise ValueError(f"start_inside={name!r} is not in legal_tags; {suggestion(name, self.top_level)}")
+
+    def new_rule(self, tag: Tag, streams: bool) -> Rule:
+        rule = Rule()
+        rule.name, rule.streams, rule.unescape = tag.name, streams, tag.unescape
+        rule.body, rule.unclosed, rule.trim = BODIES[tag.body], POLICIES[tag.unclosed], TRIMS[tag.trim]
+        rule.closer = self.fold(tag.close or f"</{tag.name}>")
+        rule.declares_children = tag.children is not None
+        self.tags[rule] = tag
+        return rule
+
+    def add_children(self, parent: Rule) -> None:
+        """A bare name among `children` means the parent itself, or a top-level tag, if one has that name."""
+        parent_tag = self.tags[parent]
+        self.children[parent] = []
+        for child in parent_tag.children or ():
+            if isinstance(child, str):
+                child = parent_tag if child == parent_tag.name else self.top_level.get(child) or Tag(child)
+            key = (parent_tag, child, child.streams_under(parent.streams))
+            if key not in self.declared_rules:
+                rule = self.declared_rules[key] = self.new_rule(child, key[2])
+                rule.declared, self.parents[rule] = True, parent
+                self.add_children(rule)
+            self.children[parent].append(self.declared_rules[key])
+        self.check_distinct(self.children[parent])
+
+    def check_distinct(self, rules: list[Rule]) -> None:
+        seen: dict[str, str | None] = {}
+        for rule in rules:
+            literal = self.fold(self.opener(rule).literal)
+            if literal in seen:
+                raise ValueError(f"{seen[literal]!r} and {rule.name!r} both open with {literal!r}; keep one")
+            seen[literal] = rule.name
+
+    def opener(self, rule: Rule) -> Marker:
+        tag = self.tags[rule]
+        return Marker(tag.open, Tail.NO_TAIL, rule) if tag.open else Marker(f"<{tag.name}", Tail.OPENER, rule)
+
+    def closer(self, rule: Rule) -> Marker:
+        tag = self.tags[rule]
+        marker = Marker(tag.close) if tag.close else Marker(f"</{tag.name}", Tail.CLOSER)
+        marker.closes = rule.closer
+        return marker
+
+    def markers(self, opened: Iterable[Rule], closed: Iterable[Rule]) -> list[Marker]:
+        """One marker for each literal, though it may both open and close."""
+        markers = {self.fold(marker.literal): marker for marker in map(self.closer, closed)}
+        for opener in map(self.opener, opened):
+            markers.setdefault(self.fold(opener.literal), opener).action = opener.action
+        return list(markers.values())
+
+    def enclose_markup(self, rule: Rule, closers: Context, anywhere: Context) -> None:
+        """Every closer is legal here, since it may be an ancestor's; and its own opener, which reopens it."""
+        children = self.children[rule]
+        rule.reopens = all(child.name != rule.name for child in children)
+        own = self.markers([rule, *children], [rule, *children])
+        if rule.declares_children:
+            rule.context = self.context(own, closers)
+            rule.legal_closers = frozenset(child.closer for child in children)
+        else:
+            rule.context = self.context(own, anywhere) if rule.declared else anywhere
+            rule.legal_closers = self.grammar.top.legal_closers
+
+    def enclose_raw(self, rule: Rule) -> None:
+        closer, is_json = self.closer(rule), rule.body == Body.JSON
+        if not rule.declared:
+            rule.context = self.context([closer], json_strings=is_json)
+            return
+        parent = self.parents[rule]
+        rule.parent_closer, rule.parent_opener = self.closer(parent), self.opener(parent)
+        # Of two markers with one literal the later wins, so a sibling or a closer beats the parent's opener.
+        siblings = map(self.opener, self.children[parent])
+        closer.follow = self.context([rule.parent_opener, rule.parent_closer, *siblings])
+        closer.may_end_input = True
+        rule.context = self.context([rule.parent_closer, closer], json_strings=is_json)
+        rule.after_parent_closer = self.context([rule.parent_opener, closer], json_strings=is_json)

@@ -1,0 +1,38 @@
+"""Tag handlers: user code that gives a complete element its flat shape, or drops it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeAlias
+
+from sxml._events import Event
+from sxml.sinks.base import checked_hook
+
+HandlerFunction: TypeAlias = Callable[[str, dict[str, str], list[Event]], Mapping[str, Any] | None]
+
+
+class HandlerObject(Protocol):
+    def build(
+        self, tag_name: str, attrs: dict[str, str], children: list[Event], /
+    ) -> Mapping[str, Any] | None:
+        """The element's flat shape, or None to drop it."""
+
+
+Handler: TypeAlias = HandlerFunction | HandlerObject
+
+
+def engine_handler(name: str, handler: Handler) -> HandlerFunction:
+    """The engine's form of a handler: a function that returns a dict of its own, or None."""
+    if isinstance(handler, type) and hasattr(handler, "build"):
+        raise TypeError(f"the handler of {name!r} is a class; pass an instance: {handler.__name__}()")
+    build = checked_hook(f"the handler of {name!r}", getattr(handler, "build", handler))
+
+    def run(tag_name: str, attrs: dict[str, str], children: list[Event]) -> dict[str, Any] | None:
+        shape = build(tag_name, attrs, children)
+        if shape is None:
+            return None
+        if type(shape) is not dict and not isinstance(shape, Mapping):
+            raise TypeError(f"the handler of {name!r} returned {shape!r}; return a mapping, or None to drop")
+        return dict(shape)
+
+    return run

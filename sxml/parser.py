@@ -1,0 +1,126 @@
+"""L3: the streaming parser that users hold. `write`, `end` and `try_pull` are compiled, and inherited."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from sxml._engine import StreamProcessor
+from sxml.config import Options, SxmlConfig, config_for
+from sxml.sinks import PatchSink, Sink
+from sxml.sinks.base import Hook, checked_hook, overridden_hooks
+
+if TYPE_CHECKING:
+    from sxml._events import Event
+    from sxml._updates import Delta, Patch
+    from sxml.errors import ParseError
+
+OnEvent = TypeVar("OnEvent", bound=Callable[["Event"], object])
+OnDelta = TypeVar("OnDelta", bound=Callable[["Delta"], object])
+OnError = TypeVar("OnError", bound=Callable[["ParseError"], object])
+
+
+class SxmlParser(StreamProcessor):
+    """Parses one input that arrives in pieces. Give it a config, or a config's options as keywords."""
+
+    __slots__ = ("_callbacks", "_sink", "config")
+
+    def __init__(
+        self, config: SxmlConfig | None = None, *, sink: Sink | None = None, **options: Unpack[Options]
+    ) -> None:
+        if config is None:
+            config = config_for(options)
+        elif not isinstance(config, SxmlConfig):
+            raise TypeError(f"the first argument is an SxmlConfig; did you mean legal_tags={config!r}?")
+        elif options:
+            config = config.replace(**options)
+        self._set_config(config)
+        if sink is not None:
+            _check_sink(sink)
+        self.config, self._sink = config, sink
+        self._callbacks: tuple[tuple[str, Hook], ...] = ()
+
+    def on_event(self, callback: OnEvent) -> OnEvent:
+        """Call it with each top-level event, as soon as that is final."""
+        self._add_callback("on_event", callback)
+        return callback
+
+    def on_delta(self, callback: OnDelta) -> OnDelta:
+        """Call it whenever an element opens or closes, or text is added."""
+        self._add_callback("on_delta", callback)
+        return callback
+
+    def on_error(self, callback: OnError) -> OnError:
+        """Call it with each fault that the parser recovers from."""
+        self._add_callback("on_error", callback)
+        return callback
+
+    async def pull(self) -> Patch | None:
+        """Wait for the next patch; None after the last. If the parser failed, that error comes last."""
+        while True:
+            failure, ended = self._failure, self.is_end
+            if (patch := self.try_pull()) is not None or ended:
+                return patch
+            if failure is not None:
+                raise failure
+            await self._patch_sink()._wait()
+
+    @property
+    def last_confirm(self) -> bool:
+        """Whether the last event pulled will not change again."""
+        return self._patch_sink()._queue.last_confirm
+
+    def __iter__(self) -> Iterator[Patch]:
+        """The patches that are ready now."""
+        return iter(self.try_pull, None)
+
+    async def __aiter__(self) -> AsyncIterator[Patch]:
+        while (patch := self.try_pull() or await self.pull()) is not None:
+            yield patch
+
+    def __repr__(self) -> str:
+        state = "failed" if self._failure else "ended" if self.is_end else f"at offset {self._offset}"
+        return f"<SxmlParser {state}, {getattr(self, 'config', None)!r}>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a parser cannot be pickled or copied; its config and its events can")
+
+    def _add_callback(self, name: str, callback: Hook) -> None:
+        if self._started:
+            raise RuntimeError(f"{name} comes before the first write, or right after reset()")
+        self._callbacks += ((name, checked_hook(name, callback)),)
+
+    def _default_to_patches(self) -> None:
+        if self._sink is None and dict(self._callbacks).keys() <= {"on_error"}:
+            self._sink = PatchSink()
+
+    def _patch_sink(self) -> PatchSink:
+        self._default_to_patches()
+        if not isinstance(self._sink, PatchSink):
+            raise RuntimeError("this parser queues no patches; to pull as well, pass sink=PatchSink()")
+        return self._sink
+
+    def _connect(self) -> None:
+        self._default_to_patches()
+        sink = self._sink
+        hooks = {} if sink is None or type(sink) is PatchSink else overridden_hooks(sink)
+        for name, callback in self._callbacks:
+            hooks[name] = _both(hooks[name], callback) if name in hooks else callback
+        self._set_outputs(sink._queue if isinstance(sink, PatchSink) else None, **hooks)
+
+
+def _check_sink(sink: object) -> None:
+    if isinstance(sink, PatchSink):
+        sink._claim()
+    elif isinstance(sink, type) and issubclass(sink, Sink):
+        raise TypeError(f"sink takes an instance: write sink={sink.__name__}()")
+    elif not isinstance(sink, Sink):
+        raise TypeError(f"sink takes a Sink, such as ListSink() or CallbackSink(on_event=fn), not {sink!r}")
+
+
+def _both(first: Hook, second: Hook) -> Hook:
+    def call(value: object) -> None:
+        first(value)
+        second(value)
+
+    return call

@@ -1,0 +1,239 @@
+"""The queue of patches behind `PatchSink`.
+
+The last event of the reader's list is the live one: the prose, or the announced top-level element. Changes
+gather in a draft, and the live event's snapshot is taken only when the draft is pulled or sealed.
+"""
+
+cimport cython
+
+from sxml._builder cimport Frame, Observer
+from sxml._events cimport Content, Event, Extras, clear, grow, read_store
+from sxml._updates cimport Patch, new_patch
+
+from collections import deque
+
+from sxml._updates import KEEP as _KEEP
+
+cdef object KEEP = _KEEP
+
+# What the draft does with the live event.
+cdef enum Live:
+    UNTOUCHED
+    EXTENDED  # updates it, by adding `growth` to its content
+    REPLACED
+    APPENDED
+
+
+@cython.final
+cdef class PatchQueue(Observer):
+    cdef bint backtrack
+    cdef public object wake  # called once, when there is something to pull
+    cdef object sealed  # of (patch, whether it leaves a final event last)
+    cdef Py_ssize_t sealed_count
+    cdef bint pulled_final
+    cdef bint over
+
+    cdef Frame root
+    cdef Frame live
+    cdef Frame innermost
+    cdef Py_ssize_t position
+    cdef bint shown  # after the draft, the reader's list ends with the live event
+    cdef Content held  # pending input, shown after the live event's content
+    cdef Py_ssize_t children_checked
+    cdef bint content_key_taken
+
+    cdef Live change
+    cdef bint drafted  # the draft has any of the three below
+    cdef object update
+    cdef list append
+    cdef list errors
+    cdef str delta  # of `update`
+    cdef Content growth
+
+    def __cinit__(self, bint backtrack=True):
+        self.backtrack, self.update = backtrack, KEEP
+        self.held, self.growth = Content.__new__(Content), Content.__new__(Content)
+
+    def __len__(self):
+        return self.sealed_count + (self.drafted or self.change != UNTOUCHED)
+
+    @property
+    def ready(self):
+        """Whether a reader has no need to wait."""
+        return self.over or len(self) > 0
+
+    @property
+    def last_confirm(self):
+        return self.pulled_final or (self.over and not self)
+
+    cdef int attach(self, Frame root) except -1:
+        self.sealed, self.sealed_count, self.change = None, 0, UNTOUCHED
+        self.over = self.pulled_final = self.shown = self.drafted = False
+        self.update, self.append, self.errors, self.delta = KEEP, None, None, None
+        self.root = root
+        self._follow(root)
+        return 0
+
+    cdef int grew(self, str text, Py_ssize_t start, Py_ssize_t end, Py_ssize_t position) except -1:
+        self.position = position
+        if self.held.length:  # pending input that turned out to be text is on show already
+            if end - start < self.held.length:
+                self.held.offset += end - start
+                self.held.length -= end - start
+                return 0
+            start += self.held.length
+            clear(self.held)
+        return self._extend(text, start, end) if start < end else 0
+
+    cdef int changed_inside(self, Frame innermost, Py_ssize_t position) except -1:
+        self.innermost, self.position = innermost, position
+        clear(self.held)
+        if self.change != APPENDED:
+            self.change = REPLACED
+        return self._notify()
+
+    cdef int opened(self, Frame frame) except -1:
+        self._follow(frame)
+        self.shown, self.change = True, APPENDED
+        return self._seal(False)
+
+    cdef int ended_prose(self) except -1:
+        if self.held.length:
+            clear(self.held)
+            if self.change != APPENDED:
+                self.change = REPLACED
+            if not self.root.length:
+                if self.change == REPLACED:
+                    self.update, self.drafted = None, True
+                self.change = UNTOUCHED
+        self._settle_live()
+        self.shown = False
+        return 0
+
+    cdef int closed(self, Frame frame, Event event) except -1:
+        if frame.announced:
+            if not self.held.length:
+                self._seal(False)
+            self.change, self.update, self.drafted = UNTOUCHED, event, True
+        elif event is not None:
+            self._append(event)
+        self._follow(self.root)
+        self.shown = False
+        return self._seal(True)
+
+    cdef Py_ssize_t pending_shown(self) noexcept:
+        """A filter would change it, and in a child it would turn cheap growth into whole updates."""
+        if self.backtrack and self.innermost is self.live and self.live.filter is None:
+            return self.held.length
+        return -1
+
+    cdef int pending(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        if self.held.offset and type(self.held.store) is not str:
+            self.held.store = read_store(self.held.store, self.held.offset, self.held.length)
+            self.held.offset = 0
+        grow(self.held, text, start, end)
+        return self._extend(text, start, end)
+
+    cdef int error(self, object error) except -1:
+        if self.errors is None:
+            self.errors = []
+        self.errors.append(error)
+        self.drafted = True
+        return self._notify()
+
+    cdef int finished(self) except -1:
+        self.over = True
+        return self._notify()
+
+    cdef Patch pull(self):
+        if self.sealed_count:
+            self.sealed_count -= 1
+            patch, self.pulled_final = self.sealed.popleft()
+            return <Patch>patch
+        if self.change == UNTOUCHED and not self.drafted:
+            return None
+        self.pulled_final = not self.shown
+        return self._take_draft()
+
+    cdef void _follow(self, Frame frame) noexcept:
+        self.live = self.innermost = frame
+        self.position = 0 if frame is None else frame.content_start
+        self.children_checked = self.content_key_taken = 0
+        clear(self.held)
+        clear(self.growth)
+
+    cdef inline int _extend(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        if not self.shown:
+            self.shown, self.change = True, APPENDED
+        elif self.change <= EXTENDED:
+            self.change = EXTENDED
+            grow(self.growth, text, start, end)
+        return self._notify()
+
+    cdef inline int _notify(self) except -1:
+        if self.wake is not None:
+            wake, self.wake = self.wake, None
+            wake()
+        return 0
+
+    cdef int _append(self, Event event) except -1:
+        if self.append is None:
+            self.append = []
+        self.append.append(event)
+        self.drafted = True
+        return 0
+
+    cdef Event _snapshot(self):
+        cdef Py_ssize_t end = self.position + self.held.length
+        cdef Extras extras
+        if self.live is self.root:
+            end = self.root.start + self.root.length + self.held.length
+        cdef Event event = self.live.snapshot(end)
+        if self.held.length:
+            extras = event.need_extras()
+            extras.pending, extras.pending_offset = self.held.store, self.held.offset
+            extras.pending_length = self.held.length
+        elif self.innermost is not self.live:
+            extras = event.need_extras()
+            extras.open_leaf, extras.open_place = self.innermost.snapshot(end), self.innermost.place
+        return event
+
+    cdef int _settle_live(self) except -1:
+        """Put the live event, as it is now, in its place in the draft."""
+        if self.change == APPENDED:
+            self._append(self._snapshot())
+        elif self.change != UNTOUCHED:
+            self.update, self.drafted = self._snapshot(), True
+            if self.change == EXTENDED:
+                self.delta = read_store(self.growth.store, self.growth.offset, self.growth.length)
+        self.change = UNTOUCHED
+        clear(self.growth)
+        return 0
+
+    cdef Patch _take_draft(self):
+        cdef Patch patch
+        if self.change == EXTENDED and not self.drafted:  # nearly every token
+            self.change = UNTOUCHED
+            delta = read_store(self.growth.store, self.growth.offset, self.growth.length)
+            clear(self.growth)
+            patch = new_patch(self._snapshot(), (), delta, ())
+        else:
+            self._settle_live()
+            patch = new_patch(self.update, tuple(self.append or ()), self.delta, tuple(self.errors or ()))
+            self.update, self.append, self.errors, self.delta, self.drafted = KEEP, None, None, None, False
+        if self.live.children is not None:
+            while self.children_checked < len(self.live.children):
+                self.content_key_taken |= (<Event>self.live.children[self.children_checked]).tag == "content"
+                self.children_checked += 1
+            patch.content_key_taken = self.content_key_taken
+        return patch
+
+    cdef int _seal(self, bint final) except -1:
+        """Close the draft, so that growth never merges across an opener or a closer."""
+        if self.change != UNTOUCHED or self.drafted:
+            patch = self._take_draft()
+            if self.sealed is None:
+                self.sealed = deque()
+            self.sealed.append((patch, final))
+            self.sealed_count += 1
+        return self._notify()
