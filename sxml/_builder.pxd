@@ -1,6 +1,7 @@
 # Turns confirmed signals (open, text, close) into events and deltas. Nothing here is ever undone.
 
-from sxml._events cimport Content, Event, Place
+from sxml._content cimport Content
+from sxml._events cimport Event, Place
 from sxml._filters cimport TextFilter
 from sxml._json_body cimport JsonBody
 from sxml._markers cimport Context
@@ -8,7 +9,7 @@ from sxml._rules cimport Grammar, Rule
 from sxml._updates cimport Delta, Patch
 
 
-cdef class Frame(Content):
+cdef class Frame:
     # An element from its opener until its event is built. The root frame collects prose.
     cdef Rule rule
     cdef str name
@@ -31,6 +32,7 @@ cdef class Frame(Content):
     cdef Py_ssize_t level  # and `depth` likewise
     cdef Py_ssize_t parent_offset
     cdef Py_ssize_t first_delta
+    cdef Content content
     cdef list children
     cdef Place place
     cdef TextFilter filter

@@ -2,10 +2,8 @@ from typing import final
 
 from typing_extensions import disjoint_base
 
-from sxml._events import Content
-
 @final
-class Frame(Content): ...
+class Frame: ...
 
 @disjoint_base
 class Observer: ...

@@ -3,18 +3,15 @@
 cimport cython
 from cpython.ref cimport PyObject
 
-from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, clear, grow, new_event
+from sxml._content cimport clear, copy_content, grow
+from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, new_event
 from sxml._filters cimport NO_TRIM, new_filter
 from sxml._rules cimport JSON, SILENT, STRICT
-from sxml._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring
+from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml._updates cimport new_delta
 
 from sxml._markers import fold_case
 from sxml.faults import as_error, as_errors
-
-cdef extern from "Python.h":
-    bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
-    Py_ssize_t Py_REFCNT(PyObject *value)
 
 
 cdef Frame new_frame(Rule rule, Frame parent):
@@ -26,18 +23,29 @@ cdef Frame new_frame(Rule rule, Frame parent):
 
 
 @cython.final
-@cython.trashcan(True)
-cdef class Frame(Content):
+@cython.no_gc
+@cython.freelist(16)
+cdef class Frame:
+    def __dealloc__(self):
+        """Free a deep stack in a loop, not by recursion."""
+        cdef Frame frame = self.parent, parent
+        clear(&self.content)
+        self.parent = self.outer = None
+        while frame is not None and Py_REFCNT(<PyObject *>frame) == 1:
+            parent, frame.parent, frame.outer = frame.parent, None, None
+            frame, parent = parent, None
+
     cdef Event snapshot(self, Py_ssize_t end):
         """The element, or the prose, with what it holds now."""
-        cdef Event event = new_event(self.name, self)
-        event.start, event.content_start = self.start, self.content_start
+        cdef Event event = new_event()
+        copy_content(&event.own_text, &self.content)
+        event.tag, event.start, event.content_start = self.name, self.start, self.content_start
         event.end = event.content_end = end
         if self.name is None:
             return event
         event.status = STREAMING
         if self.children is not None:
-            event.child_list, event.child_count = self.children, len(self.children)
+            event.need_extras().child_list, event.child_count = self.children, len(self.children)
         if self.attrs is not None:
             event.need_extras().attrs = self.attrs
         if self.json is not None:
@@ -113,7 +121,7 @@ cdef class Builder:
         elif outer.filter is not None:
             self.filtered -= len(outer.filter.entity)
             self._add_filtered(outer.filter.interrupt())
-        frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.length
+        frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.content.length
         if rule.trim != NO_TRIM or rule.unescape:
             frame.filter = new_filter(rule.trim, rule.unescape)
         if rule.body == JSON:
@@ -181,16 +189,16 @@ cdef class Builder:
 
     cdef int deliver_prose(self) except -1:
         """Nothing more can be added to the prose, though a patch may still show pending text after it."""
-        if self.root.length and not self.prose_delivered:
+        if self.root.content.length and not self.prose_delivered:
             self.prose_delivered = True
-            self._deliver(self.root.snapshot(self.root.start + self.root.length))
+            self._deliver(self.root.snapshot(self.root.start + self.root.content.length))
         return 0
 
     cdef int end_prose(self) except -1:
         self.deliver_prose()
         if self.observer is not None:
             self.observer.ended_prose()
-        clear(self.root)
+        clear(&self.root.content)
         self.prose_delivered = False
         return 0
 
@@ -240,14 +248,13 @@ cdef class Builder:
         if shape is None:
             return None
         event.need_extras().shape = shape
-        event.type = shape.get("type", frame.name)
         return event
 
 
 cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
     cdef Frame frame = builder.current
     if builder.keeps_prose or frame.level >= 0:
-        grow(frame, text, start, end)
+        grow(&frame.content, text, start, end)
         if frame.json is not None:
             frame.json.feed(text, start, end)
         if builder.observer is not None and frame.announced:
@@ -259,10 +266,10 @@ cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssi
         return 0
     if end - start != PyUnicode_GET_LENGTH(text):
         text = PyUnicode_Substring(text, start, end)
-    if FREE_THREADED or not frame.announced:
+    if not frame.announced:
         return builder._send(frame, "text", text, None)
     # Most callbacks keep nothing, and nobody can see a delta change that nobody else holds.
-    if builder.spare is not None and Py_REFCNT(<PyObject *>builder.spare) == 1:
+    if is_unshared(<PyObject *>builder.spare):
         builder.spare.text = text
         if builder.spare.place is not frame.place:
             builder.spare.place = frame.place
@@ -275,18 +282,18 @@ cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssi
 cdef list _text_and_children(Event element):
     """What a handler gets: the element's children, with its own text between them as events."""
     cdef Event child, between
-    cdef Content piece = Content.__new__(Content)
-    cdef Py_ssize_t position = element.content_start
+    cdef Py_ssize_t position = element.content_start, offset = 0, until
     cdef list parts = []
-    piece.store = element.text()
+    cdef str text = element.text()
     for child in (*element.child_events(), None):
-        piece.length = (element.length if child is None else child.parent_offset) - piece.offset
-        if piece.length:
-            between = new_event(None, piece)
+        until = len(text) if child is None else child.parent_offset
+        if offset < until:
+            between = new_event()
+            grow(&between.own_text, text, offset, until)
             between.start = between.content_start = position
             between.end = between.content_end = element.content_end if child is None else child.start
             parts.append(between)
         if child is not None:
             parts.append(child)
-            piece.offset, position = child.parent_offset, child.end
+            offset, position = child.parent_offset, child.end
     return parts

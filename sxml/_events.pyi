@@ -2,17 +2,12 @@ import builtins
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, TypeVar, final
 
-from typing_extensions import disjoint_base
-
 from sxml.errors import ParseError
 
 _Model = TypeVar("_Model")
 
 class Attrs(dict[str, str]):
     __slots__ = ()
-
-@disjoint_base
-class Content: ...
 
 @final
 class Place: ...

@@ -2,11 +2,11 @@
 
 cimport cython
 
+from sxml._content cimport clear, copy_content, joined, set_text
+
 from collections.abc import Mapping
 
 from sxml.faults import as_errors
-
-cdef str TEXT = "text"
 
 
 class Attrs(dict):
@@ -31,20 +31,6 @@ cdef object frozen_attrs(dict attrs):
     return ATTRS(attrs) if attrs else None
 
 
-cdef class Content:
-    cdef int add_piece(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        """The rare cases of `grow`, which also updates the length."""
-        cdef Rope rope
-        if self.store is None:
-            self.store, self.offset = PyUnicode_Substring(text, start, end), 0
-        elif self.store is not text or self.offset + self.length != start:
-            rope = Rope.__new__(Rope)
-            rope.append(self.store, self.offset, self.offset + self.length)
-            rope.append(text, start, end)
-            self.store, self.offset = rope, 0
-        return 0
-
-
 @cython.final
 @cython.trashcan(True)
 cdef class Place:
@@ -61,26 +47,32 @@ cdef class Place:
 
 
 @cython.final
+@cython.freelist(8)
 cdef class Extras:
-    pass
+    def __dealloc__(self):
+        clear(&self.pending)
 
 
-cdef Event new_event(str tag, Content content):
-    """An element, or text if `tag` is None, that views what `content` holds now."""
-    cdef Event event = Event.__new__(Event)
-    event.tag, event.type = tag, TEXT if tag is None else tag
-    event.store, event.offset, event.length = content.store, content.offset, content.length
-    return event
+cdef Event new_event():
+    """Freelists are private to a module, so the others make their events here."""
+    return Event.__new__(Event)
 
 
 @cython.final
-@cython.freelist(16)
-@cython.trashcan(True)
+@cython.freelist(32)
 cdef class Event:
     """Text or an element. It is immutable, and also a read-only mapping in the flat shape of sxml.js."""
 
     def __init__(self, *args, **kwargs):
         raise TypeError("events come from a parser; try sxml.parse(text)")
+
+    def __dealloc__(self):
+        clear(&self.own_text)  # a deep tree is freed through lists and tuples, which limit the recursion
+
+    @property
+    def type(self):
+        """The tag's name, "text", or what a handler made it."""
+        return _type_of(self)
 
     @property
     def content(self):
@@ -129,7 +121,7 @@ cdef class Event:
             event, siblings = waiting.pop()
             children = []
             tree = {
-                "type": event.type,
+                "type": _type_of(event),
                 "content": event.text(),
                 "attrs": dict(event.attrs),
                 "children": children,
@@ -203,12 +195,11 @@ cdef class Event:
         """Join on the first read, and let go of the store."""
         cdef str text
         with cython.critical_section(self):
-            text = read_store(self.store, self.offset, self.length)
-            if self.extras is not None and self.extras.pending_length:
-                extras = self.extras
-                text += read_store(extras.pending, extras.pending_offset, extras.pending_length)
-                extras.pending, extras.pending_length = None, 0
-            self.store, self.offset, self.length = text, 0, len(text)
+            text = joined(&self.own_text)
+            if self.extras is not None and self.extras.pending.length:
+                text += joined(&self.extras.pending)
+                clear(&self.extras.pending)
+            set_text(&self.own_text, text)
         return text
 
     cdef tuple child_events(self):
@@ -227,20 +218,19 @@ cdef class Event:
                     _add_last_child(self, child)
             if not self.child_count:
                 return ()
-            if type(self.child_list) is list:
-                self.child_list = tuple(self.child_list[:self.child_count])
-            return self.child_list
+            if type(self.extras.child_list) is list:
+                self.extras.child_list = tuple(self.extras.child_list[:self.child_count])
+            return self.extras.child_list
 
     cdef Event copy(self):
         """Only for a snapshot that no reader has seen, and so has nothing cached."""
         cdef Event event = Event.__new__(Event)
-        event.tag, event.type, event.status, event.extras = self.tag, self.type, self.status, self.extras
-        event.store, event.offset, event.length = self.store, self.offset, self.length
-        event.child_list, event.child_count = self.child_list, self.child_count
+        event.tag, event.status, event.child_count = self.tag, self.status, self.child_count
+        copy_content(&event.own_text, &self.own_text)
         event.start, event.content_start = self.start, self.content_start
         if self.extras is not None:
             event.extras = Extras.__new__(Extras)
-            event.extras.attrs = self.extras.attrs
+            event.extras.attrs, event.extras.child_list = self.extras.attrs, self.extras.child_list
         return event
 
     cdef Extras need_extras(self):
@@ -281,8 +271,15 @@ cdef class ParseResult(list):
         self.faults = errors
 
 
+cdef inline object _type_of(Event event):
+    if event.extras is not None and event.extras.shape is not None:
+        return event.extras.shape.get("type", event.tag)
+    return "text" if event.tag is None else event.tag
+
+
 cdef int _add_last_child(Event parent, Event child) except -1:
-    parent.child_list = (*parent.child_list[:parent.child_count], child) if parent.child_count else (child,)
+    cdef Extras extras = parent.need_extras()
+    extras.child_list = (*extras.child_list[:parent.child_count], child) if parent.child_count else (child,)
     parent.child_count += 1
     return 0
 
@@ -298,7 +295,7 @@ cdef list _find(events, name, complete, bint first_only):
     for item in events:
         event = <Event?>item
         while event is not None:
-            if event.tag is not None and (event.tag == name or event.type == name):
+            if event.tag is not None and (event.tag == name or _type_of(event) == name):
                 if complete is None or (event.status == COMPLETE) == complete:
                     found.append(event)
                     if first_only:
@@ -349,7 +346,7 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
     if event.extras is not None and event.extras.shape is not None:
         flat.update(event.extras.shape)
         return 0
-    flat["type"] = event.type
+    flat["type"] = _type_of(event)
     if event.tag is not None:
         flat["name"] = event.tag
     for child in event.child_events():
@@ -409,21 +406,23 @@ cdef tuple _pickled_fields(Event event):
     if event.extras is not None:
         extras = (dict(event.attrs), event.extras.value, event.extras.shape)
     offsets = (event.start, event.end, event.content_start, event.content_end)
-    return event.tag, event.type, event.text(), <int>event.status, offsets, len(event.child_events()), extras
+    return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), extras
 
 
 def _unpickle(list rows not None):
     cdef Event event
     cdef list finished = []
     cdef Py_ssize_t count
-    for tag, type_, text, status, offsets, count, extras in rows:
+    for tag, text, status, offsets, count, extras in rows:
         if type(text) is not str or not 0 <= count <= len(finished):
             raise ValueError("not a pickled event")
         event = Event.__new__(Event)
-        event.tag, event.type, event.status, event.store, event.length = tag, type_, status, text, len(text)
+        event.tag, event.status, event.child_count = tag, status, count
+        set_text(&event.own_text, text)
         event.start, event.end, event.content_start, event.content_end = offsets
-        event.child_list, event.child_count = tuple(finished[len(finished) - count:]), count
-        del finished[len(finished) - count:]
+        if count:
+            event.need_extras().child_list = tuple(finished[len(finished) - count:])
+            del finished[len(finished) - count:]
         if extras is not None:
             event.need_extras().attrs = frozen_attrs(extras[0])
             event.extras.value, event.extras.shape = extras[1:]

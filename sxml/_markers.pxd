@@ -43,6 +43,7 @@ cdef struct Node:
     Py_UCS4 point
     int child
     int sibling
+    int run  # how many of the nodes stored next are a plain chain from this one
     PyObject *marker
 
 

@@ -86,6 +86,9 @@ cdef class Context:
                     self.trie[node].child = child
                 node = child
             self.trie[node].marker = <PyObject *>marker
+        for node in range(used - 2, 0, -1):
+            if self.trie[node].child == node + 1 and not self.trie[node + 1].sibling:
+                self.trie[node].run = 0 if self.trie[node].marker else self.trie[node + 1].run + 1
         return 0
 
     cdef int _build_table(self) except -1:
@@ -126,6 +129,10 @@ cdef class Context:
             outcome = <Outcome>_match_any_name(<Marker>match.marker, window, match)
             if outcome != FOUND:
                 return outcome
+        if match.state == AFTER_TAG_NAME or match.state == IN_CLOSER:
+            if match.end < window.stop and read(window, match.end) == ">":  # nearly every tag
+                match.end += 1
+                return FOUND
         return _match_tail(window, match, None)
 
     cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept:
@@ -135,7 +142,7 @@ cdef class Context:
         cdef const Node *trie
         cdef Py_ssize_t position, best_end = match.start
         cdef Py_UCS4 point
-        cdef int node
+        cdef int node, run
         while context != <PyObject *>None:
             trie, node, position = (<Context>context).trie, 0, match.start
             while trie[node].child:
@@ -148,6 +155,8 @@ cdef class Context:
                 if not node:
                     break
                 position += 1
+                run = _match_run(window, position, &trie[node])
+                node, position = node + run, position + run
                 if trie[node].marker == NULL or position <= best_end:
                     continue
                 if (<Marker>trie[node].marker).tail != NO_TAIL:
@@ -260,6 +269,19 @@ cdef inline int _child(const Node *trie, int node, Py_UCS4 point) noexcept:
     while node and trie[node].point != point:
         node = trie[node].sibling
     return node
+
+
+cdef inline int _match_run(const Window *window, Py_ssize_t position, const Node *node) noexcept:
+    """Take the chain after a node in one step, which is much faster than following links; or return 0."""
+    cdef Chars chars = window.chars
+    cdef unsigned int difference = 0
+    cdef int index
+    if position + node.run > window.stop:
+        return 0
+    position -= window.base
+    for index in range(node.run):
+        difference |= <unsigned int>char_at(&chars, position + index) ^ <unsigned int>node[index + 1].point
+    return 0 if difference else node.run
 
 
 cdef inline int _tail_state(Marker marker) noexcept:

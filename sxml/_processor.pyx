@@ -133,10 +133,10 @@ cdef class Processor(Builder):
             if may_open:
                 return False
             if top.depth <= self.grammar.max_depth if wildcard else closer in top.rule.legal_closers:
-                self._fault("stray_close", start, self.tokenizer.slice(start, end), "")
+                self._fault("stray_close", start, f"</{closer}>" if wildcard else closer, "")
             return True
         if frame is not top and (not wildcard or frame.depth < self.grammar.max_depth):
-            self._fault("mismatched_close", start, self.tokenizer.slice(start, end), top.name)
+            self._fault("mismatched_close", start, f"</{closer}>" if wildcard else closer, top.name)
         while self.top is not frame:
             if wildcard and frame.depth > self.grammar.max_depth:
                 _expect_deep_closer(frame.parent, self.top.closer)  # as in <b><i></b></i>, all too deep

@@ -1,6 +1,10 @@
 # Text plumbing for the compiled modules: reading a str in place, growing one, decoding bytes.
 
+from cpython.ref cimport PyObject
+
 cdef extern from "Python.h":
+    bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
+    Py_ssize_t Py_REFCNT(PyObject *value)
     int PyUnicode_KIND(object text)
     void *PyUnicode_DATA(object text)
     Py_ssize_t PyUnicode_GET_LENGTH(object text)
@@ -34,6 +38,11 @@ cdef inline bint is_space(Py_UCS4 point) noexcept nogil:
     return point == " " or point == "\n" or point == "\t" or point == "\r"
 
 
+cdef inline bint is_unshared(PyObject *value) noexcept:
+    # Whether the one reference is the caller's, so that nobody could see the object change. None never is.
+    return not FREE_THREADED and Py_REFCNT(value) == 1
+
+
 cdef class Rope:
     cdef Chars chars
     cdef Py_ssize_t capacity
@@ -42,6 +51,24 @@ cdef class Rope:
     cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
     cdef void drop_front(self, Py_ssize_t count) noexcept
     cdef int _reserve(self, Py_ssize_t length, int kind) except -1
+
+
+cdef inline int append_to(Rope rope, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+    # `rope.append`, without the call for a short piece that fits as it is.
+    cdef Chars piece = chars_of(text)
+    cdef Py_ssize_t index, at = rope.chars.length - start
+    cdef void *data = <void *>rope.chars.data
+    cdef int kind = rope.chars.kind
+    if FREE_THREADED or not 0 < end - start <= 16 or piece.kind > kind or at + end > rope.capacity:
+        return rope.append(text, start, end)
+    if kind == 1:
+        for index in range(start, end):
+            (<unsigned char *>data)[at + index] = (<const unsigned char *>piece.data)[index]
+    else:
+        for index in range(start, end):
+            PyUnicode_WRITE(kind, data, at + index, char_at(&piece, index))
+    rope.chars.length = at + end
+    return 0
 
 
 cdef class Utf8Decoder:

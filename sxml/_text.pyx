@@ -32,11 +32,8 @@ cdef class Rope:
             if length + end - start > self.capacity or piece.kind > self.chars.kind:
                 self._reserve(length + end - start, max(piece.kind, self.chars.kind))
             data, kind = <char *>self.chars.data, self.chars.kind
-            if piece.kind == kind and end - start > 8:
+            if piece.kind == kind:
                 memcpy(data + length * kind, <char *>piece.data + start * kind, (end - start) * kind)
-            elif kind == 1:
-                for index in range(end - start):
-                    data[length + index] = (<const char *>piece.data)[start + index]
             else:
                 for index in range(end - start):
                     PyUnicode_WRITE(kind, data, length + index, char_at(&piece, start + index))

@@ -5,9 +5,12 @@ gather in a draft, and the live event's snapshot is taken only when the draft is
 """
 
 cimport cython
+from cpython.ref cimport PyObject
 
 from sxml._builder cimport Frame, Observer
-from sxml._events cimport Content, Event, Extras, clear, grow, read_store
+from sxml._content cimport Content, clear, copy_content, grow, joined, set_text
+from sxml._events cimport Event, Extras
+from sxml._text cimport is_unshared
 from sxml._updates cimport Patch, new_patch
 
 from collections import deque
@@ -49,10 +52,14 @@ cdef class PatchQueue(Observer):
     cdef list errors
     cdef str delta  # of `update`
     cdef Content growth
+    cdef Patch spare  # the last patch of plain growth
 
     def __cinit__(self, bint backtrack=True):
         self.backtrack, self.update = backtrack, KEEP
-        self.held, self.growth = Content.__new__(Content), Content.__new__(Content)
+
+    def __dealloc__(self):
+        clear(&self.held)
+        clear(&self.growth)
 
     def __len__(self):
         return self.sealed_count + (self.drafted or self.change != UNTOUCHED)
@@ -82,12 +89,12 @@ cdef class PatchQueue(Observer):
                 self.held.length -= end - start
                 return 0
             start += self.held.length
-            clear(self.held)
+            clear(&self.held)
         return self._extend(text, start, end) if start < end else 0
 
     cdef int changed_inside(self, Frame innermost, Py_ssize_t position) except -1:
         self.innermost, self.position = innermost, position
-        clear(self.held)
+        clear(&self.held)
         if self.change != APPENDED:
             self.change = REPLACED
         return self._notify()
@@ -99,10 +106,10 @@ cdef class PatchQueue(Observer):
 
     cdef int ended_prose(self) except -1:
         if self.held.length:
-            clear(self.held)
+            clear(&self.held)
             if self.change != APPENDED:
                 self.change = REPLACED
-            if not self.root.length:
+            if not self.root.content.length:
                 if self.change == REPLACED:
                     self.update, self.drafted = None, True
                 self.change = UNTOUCHED
@@ -128,10 +135,9 @@ cdef class PatchQueue(Observer):
         return -1
 
     cdef int pending(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        if self.held.offset and type(self.held.store) is not str:
-            self.held.store = read_store(self.held.store, self.held.offset, self.held.length)
-            self.held.offset = 0
-        grow(self.held, text, start, end)
+        if self.held.offset > self.held.length:  # let go of what has turned into text
+            set_text(&self.held, joined(&self.held))
+        grow(&self.held, text, start, end)
         return self._extend(text, start, end)
 
     cdef int error(self, object error) except -1:
@@ -157,17 +163,18 @@ cdef class PatchQueue(Observer):
 
     cdef void _follow(self, Frame frame) noexcept:
         self.live = self.innermost = frame
+        self.spare = None
         self.position = 0 if frame is None else frame.content_start
         self.children_checked = self.content_key_taken = 0
-        clear(self.held)
-        clear(self.growth)
+        clear(&self.held)
+        clear(&self.growth)
 
     cdef inline int _extend(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
         if not self.shown:
             self.shown, self.change = True, APPENDED
         elif self.change <= EXTENDED:
             self.change = EXTENDED
-            grow(self.growth, text, start, end)
+            grow(&self.growth, text, start, end)
         return self._notify()
 
     cdef inline int _notify(self) except -1:
@@ -186,13 +193,9 @@ cdef class PatchQueue(Observer):
     cdef Event _snapshot(self):
         cdef Py_ssize_t end = self.position + self.held.length
         cdef Extras extras
-        if self.live is self.root:
-            end = self.root.start + self.root.length + self.held.length
         cdef Event event = self.live.snapshot(end)
         if self.held.length:
-            extras = event.need_extras()
-            extras.pending, extras.pending_offset = self.held.store, self.held.offset
-            extras.pending_length = self.held.length
+            copy_content(&event.need_extras().pending, &self.held)
         elif self.innermost is not self.live:
             extras = event.need_extras()
             extras.open_leaf, extras.open_place = self.innermost.snapshot(end), self.innermost.place
@@ -205,18 +208,15 @@ cdef class PatchQueue(Observer):
         elif self.change != UNTOUCHED:
             self.update, self.drafted = self._snapshot(), True
             if self.change == EXTENDED:
-                self.delta = read_store(self.growth.store, self.growth.offset, self.growth.length)
+                self.delta = joined(&self.growth)
         self.change = UNTOUCHED
-        clear(self.growth)
+        clear(&self.growth)
         return 0
 
     cdef Patch _take_draft(self):
         cdef Patch patch
         if self.change == EXTENDED and not self.drafted:  # nearly every token
-            self.change = UNTOUCHED
-            delta = read_store(self.growth.store, self.growth.offset, self.growth.length)
-            clear(self.growth)
-            patch = new_patch(self._snapshot(), (), delta, ())
+            patch = self._take_growth()
         else:
             self._settle_live()
             patch = new_patch(self.update, tuple(self.append or ()), self.delta, tuple(self.errors or ()))
@@ -227,6 +227,23 @@ cdef class PatchQueue(Observer):
                 self.children_checked += 1
             patch.content_key_taken = self.content_key_taken
         return patch
+
+    cdef inline Patch _take_growth(self):
+        """Most readers keep neither the patch nor its event, and then both serve again."""
+        if not is_unshared(<PyObject *>self.spare):
+            self.spare = new_patch(self._snapshot(), (), None, ())
+        elif self.held.length or not self._catch_up(<PyObject *>self.spare.update):
+            self.spare.update = self._snapshot()
+        self.spare.delta, self.change = joined(&self.growth), UNTOUCHED
+        clear(&self.growth)
+        return self.spare
+
+    cdef inline bint _catch_up(self, PyObject *event) noexcept:
+        if not is_unshared(event) or (<Event>event).extras is not None or self.live.children is not None:
+            return False
+        copy_content(&(<Event>event).own_text, &self.live.content)
+        (<Event>event).end = (<Event>event).content_end = self.position
+        return True
 
     cdef int _seal(self, bint final) except -1:
         """Close the draft, so that growth never merges across an opener or a closer."""
