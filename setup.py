@@ -15,7 +15,7 @@ DIRECTIVES = {
     "auto_pickle": False,
     "freethreading_compatible": True,
 }
-COMPILE_ARGS = {"win32": [], "linux": ["-O2", "-g0", "-fno-plt"]}.get(sys.platform, ["-O2", "-g0"])
+COMPILE_ARGS = {"win32": [], "linux": ["-O3", "-g0", "-fno-plt"]}.get(sys.platform, ["-O3", "-g0"])
 
 extensions = [
     Extension(".".join(path.with_suffix("").parts), [path.as_posix()], extra_compile_args=COMPILE_ARGS)

@@ -2,6 +2,7 @@
 
 from sxml._content cimport Content
 from sxml._events cimport Event, Place
+from sxml._faults cimport FaultKind, Faults
 from sxml._filters cimport TextFilter
 from sxml._json_body cimport JsonBody
 from sxml._markers cimport Context
@@ -34,6 +35,7 @@ cdef class Frame:
     cdef Py_ssize_t first_delta
     cdef Content content
     cdef list children
+    cdef list dropped  # by their handlers
     cdef Place place
     cdef TextFilter filter
     cdef JsonBody json
@@ -70,7 +72,7 @@ cdef class Builder:
     cdef object error_callback
     cdef Observer observer
     cdef bint keeps_prose
-    cdef list faults
+    cdef Faults faults
     cdef list unsent  # deltas that a handler may yet drop
     cdef Delta spare
 
@@ -80,12 +82,13 @@ cdef class Builder:
     cdef int close_element(self) except -1
     cdef int deliver_prose(self) except -1
     cdef int end_prose(self) except -1
-    cdef int report(self, str kind, Py_ssize_t offset, str tag, str detail) except -1
+    cdef int report(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1
+    cdef int refuse(self, object error) except -1
 
-    cdef int _add_filtered(self, str text) except -1
-    cdef int _deliver(self, Event event) except -1
-    cdef int _send(self, Frame frame, str kind, str text, Event event) except -1
-    cdef Event _handle(self, Frame frame, Event event)
+    cdef inline int _add_filtered(self, str text) except -1
+    cdef inline int _deliver(self, Event event) except -1
+    cdef inline int _send(self, Frame frame, str kind, str text, Event event) except -1
+    cdef inline Event _handle(self, Frame frame, Event event)
 
 
 cdef Frame new_frame(Rule rule, Frame parent)

@@ -4,14 +4,16 @@ cimport cython
 from cpython.ref cimport PyObject
 
 from sxml._content cimport clear, copy_content, grow
-from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, new_event
+from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add_last_child, new_event
+from sxml._faults cimport INVALID_JSON, fault_error, new_faults
 from sxml._filters cimport NO_TRIM, new_filter
 from sxml._rules cimport JSON, SILENT, STRICT
 from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml._updates cimport new_delta
 
+from operator import attrgetter
+
 from sxml._markers import fold_case
-from sxml.faults import as_error, as_errors
 
 
 cdef Frame new_frame(Rule rule, Frame parent):
@@ -96,10 +98,11 @@ cdef class Observer:
 
 cdef class Builder:
     cdef int start_building(self) except -1:
-        self.current = self.root = new_frame(self.grammar.top, None)
-        self.root.announced, self.root.level = True, -1
-        self.committed = self.filtered = self.prose_delivered = 0
-        self.faults = self.unsent = None
+        """For a first input, or after one that was finished."""
+        if self.root is None:
+            self.current = self.root = new_frame(self.grammar.top, None)
+            self.root.announced, self.root.level, self.unsent = True, -1, None
+        self.committed = self.filtered = self.prose_delivered = self.root.start = self.root.content_start = 0
         return 0
 
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
@@ -122,6 +125,8 @@ cdef class Builder:
             self.filtered -= len(outer.filter.entity)
             self._add_filtered(outer.filter.interrupt())
         frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.content.length
+        if outer.filter is not None:
+            frame.parent_offset += outer.filter.held()
         if rule.trim != NO_TRIM or rule.unescape:
             frame.filter = new_filter(rule.trim, rule.unescape)
         if rule.body == JSON:
@@ -153,7 +158,7 @@ cdef class Builder:
             fault = frame.json.finish(frame.content_start)
             if fault is not None:
                 frame.broken = True
-                self.report("invalid_json", frame.start, frame.name, fault)
+                self.report(INVALID_JSON, frame.start, frame.name, fault)
         if frame.broken and frame.rule.declared:
             frame.parent.broken = True
         kept = event = frame.snapshot(frame.content_end)
@@ -172,6 +177,10 @@ cdef class Builder:
                 if outer.children is None:
                     outer.children = []
                 outer.children.append(kept)
+            elif outer.dropped is None:
+                outer.dropped = [event]
+            else:
+                outer.dropped.append(event)
             if self.observer is not None and outer.announced:
                 self.observer.changed_inside(outer, self.committed)
         if self.delta_callback is not None:
@@ -202,34 +211,50 @@ cdef class Builder:
         self.prose_delivered = False
         return 0
 
-    cdef int report(self, str kind, Py_ssize_t offset, str tag, str detail) except -1:
+    cdef int report(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1:
         if self.grammar.strategy == SILENT:
             return 0
-        fault = (kind, offset, tag, detail)
         if self.grammar.strategy == STRICT:
-            raise as_error(fault)
+            self.refuse(fault_error(kind, offset, tag, detail))
         if self.faults is None:
-            self.faults = []
-        self.faults.append(fault)
+            self.faults = new_faults()
+        self.faults.add(kind, offset, tag, detail)
         if self.observer is not None or self.error_callback is not None:
-            error = as_errors(self.faults)[len(self.faults) - 1]
+            error = self.faults.errors()[self.faults.count - 1]
             if self.observer is not None:
                 self.observer.error(error)
             if self.error_callback is not None:
                 self.error_callback(error)
         return 0
 
-    cdef int _add_filtered(self, str text) except -1:
+    cdef int refuse(self, object error) except -1:
+        """Raise it, with the events that no callback has had as its `partial`, the interrupted one last."""
+        cdef Frame frame = self.current
+        cdef Event event = None
+        cdef ParseResult partial = ParseResult(self.collected or ())
+        if frame is self.root and frame.content.length and not self.prose_delivered:
+            event = frame.snapshot(self.committed)
+        while frame is not self.root:
+            inner, event = event, frame.snapshot(self.committed)
+            if inner is not None:
+                add_last_child(event, inner)
+            event.status, frame = UNCLOSED, frame.outer
+        if event is not None:
+            partial.append(event)
+        partial.faults, error.partial = self.faults, partial
+        raise error
+
+    cdef inline int _add_filtered(self, str text) except -1:
         return _add_content(self, text, 0, PyUnicode_GET_LENGTH(text)) if text else 0
 
-    cdef int _deliver(self, Event event) except -1:
+    cdef inline int _deliver(self, Event event) except -1:
         if self.collected is not None:
             self.collected.append(event)
         elif self.event_callback is not None:
             self.event_callback(event)
         return 0
 
-    cdef int _send(self, Frame frame, str kind, str text, Event event) except -1:
+    cdef inline int _send(self, Frame frame, str kind, str text, Event event) except -1:
         delta = new_delta(kind, frame.place, text, event)
         if frame.announced or self.grammar.handlers is None:
             self.delta_callback(delta)
@@ -239,12 +264,12 @@ cdef class Builder:
             self.unsent.append(delta)
         return 0
 
-    cdef Event _handle(self, Frame frame, Event event):
+    cdef inline Event _handle(self, Frame frame, Event event):
         """Run the tag's handler, if it has one. None drops the element."""
         handler = self.grammar.handlers.get(fold_case(frame.name) if self.grammar.ignore_case else frame.name)
         if handler is None:
             return event
-        shape = handler(frame.name, dict(event.attrs), _text_and_children(event))
+        shape = handler(frame.name, dict(event.attrs), _text_and_children(event, frame.dropped))
         if shape is None:
             return None
         event.need_extras().shape = shape
@@ -279,14 +304,17 @@ cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssi
     return 0
 
 
-cdef list _text_and_children(Event element):
+cdef list _text_and_children(Event element, list dropped):
     """What a handler gets: the element's children, with its own text between them as events."""
     cdef Event child, between
     cdef Py_ssize_t position = element.content_start, offset = 0, until
     cdef list parts = []
     cdef str text = element.text()
-    for child in (*element.child_events(), None):
-        until = len(text) if child is None else child.parent_offset
+    children, gone = element.child_events(), set(map(id, dropped or ()))
+    if dropped is not None:
+        children = sorted((*children, *dropped), key=attrgetter("start"))
+    for child in (*children, None):
+        until = len(text) if child is None else min(child.parent_offset, len(text))
         if offset < until:
             between = new_event()
             grow(&between.own_text, text, offset, until)
@@ -294,6 +322,7 @@ cdef list _text_and_children(Event element):
             between.end = between.content_end = element.content_end if child is None else child.start
             parts.append(between)
         if child is not None:
-            parts.append(child)
-            offset, position = child.parent_offset, child.end
+            if id(child) not in gone:
+                parts.append(child)
+            offset, position = until, child.end
     return parts

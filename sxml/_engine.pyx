@@ -2,15 +2,14 @@
 
 cimport cython
 
-from sxml._builder cimport Frame, Observer
-from sxml._events cimport UNCLOSED, Event, ParseResult
+from sxml._builder cimport Observer
+from sxml._events cimport ParseResult
+from sxml._faults cimport INVALID_UTF8
 from sxml._processor cimport Processor
 from sxml._rules cimport STRICT, Grammar
-from sxml._text cimport PyUnicode_GET_LENGTH, Utf8Decoder
+from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder
 from sxml._tokenizer cimport pass_plain
 
-from sxml.errors import SxmlError
-from sxml.faults import as_errors
 from sxml.finish_reasons import is_cut
 
 cdef enum State:
@@ -24,6 +23,7 @@ cdef enum State:
 
 cdef class CompiledConfig:
     cdef Grammar grammar
+    cdef Processor spare  # left by the last parse; without the GIL, threads would fight over it
 
     def _set_grammar(self, Grammar grammar not None):
         if self.grammar is not None:
@@ -36,20 +36,21 @@ cdef class CompiledConfig:
             raise TypeError("this config was not initialised")
         cdef bint cut = finish_reason is not None and is_cut(finish_reason)
         cdef ParseResult result = ParseResult.__new__(ParseResult)
-        cdef Processor processor = Processor.__new__(Processor)
-        processor.grammar, processor.keeps_prose = self.grammar, True
+        cdef Processor processor = self.spare
+        if processor is None:
+            processor = Processor.__new__(Processor)
+            processor.grammar, processor.keeps_prose = self.grammar, True
+        else:
+            self.spare = None
         processor.collected = <list><void *>result
         processor.start_input()
-        try:
-            if type(text) is not str:
-                text = _decode(processor, Utf8Decoder.__new__(Utf8Decoder), text, True)
-            processor.consume(<str>text, True)
-            processor.finish(cut)
-        except SxmlError as error:
-            if error.partial is None:
-                error.partial = _salvage(processor, result)
-            raise
-        result.faults = processor.faults
+        if type(text) is not str:
+            text = _decode(processor, Utf8Decoder.__new__(Utf8Decoder), text, True)
+        processor.consume(<str>text, True)
+        processor.finish(cut)
+        result.faults, processor.faults, processor.collected = processor.faults, None, None
+        if not FREE_THREADED:
+            self.spare = processor
         return result
 
 
@@ -104,7 +105,6 @@ cdef class StreamProcessor(Processor):
             try:
                 self.consume("" if self.decoder is None else _decode(self, self.decoder, b"", True), True)
                 self.finish(cut)
-                self.tokenizer = None
                 if self.end_callback is not None:
                     self.end_callback()
             except BaseException as error:
@@ -141,7 +141,7 @@ cdef class StreamProcessor(Processor):
     def errors(self):
         """What the parser has recovered from so far."""
         with cython.critical_section(self):
-            return [] if self.faults is None else as_errors(self.faults)[:]
+            return [] if self.faults is None else self.faults.errors()[:]
 
     @property
     def _started(self):
@@ -225,21 +225,4 @@ cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):
     except UnicodeDecodeError as error:
         valid, reason = text + error.object[:error.start].decode(), error.reason
     processor.consume(valid, False)
-    processor.report("invalid_utf8", processor.tokenizer.total, "", reason)
-
-
-cdef ParseResult _salvage(Processor processor, ParseResult result):
-    """Add the prose, or the streaming element, that an error interrupted."""
-    cdef Frame frame = processor.current
-    cdef Event event = None
-    if frame is processor.root:
-        processor.deliver_prose()
-    while frame is not processor.root:
-        if event is not None:
-            frame.children = [*(frame.children or ()), event]
-        event = frame.snapshot(processor.committed)
-        event.status, frame = UNCLOSED, frame.outer
-    if event is not None:
-        result.append(event)
-    result.faults = processor.faults
-    return result
+    processor.report(INVALID_UTF8, processor.tokenizer.total, "", reason)

@@ -1,6 +1,7 @@
 # Events are views of text and child lists that only grow, so a snapshot costs the same at any size.
 
 from sxml._content cimport Content
+from sxml._faults cimport Faults
 
 cdef enum Status:
     COMPLETE
@@ -38,16 +39,17 @@ cdef class Extras:
     cdef object attrs
     cdef object value
     cdef dict shape  # what a handler returned
-    cdef dict flat
+    cdef dict outline
     cdef Content pending  # held-back input that a patch shows after the content
     cdef Event open_leaf  # the innermost element that is still streaming inside this one...
     cdef Place open_place  # ...and the way to it
 
 
 cdef class ParseResult(list):
-    cdef list faults
+    cdef Faults faults
 
 
 cdef Event new_event()
+cdef int add_last_child(Event parent, Event child) except -1
 cdef object frozen_attrs(dict attrs)
 cdef dict flat_shape(Event event)

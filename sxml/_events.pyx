@@ -3,10 +3,9 @@
 cimport cython
 
 from sxml._content cimport clear, copy_content, joined, set_text
+from sxml._faults cimport new_faults
 
 from collections.abc import Mapping
-
-from sxml.faults import as_errors
 
 
 class Attrs(dict):
@@ -60,6 +59,7 @@ cdef Event new_event():
 
 @cython.final
 @cython.freelist(32)
+@cython.collection_type("mapping")
 cdef class Event:
     """Text or an element. It is immutable, and also a read-only mapping in the flat shape of sxml.js."""
 
@@ -146,31 +146,32 @@ cdef class Event:
         return event_to_model(self, model)
 
     def __getitem__(self, key):
-        return _cached_flat_shape(self)[key]
+        value = _outline(self)[key]
+        return _expanded(value) if self.extras.shape is None else value
 
     def __iter__(self):
-        return iter(_cached_flat_shape(self))
+        return iter(_outline(self))
 
     def __len__(self):
-        return len(_cached_flat_shape(self))
+        return len(_outline(self))
 
     def __bool__(self):
         return True
 
     def __contains__(self, key):
-        return key in _cached_flat_shape(self)
+        return key in _outline(self)
 
     def get(self, key, default=None):
-        return _cached_flat_shape(self).get(key, default)
+        return self[key] if key in _outline(self) else default
 
     def keys(self):
-        return _cached_flat_shape(self).keys()
+        return _outline(self).keys()
 
     def values(self):
-        return _cached_flat_shape(self).values()
+        return flat_shape(self).values()
 
     def items(self):
-        return _cached_flat_shape(self).items()
+        return flat_shape(self).items()
 
     def __eq__(self, other):
         if not isinstance(other, Mapping):
@@ -211,11 +212,11 @@ cdef class Event:
                 while place.outer.parent is not None:
                     parent = place.parent.copy()
                     parent.end = parent.content_end = child.end
-                    _add_last_child(parent, child)
+                    add_last_child(parent, child)
                     child, place = parent, place.outer
                 if self.extras.open_leaf is not None:  # unless another thread got here first
                     self.extras.open_leaf = None
-                    _add_last_child(self, child)
+                    add_last_child(self, child)
             if not self.child_count:
                 return ()
             if type(self.extras.child_list) is list:
@@ -253,8 +254,7 @@ cdef class ParseResult(list):
     @property
     def errors(self):
         with cython.critical_section(self):
-            self.faults = [] if self.faults is None else as_errors(self.faults)
-            return self.faults
+            return [] if self.faults is None else self.faults.errors()[:]
 
     def find(self, name, *, complete=None):
         """The first element of this name at any depth, or None. `complete=True` skips those that were cut."""
@@ -268,7 +268,8 @@ cdef class ParseResult(list):
         return ParseResult, (list(self),), self.errors or None
 
     def __setstate__(self, list errors):
-        self.faults = errors
+        self.faults = new_faults()
+        self.faults.made = errors
 
 
 cdef inline object _type_of(Event event):
@@ -277,7 +278,7 @@ cdef inline object _type_of(Event event):
     return "text" if event.tag is None else event.tag
 
 
-cdef int _add_last_child(Event parent, Event child) except -1:
+cdef int add_last_child(Event parent, Event child) except -1:
     cdef Extras extras = parent.need_extras()
     extras.child_list = (*extras.child_list[:parent.child_count], child) if parent.child_count else (child,)
     parent.child_count += 1
@@ -317,15 +318,25 @@ cdef list _innermost_first(Event root):
     return order
 
 
-cdef dict _cached_flat_shape(Event event):
+cdef dict _outline(Event event):
+    """The flat shape with children left as events, cached. Readers get their own copy of what is mutable."""
     cdef Extras extras = event.need_extras()
-    cdef dict flat
-    if extras.flat is None:
-        flat = flat_shape(event)
+    cdef dict outline
+    if extras.shape is not None:
+        return extras.shape
+    if extras.outline is None:
+        outline = {}
+        _flatten(event, outline, None)
         with cython.critical_section(extras):
-            if extras.flat is None:
-                extras.flat = flat
-    return extras.flat
+            if extras.outline is None:
+                extras.outline = outline
+    return extras.outline
+
+
+cdef object _expanded(value):
+    if type(value) is list:
+        return [_expanded(item) for item in value]
+    return flat_shape(value) if type(value) is Event else value
 
 
 cdef dict flat_shape(Event root):
@@ -340,7 +351,7 @@ cdef dict flat_shape(Event root):
 
 
 cdef int _flatten(Event event, dict flat, list waiting) except -1:
-    """Fill `flat`, leaving the dicts of its children in `waiting`."""
+    """Fill `flat`. Its children's dicts are left to fill in `waiting`; without that, they stay events."""
     cdef Event child
     cdef dict by_name = {}
     if event.extras is not None and event.extras.shape is not None:
@@ -352,6 +363,8 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
     for child in event.child_events():
         if _is_plain_text(child):
             value = child.text()
+        elif waiting is None:
+            value = child
         else:
             value = {}
             waiting.append((child, value))

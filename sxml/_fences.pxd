@@ -12,5 +12,5 @@ cdef class Fences:
     cdef Py_ssize_t fence  # the run that opened the fence; 0 outside one
 
     cdef void advance(self, const Window *window, Py_ssize_t position) noexcept
-    cdef void skip_markup(self, Py_ssize_t position) noexcept
+    cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept
     cdef Outcome opens_on_this_line(self, const Window *window) noexcept

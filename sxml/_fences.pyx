@@ -40,8 +40,10 @@ cdef class Fences:
                 self.state = IN_ORDINARY_LINE
         self.position = max(self.position, position)
 
-    cdef void skip_markup(self, Py_ssize_t position) noexcept:
-        self.position, self.state = position, IN_ORDINARY_LINE
+    cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept:
+        """The prose after an element is rendered by itself, so it starts a line."""
+        self.position, self.indent, self.ticks = position, 0, 0
+        self.state = IN_INDENT if ends_element else IN_ORDINARY_LINE
 
     cdef Outcome opens_on_this_line(self, const Window *window) noexcept:
         """Look ahead from a tag at `position`: is it part of a fence's info string?"""

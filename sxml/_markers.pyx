@@ -176,9 +176,7 @@ cdef class Context:
 
 
 cdef dict read_attributes(const Window *window, const Match *match):
-    """The attributes of a finished opener, or None if there is no room for any."""
-    if match.end - match.tail_start <= 1 + match.self_closing:
-        return None
+    """The attributes of a finished opener."""
     cdef Match again = match[0]
     cdef dict attributes = {}
     again.end, again.state = match.tail_start, AFTER_TAG_NAME

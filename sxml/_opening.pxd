@@ -9,6 +9,8 @@ cdef class OpeningSearch:
     cdef Rule inside  # the answer, or None for the top level
     cdef bint repeated  # the tokenizer's `tag` is that element's opener, written again
 
+    cdef bint all_text  # a raw opener before its closer was never closed, and would swallow it
+
     cdef set undecided
     cdef Rule shield  # the raw element that the search is in
     cdef list shielded  # the markers met in it, which count only if it never closes

@@ -54,6 +54,6 @@ cdef class OpeningSearch:
             self.undecided.discard(marker.action)
             for rule in self.grammar.optional_rules:
                 if rule.closer == marker.closes and rule in self.undecided:
-                    self.inside = rule
+                    self.inside, self.all_text = rule, self.shield is not None
                     return True
         return not self.undecided

@@ -5,6 +5,7 @@
 # ends, the journal is replayed to the builder.
 
 from sxml._builder cimport Builder, Frame
+from sxml._faults cimport FaultKind
 from sxml._markers cimport Marker
 from sxml._opening cimport OpeningSearch
 from sxml._rules cimport Rule
@@ -17,26 +18,29 @@ cdef class Processor(Builder):
     cdef Frame top
     cdef Frame unconfirmed  # the outermost waiting frame
     cdef list journal  # those inside it, in the order of their openers
+    cdef Frame spare_frame
     cdef dict open_counts  # by closer, once the stack is too deep to walk
 
     cdef int start_input(self) except -1
     cdef int consume(self, str chunk, bint last) except -1
     cdef int finish(self, bint cut) except -1
 
-    cdef int _scan(self) except -1
-    cdef int _open_seed(self) except -1
-    cdef int _on_marker(self, Marker marker) except -1
-    cdef int _on_marker_in_raw(self, Marker marker) except -1
-    cdef int _on_closer(self, str closer, bint may_open) except -1
-    cdef int _on_opener(self, Rule rule) except -1
-    cdef int _read_opener(self, Frame frame) except -1
-    cdef str _written_name(self)
-    cdef Frame _find_open(self, str closer)
-    cdef int _push(self, Frame frame) except -1
-    cdef int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
-    cdef int _abandon_top(self, Py_ssize_t position, bint revert) except -1
-    cdef int _replay_journal(self) except -1
-    cdef int _replay_opener(self, Frame frame) except -1
-    cdef int _replay_closers(self, Py_ssize_t depth) except -1
-    cdef int _commit_text(self, Py_ssize_t position) except -1
-    cdef int _fault(self, str kind, Py_ssize_t offset, str tag, str detail) except -1
+    cdef inline bint _ends_in_closer(self) except -1
+    cdef inline int _scan(self) except -1
+    cdef inline int _open_seed(self) except -1
+    cdef inline int _on_marker(self, Marker marker) except -1
+    cdef inline int _on_marker_in_raw(self, Marker marker) except -1
+    cdef inline int _on_closer(self, str closer, bint may_open) except -1
+    cdef inline int _on_opener(self, Rule rule) except -1
+    cdef inline Frame _new_frame(self, Rule rule)
+    cdef inline int _read_opener(self, Frame frame) except -1
+    cdef inline str _written_name(self)
+    cdef inline Frame _find_open(self, str closer)
+    cdef inline int _push(self, Frame frame) except -1
+    cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
+    cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1
+    cdef inline int _replay_journal(self) except -1
+    cdef inline int _replay_opener(self, Frame frame) except -1
+    cdef inline int _replay_closers(self, Py_ssize_t depth) except -1
+    cdef inline int _commit_text(self, Py_ssize_t position) except -1
+    cdef inline int _fault(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1

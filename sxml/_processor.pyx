@@ -1,10 +1,12 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
 from sxml._builder cimport new_frame
+from sxml._content cimport clear
 from sxml._events cimport frozen_attrs
+from sxml._faults cimport AMBIGUOUS_CLOSE, MISMATCHED_CLOSE, NEVER_CLOSED, REOPENED, STRAY_CLOSE
 from sxml._filters cimport unescape
 from sxml._markers cimport FOUND, read_attributes
-from sxml._rules cimport CLOSE, MARKUP, REVERT
+from sxml._rules cimport CLOSE, MARKUP, REVERT, STRICT
 from sxml._tokenizer cimport reveal
 
 from sxml._markers import fold_case
@@ -16,10 +18,13 @@ cdef enum:
 
 cdef class Processor(Builder):
     cdef int start_input(self) except -1:
+        """For a first input, or after one that was finished."""
         self.start_building()
-        self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
-        self.unconfirmed = self.journal = self.open_counts = None
-        self.opening = None if self.grammar.opening is None else OpeningSearch(self.grammar)
+        if self.tokenizer is None:
+            self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
+            self.unconfirmed = self.journal = self.open_counts = self.spare_frame = None
+        if self.grammar.opening is not None:
+            self.opening = OpeningSearch(self.grammar)
         return 0
 
     cdef int consume(self, str chunk, bint last) except -1:
@@ -36,33 +41,46 @@ cdef class Processor(Builder):
                 return 0
             full_at = self.committed - self.filtered + room
             if stop > full_at:
-                raise LimitError(
+                message = (
                     f"more than max_buffer_size={room} characters are held unconfirmed at offset {stop}; "
-                    "raise it, or give a long element confirm_at='open'",
-                    "max_buffer_size",
-                    stop,
+                    "raise it, or give a long element confirm_at='open'"
                 )
+                self.refuse(LimitError(message, "max_buffer_size", stop))
             if stop == tokenizer.total:
                 if not last:
                     return 0
             elif stop == max_size:
-                raise LimitError(f"the input is longer than max_size={max_size} characters", "max_size", stop)
+                message = f"the input is longer than max_size={max_size} characters"
+                self.refuse(LimitError(message, "max_size", stop))
 
     cdef int finish(self, bint cut) except -1:
         """After the last chunk, end what is open by its policy. `cut`: no stop string ended the input."""
         cdef Py_ssize_t total = self.tokenizer.total
         cdef Frame top = self.top
-        if top.depth == 0 and top.rule.unclosed == CLOSE and not cut:
+        if top.depth == 0 and top.rule.unclosed == CLOSE and not cut and not self._ends_in_closer():
             self._end_top(total, total)
         while self.top is not self.root:
             top = self.top
             if not self.grammar.wildcard or top.depth <= self.grammar.max_depth:
-                self.report("unclosed", top.start, top.name, "")
+                self.report(NEVER_CLOSED, top.start, top.name, "")
             self._abandon_top(total, top.rule.unclosed == REVERT and not top.seeded)
         self._commit_text(total)
+        self.tokenizer.restart()
         return self.end_prose()
 
-    cdef int _scan(self) except -1:
+    cdef inline bint _ends_in_closer(self) except -1:
+        """A stop string leaves none of itself behind, so half a closer means that the input was cut."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef str closer = self.top.closer
+        if tokenizer.in_string:
+            return False
+        start = max(tokenizer.total - len(closer), tokenizer.window.base, self.top.content_start)
+        tail = tokenizer.slice(start, tokenizer.total)
+        if self.grammar.ignore_case:
+            tail = fold_case(tail)
+        return tail.endswith(tuple([closer[:length] for length in range(2, len(closer))]))
+
+    cdef inline int _scan(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
         if self.opening is not None:
             if not self.opening.run(tokenizer):
@@ -75,13 +93,15 @@ cdef class Processor(Builder):
                 self._on_marker_in_raw(<Marker>tokenizer.tag.marker)
         return self._commit_text(tokenizer.position) if self.unconfirmed is None else 0
 
-    cdef int _open_seed(self) except -1:
+    cdef inline int _open_seed(self) except -1:
         cdef OpeningSearch opening = self.opening
         self.opening = None
         if opening.inside is None:
             return 0
         cdef Frame frame = new_frame(opening.inside, self.root)
         frame.seeded = True
+        if opening.all_text:
+            frame.context = frame.rule.only_closer
         if self.grammar.wildcard:
             frame.name = self.grammar.start_name
             frame.closer = fold_case(frame.name) if self.grammar.ignore_case else frame.name
@@ -92,7 +112,7 @@ cdef class Processor(Builder):
             self._end_top(frame.content_start, frame.content_start)
         return 0
 
-    cdef int _on_marker(self, Marker marker) except -1:
+    cdef inline int _on_marker(self, Marker marker) except -1:
         """One marker can be both a closer and an opener, as `$$` is."""
         cdef str closer = marker.closes
         if closer is not None:
@@ -102,7 +122,7 @@ cdef class Processor(Builder):
                 return 0
         return self._on_opener(<Rule>marker.action)
 
-    cdef int _on_marker_in_raw(self, Marker marker) except -1:
+    cdef inline int _on_marker_in_raw(self, Marker marker) except -1:
         """Besides its own closer, a raw child meets its parent's markers, which stay text."""
         cdef Tokenizer tokenizer = self.tokenizer
         cdef Frame top = self.top
@@ -116,11 +136,11 @@ cdef class Processor(Builder):
             merged_at = tokenizer.ahead.start
         if not top.parent.broken:
             top.parent.broken = True
-            self._fault("ambiguous_close", merged_at, top.parent.name, top.name)
+            self._fault(AMBIGUOUS_CLOSE, merged_at, top.parent.name, top.name)
         tokenizer.reject()
         return 0
 
-    cdef int _on_closer(self, str closer, bint may_open) except -1:
+    cdef inline int _on_closer(self, str closer, bint may_open) except -1:
         """Returns whether the marker is dealt with."""
         cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
         cdef Frame top = self.top, frame
@@ -133,10 +153,10 @@ cdef class Processor(Builder):
             if may_open:
                 return False
             if top.depth <= self.grammar.max_depth if wildcard else closer in top.rule.legal_closers:
-                self._fault("stray_close", start, f"</{closer}>" if wildcard else closer, "")
+                self._fault(STRAY_CLOSE, start, f"</{closer}>" if wildcard else closer, "")
             return True
         if frame is not top and (not wildcard or frame.depth < self.grammar.max_depth):
-            self._fault("mismatched_close", start, f"</{closer}>" if wildcard else closer, top.name)
+            self._fault(MISMATCHED_CLOSE, start, f"</{closer}>" if wildcard else closer, top.name)
         while self.top is not frame:
             if wildcard and frame.depth > self.grammar.max_depth:
                 _expect_deep_closer(frame.parent, self.top.closer)  # as in <b><i></b></i>, all too deep
@@ -144,18 +164,18 @@ cdef class Processor(Builder):
         self._end_top(start, end)
         return True
 
-    cdef int _on_opener(self, Rule rule) except -1:
+    cdef inline int _on_opener(self, Rule rule) except -1:
         cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
         cdef bint self_closing = self.tokenizer.tag.self_closing
         cdef Frame top = self.top
         if top.rule.reopens and rule.name == top.name:
-            self._fault("reopened", start, top.name, "")
+            self._fault(REOPENED, start, top.name, "")
             self._abandon_top(start, False)
             rule = top.rule
         elif top.depth >= self.grammar.max_depth and not top.rule.declares_children and rule.name is not None:
             # Without legal_tags the depth is judged on replay, when it is known which openers are text.
             return 0 if self_closing else _expect_deep_closer(top, rule.closer)
-        cdef Frame frame = new_frame(rule, self.top)
+        cdef Frame frame = self._new_frame(rule)
         frame.start = start
         if rule.name is None:
             frame.name = self._written_name()
@@ -164,29 +184,42 @@ cdef class Processor(Builder):
         self._push(frame)
         return self._end_top(end, end) if self_closing else 0
 
-    cdef int _read_opener(self, Frame frame) except -1:
+    cdef inline Frame _new_frame(self, Rule rule):
+        """Top-level elements come one after another, and a plain one leaves its frame for the next."""
+        cdef Frame frame = self.spare_frame
+        if frame is None or self.top is not self.root:
+            return new_frame(rule, self.top)
+        self.spare_frame = None
+        if frame.rule is not rule:
+            frame.rule, frame.name, frame.closer, frame.context = rule, rule.name, rule.closer, rule.context
+        frame.reverted = frame.broken = False
+        return frame
+
+    cdef inline int _read_opener(self, Frame frame) except -1:
         frame.content_start = self.tokenizer.tag.end
-        attrs = read_attributes(&self.tokenizer.window, &self.tokenizer.tag)
-        if attrs is not None:
+        if frame.content_start - self.tokenizer.tag.tail_start > 1:
+            attrs = read_attributes(&self.tokenizer.window, &self.tokenizer.tag)
             if frame.rule.unescape:
                 attrs = {key: unescape(value) for key, value in attrs.items()}
             frame.attrs = frozen_attrs(attrs)
         return 0
 
-    cdef str _written_name(self):
+    cdef inline str _written_name(self):
         cdef Py_ssize_t start = self.tokenizer.tag.start + len((<Marker>self.tokenizer.tag.marker).literal)
         return self.tokenizer.slice(start, self.tokenizer.tag.tail_start)
 
-    cdef Frame _find_open(self, str closer):
+    cdef inline Frame _find_open(self, str closer):
         """A walk that finds its frame is paid for by the frames that then end."""
         cdef Frame frame = self.top
         if self.open_counts is not None and not self.open_counts.get(closer):
             return None
-        while frame is not None and frame.closer != closer:
+        while frame is not None and frame.closer is not closer:
+            if self.grammar.wildcard and frame.closer == closer:  # declared closers are interned
+                break
             frame = frame.parent
         return frame
 
-    cdef int _push(self, Frame frame) except -1:
+    cdef inline int _push(self, Frame frame) except -1:
         cdef Frame counted = frame
         self.top = frame
         if self.open_counts is not None:
@@ -208,7 +241,7 @@ cdef class Processor(Builder):
         self.unconfirmed = frame
         return self.deliver_prose() if frame.depth == 0 and frame.rule.unclosed != REVERT else 0
 
-    cdef int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1:
+    cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1:
         cdef Frame frame = self.top
         frame.content_end, frame.end, self.top = content_end, end, frame.parent
         if self.open_counts is not None:
@@ -222,12 +255,12 @@ cdef class Processor(Builder):
             self._replay_journal()
         return 0
 
-    cdef int _abandon_top(self, Py_ssize_t position, bint revert) except -1:
+    cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1:
         """End the innermost element without its closer: incomplete, or with its opener as text."""
         self.top.broken, self.top.reverted = True, revert
         return self._end_top(position, position)
 
-    cdef int _replay_journal(self) except -1:
+    cdef inline int _replay_journal(self) except -1:
         cdef Frame first = self.unconfirmed, frame
         cdef list journal = self.journal
         self.unconfirmed = self.journal = None
@@ -236,33 +269,43 @@ cdef class Processor(Builder):
             for frame in journal:
                 self._replay_closers(frame.depth)
                 self._replay_opener(frame)
-        return self._replay_closers(first.depth)
+        self._replay_closers(first.depth)
+        if first.depth == 0 and not first.seeded and _is_plain(first):
+            clear(&first.content)
+            self.spare_frame = first
+        return 0
 
-    cdef int _replay_opener(self, Frame frame) except -1:
+    cdef inline int _replay_opener(self, Frame frame) except -1:
         """A skipped frame needs no more: its tags fall into the text around its children."""
         if frame.reverted or (self.grammar.wildcard and self.current.level >= self.grammar.max_depth):
             return 0
         self._commit_text(frame.start)
         return self.open_element(frame)
 
-    cdef int _replay_closers(self, Py_ssize_t depth) except -1:
+    cdef inline int _replay_closers(self, Py_ssize_t depth) except -1:
         while self.current.depth >= depth:
             self._commit_text(self.current.content_end)
             self.close_element()
         return 0
 
-    cdef int _commit_text(self, Py_ssize_t position) except -1:
+    cdef inline int _commit_text(self, Py_ssize_t position) except -1:
         cdef Py_ssize_t offset = 0, length = position - self.committed
         if length <= 0:
             return 0
         source = self.tokenizer.source(self.committed, position, &offset)
         return self.add_text(source, offset, offset + length)
 
-    cdef int _fault(self, str kind, Py_ssize_t offset, str tag, str detail) except -1:
+    cdef inline int _fault(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1:
         """Report a fault of the current marker after the text before it, as a finer split would."""
-        if self.unconfirmed is None:
+        if self.unconfirmed is None and (self.collected is None or self.grammar.strategy == STRICT):
             self._commit_text(self.tokenizer.tag.start)
         return self.report(kind, offset, tag, detail)
+
+
+cdef inline bint _is_plain(Frame frame) noexcept:
+    if frame.attrs is not None or frame.too_deep is not None or frame.children is not None:
+        return False
+    return frame.dropped is None and frame.place is None and frame.filter is None and frame.json is None
 
 
 cdef int _expect_deep_closer(Frame frame, str closer) except -1:

@@ -32,6 +32,7 @@ cdef class Rule:
     cdef public bint declares_children
     cdef public bint reopens  # its own opener ends it
     cdef public Context context  # the markers inside it
+    cdef public Context only_closer  # for `optional_open`, when what it holds cannot be read as markup
     cdef public frozenset legal_closers  # those that are stray, and not just text, inside it
 
     # For a raw declared child, the markers that betray two merged parents.

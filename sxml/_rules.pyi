@@ -33,6 +33,7 @@ class Rule:
     declares_children: bool
     reopens: bool
     context: Context
+    only_closer: Context
     legal_closers: frozenset[str | None]
     parent_closer: Marker
     parent_opener: Marker

@@ -13,6 +13,11 @@ cdef extern from "Python.h":
     str PyUnicode_Substring(object text, Py_ssize_t start, Py_ssize_t end)
     str PyUnicode_FromKindAndData(int kind, const void *data, Py_ssize_t length)
 
+cdef enum:
+    # Token lengths are unpredictable, so a loop of this many steps that repeats the last character
+    # is quicker than one that stops in time.
+    FIXED_STEPS = 8
+
 
 cdef struct Chars:
     # Borrowed: valid while its str lives, or until its Rope next changes.
@@ -56,12 +61,16 @@ cdef class Rope:
 cdef inline int append_to(Rope rope, str text, Py_ssize_t start, Py_ssize_t end) except -1:
     # `rope.append`, without the call for a short piece that fits as it is.
     cdef Chars piece = chars_of(text)
-    cdef Py_ssize_t index, at = rope.chars.length - start
+    cdef Py_ssize_t step, index, at = rope.chars.length - start
     cdef void *data = <void *>rope.chars.data
     cdef int kind = rope.chars.kind
     if FREE_THREADED or not 0 < end - start <= 16 or piece.kind > kind or at + end > rope.capacity:
         return rope.append(text, start, end)
-    if kind == 1:
+    if kind == 1 and end - start <= FIXED_STEPS:
+        for step in range(FIXED_STEPS):
+            index = min(start + step, end - 1)
+            (<unsigned char *>data)[at + index] = (<const unsigned char *>piece.data)[index]
+    elif kind == 1:
         for index in range(start, end):
             (<unsigned char *>data)[at + index] = (<const unsigned char *>piece.data)[index]
     else:

@@ -5,7 +5,7 @@
 
 from sxml._fences cimport Fences
 from sxml._markers cimport LINE_BREAK, Context, Match, Window, flags_of
-from sxml._text cimport Chars, Rope, char_at, chars_of
+from sxml._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
 cdef enum:
     SHORT_CHUNK = 24  # beyond this, memchr beats a table
@@ -35,6 +35,7 @@ cdef class Tokenizer:
     cdef int peek(self, Context context, Py_ssize_t position) except -1
     cdef void reject(self) noexcept
     cdef void rewind(self) noexcept
+    cdef void restart(self) noexcept
     cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset)
     cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
     cdef int release(self, Py_ssize_t keep_from) except -1
@@ -57,7 +58,10 @@ cdef inline bint pass_plain(Tokenizer tokenizer, Context context, str chunk) noe
     cdef unsigned char flags = 0
     if tokenizer.holding or tokenizer.escaped or not 0 < chars.length <= SHORT_CHUNK or context.skip_fences:
         return False
-    if chars.kind == 1:
+    if chars.kind == 1 and chars.length <= FIXED_STEPS:
+        for index in range(FIXED_STEPS):
+            flags |= context.table[(<const unsigned char *>chars.data)[min(index, chars.length - 1)]]
+    elif chars.kind == 1:
         for index in range(chars.length):
             flags |= context.table[(<const unsigned char *>chars.data)[index]]
     else:

@@ -39,6 +39,7 @@ cdef class Tokenizer:
         cdef int outcome
         if context.skip_fences and self.fences is None:
             self.fences = Fences.__new__(Fences)
+            self.fences.position = self.position
         while True:
             if self.phase == SEARCHING:
                 outcome = self._search(context)
@@ -58,7 +59,7 @@ cdef class Tokenizer:
             self.position = self.tag.start + 1 if outcome == NOTHING else self.tag.end
             if outcome == FOUND:
                 if self.fences is not None:
-                    self.fences.skip_markup(self.position)
+                    self.fences.skip_markup(self.position, not context.skip_fences)
                 return FOUND
 
     cdef int peek(self, Context context, Py_ssize_t position) except -1:
@@ -85,6 +86,12 @@ cdef class Tokenizer:
         self.position = self.line_position = self.tick_run = 0
         self.odd_ticks = self.peeking = False
         self.phase, self.fences = SEARCHING, None
+
+    cdef void restart(self) noexcept:
+        """Let go of the input, and get ready for another."""
+        self.rewind()
+        self.total = self.holding = self.in_string = self.escaped = 0
+        self.chunk = self.held = None
 
     cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset):
         """A str that holds this span of the window at `offset`, with no copy if there is one already."""

@@ -28,6 +28,7 @@ class Delta:
 
 @final
 class Patch:
+    __hash__: ClassVar[None]  # type: ignore[assignment]
     def __init__(
         self,
         update: Event | Keep | None = ...,

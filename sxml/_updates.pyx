@@ -108,7 +108,13 @@ cdef class Patch:
         return plain
 
     def __reduce__(self):
-        return Patch, (self.update, self.append, self.delta, self.errors)
+        return Patch, (self.update, self.append, self.delta, self.errors), self.content_key_taken or None
+
+    def __setstate__(self, bint content_key_taken):
+        self.content_key_taken = content_key_taken
+
+    def __eq__(self, other):
+        return self.__reduce__() == other.__reduce__() if isinstance(other, Patch) else NotImplemented
 
     def __repr__(self):
         fields = [f"update={self.update!r}", f"append={list(self.append)!r}"]

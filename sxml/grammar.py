@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -76,6 +77,8 @@ class _Compiler:
         self, name_char: re.Pattern[str], start_inside: str | None, handled: Iterable[str]
     ) -> None:
         grammar, rule = self.grammar, Rule()
+        if not any(map(name_char.fullmatch, map(chr, range(sys.maxunicode + 1)))):
+            raise ValueError("tag_char_pattern matches one character of a name, as '[a-z]' does")
         closer = Marker("</", Tail.CLOSER, None, name_char.fullmatch)
         closer.closes = ""
         markers = [Marker("<", Tail.OPENER, rule, name_char.fullmatch), closer]
@@ -119,6 +122,8 @@ class _Compiler:
             watched = [rule for rule in every_rule if rule.body != Body.MARKUP and rule not in optional]
             watched += optional
             grammar.optional_rules = tuple(optional)
+            for rule in optional:
+                rule.only_closer = self.context([self.closer(rule)])
             grammar.opening = self.context(self.markers(watched, watched), skip_fences=self.skip_fences)
 
     def start_inside(self, name: str, legal: list[Rule]) -> None:
@@ -132,7 +137,7 @@ class _Compiler:
         rule = Rule()
         rule.name, rule.streams, rule.unescape = tag.name, streams, tag.unescape
         rule.body, rule.unclosed, rule.trim = BODIES[tag.body], POLICIES[tag.unclosed], TRIMS[tag.trim]
-        rule.closer = self.fold(tag.close or f"</{tag.name}>")
+        rule.closer = sys.intern(self.fold(tag.close or f"</{tag.name}>"))
         rule.declares_children = tag.children is not None
         self.tags[rule] = tag
         return rule

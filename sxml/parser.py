@@ -31,7 +31,8 @@ class SxmlParser(StreamProcessor):
         if config is None:
             config = config_for(options)
         elif not isinstance(config, SxmlConfig):
-            raise TypeError(f"the first argument is an SxmlConfig; did you mean legal_tags={config!r}?")
+            instead = "**options" if isinstance(config, dict) else f"legal_tags={config!r}"
+            raise TypeError(f"the first argument is an SxmlConfig; did you mean SxmlParser({instead})?")
         elif options:
             config = config.replace(**options)
         self._set_config(config)

@@ -39,7 +39,7 @@ def overridden_hooks(sink: Sink) -> dict[str, Hook]:
 def checked_hook(name: str, hook: Any) -> Hook:
     if not callable(hook):
         raise TypeError(f"{name} takes a function, not {hook!r}")
-    code = getattr(hook, "__code__", None)
+    code = getattr(getattr(hook, "func", hook), "__code__", None)  # `func`: of a functools.partial
     if code is not None and code.co_flags & 0x80:  # inspect.CO_COROUTINE, without the slow import
         raise TypeError(
             f"{name} is called in the middle of write() and cannot be async; "

@@ -1,0 +1,33 @@
+# What the tag parser recovered from. Most faults are never looked at, so exceptions are made on demand.
+
+from cpython.ref cimport PyObject
+
+cdef enum FaultKind:
+    STRAY_CLOSE
+    MISMATCHED_CLOSE
+    REOPENED
+    AMBIGUOUS_CLOSE
+    NEVER_CLOSED
+    INVALID_JSON
+    INVALID_UTF8
+
+
+cdef struct Fault:
+    FaultKind kind
+    Py_ssize_t offset
+    PyObject *tag
+    PyObject *detail
+
+
+cdef class Faults:
+    cdef Fault *notes
+    cdef Py_ssize_t count
+    cdef Py_ssize_t capacity
+    cdef list made  # the errors for the first notes
+
+    cdef int add(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1
+    cdef list errors(self)
+
+
+cdef Faults new_faults()
+cdef object fault_error(FaultKind kind, Py_ssize_t offset, tag, detail)
