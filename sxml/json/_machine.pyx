@@ -1,0 +1,440 @@
+"""The JSON grammar as a resumable state machine. The .pxd says how to drive it."""
+
+from libc.math cimport isinf
+from libc.stdint cimport uint32_t
+
+from sxml._text cimport char_at, chars_of, is_space
+from sxml.json._scalars cimport (
+    AFTER_ZERO, IN_FRACTION, NOT_A_NUMBER, NUMBER_START, hex_value, number_of, number_step, scan_plain,
+    short_escape, slice_of,
+)
+
+from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.json.paths import format_path
+
+cdef enum:
+    BYTE_ORDER_MARK = 0xFEFF
+    LONGEST_PARTIAL_NUMBER = 64  # showing a number converts all of it again
+
+
+cdef class Machine(Builder):
+    def __cinit__(self):
+        self.max_depth = DEFAULT_MAX_DEPTH
+        self.max_digits = DEFAULT_MAX_DIGITS
+        self.root_start = self.root_end = self.member_start = self.member_end = -1
+
+    cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        cdef Chars chars = chars_of(text)
+        cdef Py_ssize_t index = start
+        cdef Py_UCS4 char
+        cdef JsonState state
+        if self.error is not None:
+            raise self.error
+        self.pause = NO_PAUSE
+        if self.done:
+            return start
+        self.base = self.offset - start
+        while index < end:
+            state = self.state
+            char = char_at(&chars, index)
+            if state >= IN_STRING:
+                index = resume(self, &chars, index, end)
+            elif is_space(char):
+                index += 1
+                continue
+            elif state == AFTER_VALUE:
+                index += 1
+                if char == ",":
+                    self.state = BEFORE_KEY if self.in_object else BEFORE_ITEM
+                    continue
+                if char != (<Py_UCS4>"}" if self.in_object else <Py_UCS4>"]"):
+                    unexpected(self, char, index - 1, "',' or '}'" if self.in_object else "',' or ']'")
+                self.close()
+            elif state == BEFORE_COLON:
+                if char != ":":
+                    unexpected(self, char, index, "':'")
+                self.state = BEFORE_VALUE
+                index += 1
+                continue
+            elif state >= BEFORE_FIRST_KEY:
+                index = read_key(self, &chars, index, end)
+            elif state == BEFORE_ROOT:
+                index = read_root(self, &chars, index, end)
+            elif self.pause_at_members and state == BEFORE_VALUE and self.depth == 1 and not self.in_member:
+                self.pause, self.in_member, self.member_key = MEMBER_START, True, self.key
+                self.member_start, self.member_end = self.base + index, -1
+                break
+            else:
+                index = read_value(self, &chars, index, end)
+            if self.depth <= 1 and self.state == AFTER_VALUE:
+                if self.depth == 0:
+                    self.done, self.root_end = True, self.base + index
+                    break
+                if self.in_member:
+                    self.pause, self.in_member, self.member_end = MEMBER_END, False, self.base + index
+                    break
+        self.offset = self.base + index
+        return index
+
+    cdef int feed_all(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        cdef Chars chars = chars_of(text)
+        cdef Py_ssize_t index = self.feed(text, start, end)
+        cdef Py_UCS4 char
+        while index < end and not self.done:
+            index = self.feed(text, index, end)
+        self.base = self.offset - index
+        while index < end:
+            char = char_at(&chars, index)
+            if char == "`" and not self.strict and not self.fence_closed:
+                self.ticks += 1
+            elif is_space(char) and not 0 < self.ticks < 3:
+                self.fence_closed = self.ticks > 0
+            else:
+                unexpected(self, char, index, "nothing after the value")
+            index += 1
+        self.offset = self.base + end
+        return 0
+
+    cdef object finish(self):
+        cdef Chars digits
+        if self.error is not None:
+            raise self.error
+        if self.state == IN_NUMBER and self.depth == 0 and self.number_state >= AFTER_ZERO:
+            digits = self.token.chars()
+            add_number(self, &digits, 0, digits.length, self.offset)
+            self.done, self.root_end = True, self.offset
+        if self.root_start < 0:
+            self.fail(IncompleteError, "no_json", "the input ends before any JSON value", self.offset)
+        if not self.done:
+            self.fail(IncompleteError, "incomplete_json", "the JSON value is cut off", self.offset)
+        if 0 < self.ticks < 3:
+            self.fail(ParseError, "invalid_json", "expected nothing after the value, found '`'", self.offset)
+        return self.value
+
+    cdef void restart(self) noexcept:
+        self.state, self.pause = BEFORE_ROOT, NO_PAUSE
+        self.done = self.in_member = self.in_key = self.fence_closed = False
+        self.offset = self.ticks = self.escape_length = self.high_surrogate = 0
+        self.root_start = self.root_end = self.member_start = self.member_end = -1
+        self.error = self.token = self.member_key = None
+        self.clear()
+
+    cdef int fail(self, object error_type, str kind, str problem, Py_ssize_t offset) except -1:
+        cdef bint between = self.in_key or self.state in (BEFORE_FIRST_KEY, BEFORE_KEY, AFTER_VALUE)
+        path = self.path_to(max(self.depth - between, 0))
+        place = f"offset {offset}, in {format_path(path)[:200]}" if path else f"offset {offset}"
+        self.error = error_type(f"{problem} (at {place})", kind, offset, path=path, partial=self.value)
+        raise self.error
+
+
+cdef int unexpected(Machine self, Py_UCS4 char, Py_ssize_t index, str expected) except -1:
+    problem = f"expected {expected}, found {chr(char)!r}"
+    return self.fail(ParseError, "invalid_json", problem, self.base + index)
+
+
+cdef inline Py_ssize_t resume(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    """Go on with the token that the last chunk ended in."""
+    if self.state == IN_STRING:
+        if not self.in_key:
+            self.token.reclaim(self.references_to(self.token.buffer))
+        return read_rest(self, chars, index, end)
+    if self.state == IN_NUMBER:
+        return read_number(self, chars, index, end)
+    if self.state == IN_LITERAL:
+        return read_literal(self, chars, index, end)
+    return read_fence(self, char_at(chars, index), index)
+
+
+cdef Py_ssize_t read_root(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    cdef Py_UCS4 char = char_at(chars, index)
+    if char == BYTE_ORDER_MARK and self.base + index == 0:
+        return index + 1
+    if char == "`" and not self.strict and not self.ticks:
+        self.state = IN_FENCE_TICKS
+        return index
+    self.ticks = 0
+    self.root_start = self.base + index
+    return read_value(self, chars, index, end)
+
+
+cdef Py_ssize_t read_fence(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
+    if char == "`" and self.state == IN_FENCE_TICKS:
+        self.ticks += 1
+    elif self.ticks < 3:
+        unexpected(self, "`", index - self.ticks, "a value")
+    elif "a" <= char <= "z" or "A" <= char <= "Z" or (self.state == IN_FENCE_INFO and "0" <= char <= "9"):
+        self.state = IN_FENCE_INFO
+    else:
+        self.state = BEFORE_ROOT
+        return index
+    return index + 1
+
+
+cdef inline Py_ssize_t read_key(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    cdef Py_UCS4 char = char_at(chars, index)
+    if char == '"':
+        self.in_key = True
+        return read_string(self, chars, index + 1, end)
+    if char != "}" or (self.strict and self.state == BEFORE_KEY):
+        unexpected(self, char, index, "a key in double quotes")
+    self.state = AFTER_VALUE
+    self.close()
+    return index + 1
+
+
+cdef Py_ssize_t read_value(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    cdef Py_UCS4 char = char_at(chars, index)
+    if char == '"':
+        return read_string(self, chars, index + 1, end)
+    if "0" <= char <= "9" or char == "-":
+        self.state, self.number_state = IN_NUMBER, NUMBER_START
+        return read_number(self, chars, index, end)
+    if char in "{[":
+        if self.depth >= self.max_depth:
+            problem = f"the JSON nests deeper than max_depth={self.max_depth}"
+            self.fail(LimitError, "max_depth", problem, self.base + index)
+        self.open(char == "{")
+        self.state = BEFORE_FIRST_KEY if char == "{" else BEFORE_FIRST_ITEM
+        return index + 1
+    if char == "]" and (self.state == BEFORE_FIRST_ITEM or (self.state == BEFORE_ITEM and not self.strict)):
+        self.state = AFTER_VALUE
+        self.close()
+        return index + 1
+    if char == "t":
+        self.literal, self.literal_rest = True, b"true"
+    elif char == "f":
+        self.literal, self.literal_rest = False, b"false"
+    elif char == "n":
+        self.literal, self.literal_rest = None, b"null"
+    else:
+        unexpected(self, char, index, "a value")
+    self.state = IN_LITERAL
+    return read_literal(self, chars, index, end)
+
+
+cdef Py_ssize_t read_literal(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    while index < end:
+        if char_at(chars, index) != <Py_UCS4>self.literal_rest[0]:
+            unexpected(self, char_at(chars, index), index, "true, false or null")
+        index += 1
+        self.literal_rest += 1
+        if self.literal_rest[0] == 0:
+            self.state = AFTER_VALUE
+            self.add(self.literal)
+            break
+    return index
+
+
+cdef inline int start_token(Machine self) except -1:
+    if self.token is None:
+        self.token = GrowingText.__new__(GrowingText)
+    else:
+        self.token.clear()
+    return 0
+
+
+# Strings
+
+
+cdef Py_ssize_t read_string(Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end) except -1:
+    """Read from just after the opening quote. Most strings are one plain span, and need no token."""
+    cdef uint32_t bits
+    cdef Py_ssize_t index = scan_plain(chars, start, end, &bits)
+    if index == end or char_at(chars, index) != '"':
+        start_token(self)
+        self.token.extend(chars, start, index, bits)
+        self.state = IN_STRING
+        return read_rest(self, chars, index, end)
+    if self.in_key:
+        self.state, self.in_key = BEFORE_COLON, False
+        self.set_key(chars, start, index)
+    else:
+        self.state = AFTER_VALUE
+        self.add(slice_of(chars, start, index))
+    return index + 1
+
+
+cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    cdef Py_ssize_t start, known = self.token.length
+    cdef uint32_t bits
+    cdef Py_UCS4 char
+    while index < end:
+        if self.escape_length or self.high_surrogate:
+            index += read_escape(self, char_at(chars, index), index)
+            continue
+        start = index
+        index = scan_plain(chars, start, end, &bits)
+        if index > start:
+            self.token.extend(chars, start, index, bits)
+            if index == end:
+                break
+        char = char_at(chars, index)
+        index += 1
+        if char == '"':
+            end_string(self, known)
+            return index
+        if char != "\\":
+            if self.strict:
+                broken_string(self, char, index - 1, "an escape in place of a control character")
+            self.token.push(char)
+        elif index < end and short_escape(char_at(chars, index)):
+            self.token.push(short_escape(char_at(chars, index)))
+            index += 1
+        else:
+            self.escape[0], self.escape_length = b"\\", 1
+    if not self.in_key:
+        show_string(self, known)
+    return index
+
+
+cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
+    self.version -= self.shown is not None and self.token.length == known  # part of an escape is no change
+    return self.show(self.token.lend())
+
+
+cdef int end_string(Machine self, Py_ssize_t known) except -1:
+    cdef Chars key
+    if self.in_key:
+        key = self.token.chars()
+        self.state, self.in_key = BEFORE_COLON, False
+        return self.set_key(&key, 0, key.length)
+    self.state = AFTER_VALUE
+    self.version -= self.shown is not None and self.token.length == known  # nor is a closing quote
+    self.add(self.token.copy())
+    self.token.clear()
+    return 0
+
+
+cdef int broken_string(Machine self, Py_UCS4 char, Py_ssize_t index, str expected) except -1:
+    if not self.in_key:
+        self.show(self.token.lend())
+    return unexpected(self, char, index, expected)
+
+
+cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
+    """Take one character of an escape, or the one after half a surrogate pair. 0 leaves it unread."""
+    cdef int position, length = self.escape_length
+    cdef unsigned int code = 0
+    if (char == "\\" if length == 0 else char == "u" if length == 1 else hex_value(char) >= 0):
+        self.escape[length] = <unsigned char>char
+        self.escape_length = (length + 1) % 6
+        if length == 5:
+            for position in range(2, 6):
+                code = code * 16 + hex_value(self.escape[position])
+            add_code_unit(self, code)
+        return 1
+    release_surrogate(self)
+    self.escape_length = 0
+    if length == 1 and short_escape(char):
+        self.token.push(short_escape(char))
+        return 1
+    if length and self.strict:
+        broken_string(self, char, index, "a JSON escape" if length == 1 else "a hexadecimal digit")
+    for position in range(length):  # an unknown escape stays as written
+        self.token.push(self.escape[position])
+    return 0
+
+
+cdef int add_code_unit(Machine self, unsigned int code) except -1:
+    if self.high_surrogate and 0xDC00 <= code <= 0xDFFF:
+        code = 0x10000 + ((<unsigned int>self.high_surrogate - 0xD800) << 10) + (code - 0xDC00)
+        self.high_surrogate = 0
+    release_surrogate(self)
+    if 0xD800 <= code <= 0xDBFF:
+        self.high_surrogate = code
+        return 0
+    return self.token.push(code)
+
+
+cdef inline int release_surrogate(Machine self) except -1:
+    """A half that stays alone is kept, as `json.loads` keeps it."""
+    if self.high_surrogate:
+        self.token.push(self.high_surrogate)
+        self.high_surrogate = 0
+    return 0
+
+
+# Numbers
+
+
+cdef Py_ssize_t read_number(Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end) except -1:
+    cdef NumberState following, state = self.number_state
+    cdef bint is_new = state == NUMBER_START, ended
+    cdef Py_ssize_t index = start, length = 0 if is_new else self.token.length
+    cdef Py_UCS4 char = 0
+    cdef Chars digits = chars[0] if is_new else self.token.chars()
+    cdef Py_ssize_t room = self.max_digits - length + (char_at(&digits, start if is_new else 0) == "-")
+    while index < end:
+        char = char_at(chars, index)
+        following = number_step(state, char)
+        if following == NOT_A_NUMBER or index - start == room:
+            break
+        state = following
+        index += 1
+    self.number_state = state
+    ended = index < end and state >= AFTER_ZERO and char in " \n\t\r,]}`<"
+    if ended and is_new:
+        add_number(self, chars, start, index, self.base + index)
+        return index
+    if is_new:
+        start_token(self)
+    self.token.extend(chars, start, index, 0)
+    if ended:
+        digits = self.token.chars()
+        add_number(self, &digits, 0, digits.length, self.base + index)
+        return index
+    if self.partial_numbers:
+        show_number(self)
+    if index == end:
+        return index
+    if number_step(state, char) != NOT_A_NUMBER:
+        problem = f"a number is longer than max_digits={self.max_digits}"
+        self.fail(LimitError, "max_digits", problem, self.base + index)
+    return unexpected(self, char, index, "the end of the number" if state >= AFTER_ZERO else "a digit")
+
+
+cdef int add_number(
+    Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end, Py_ssize_t offset
+) except -1:
+    try:
+        number = number_of(chars, start, end, self.number_state)
+    except ValueError:
+        refuse_number(self, chars, start, end, offset, "max_digits", "sys.get_int_max_str_digits()")
+    if self.number_state >= IN_FRACTION and isinf(<double>number):
+        refuse_number(self, chars, start, end, offset, "float_range", "the range of a float")
+    self.state = AFTER_VALUE
+    self.version -= self.shown is not None and is_same_number(self.shown, number)
+    return self.add(number)
+
+
+cdef int refuse_number(
+    Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end, Py_ssize_t offset, str kind, str limit
+) except -1:
+    if self.partial_numbers:
+        show_digits(self, chars, start, end)
+    return self.fail(LimitError, kind, f"a number is past {limit}", offset)
+
+
+cdef inline int show_number(Machine self) except -1:
+    cdef Chars digits = self.token.chars()
+    return show_digits(self, &digits, 0, digits.length)
+
+
+cdef int show_digits(Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end) except -1:
+    """Show the longest start of an unfinished number that is a finite number itself."""
+    cdef NumberState states[LONGEST_PARTIAL_NUMBER]
+    cdef NumberState state = NUMBER_START
+    cdef Py_ssize_t index, length = min(end - start, <Py_ssize_t>LONGEST_PARTIAL_NUMBER)
+    for index in range(length):
+        state = number_step(state, char_at(chars, start + index))
+        states[index] = state
+    for index in range(length - 1, -1, -1):
+        if states[index] >= AFTER_ZERO:
+            number = number_of(chars, start, start + index + 1, states[index])
+            if not isinf(<double>number):
+                return 0 if is_same_number(self.shown, number) else self.show(number)
+    return 0
+
+
+cdef inline bint is_same_number(object shown, object number) except -1:
+    return type(shown) is type(number) and shown == number
