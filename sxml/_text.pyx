@@ -58,7 +58,7 @@ cdef class Rope:
             memmove(data, data + count * self.chars.kind, self.chars.length * self.chars.kind)
 
     cdef int _reserve(self, Py_ssize_t length, int kind) except -1:
-        cdef Py_ssize_t index, capacity = self.capacity
+        cdef Py_ssize_t index, capacity = self.capacity * self.chars.kind // kind
         if length > capacity:
             capacity = max(length + length // 2, 64)
         cdef void *data = PyMem_Realloc(<void *>self.chars.data, capacity * kind)
