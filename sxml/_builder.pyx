@@ -7,6 +7,7 @@ from sxml._content cimport clear, copy_content, grow
 from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add_last_child, new_event
 from sxml._faults cimport INVALID_JSON, fault_error, new_faults
 from sxml._filters cimport NO_TRIM, new_filter
+from sxml._json_body cimport new_json_body
 from sxml._rules cimport JSON, SILENT, STRICT
 from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml._updates cimport new_delta
@@ -14,6 +15,7 @@ from sxml._updates cimport new_delta
 from operator import attrgetter
 
 from sxml._markers import fold_case
+from sxml.errors import LimitError
 
 
 cdef Frame new_frame(Rule rule, Frame parent):
@@ -51,7 +53,7 @@ cdef class Frame:
         if self.attrs is not None:
             event.need_extras().attrs = self.attrs
         if self.json is not None:
-            event.need_extras().value = self.json.value()
+            event.need_extras().value = self.json.machine.value
         return event
 
 
@@ -130,7 +132,7 @@ cdef class Builder:
         if rule.trim != NO_TRIM or rule.unescape:
             frame.filter = new_filter(rule.trim, rule.unescape)
         if rule.body == JSON:
-            frame.json = JsonBody.__new__(JsonBody)
+            frame.json = new_json_body(frame.content_start)
         self.current, self.committed = frame, frame.content_start
         if self.delta_callback is None and (self.observer is None or not frame.announced):
             return 0
@@ -155,10 +157,12 @@ cdef class Builder:
             self.filtered -= frame.filter.held()
             self._add_filtered(frame.filter.finish())
         if frame.json is not None and not frame.broken:
-            fault = frame.json.finish(frame.content_start)
+            fault = frame.json.finish()
+            if isinstance(fault, LimitError):
+                self.refuse(fault)
             if fault is not None:
                 frame.broken = True
-                self.report(INVALID_JSON, frame.start, frame.name, fault)
+                self.report(INVALID_JSON, frame.start, frame.name, str(fault))
         if frame.broken and frame.rule.declared:
             frame.parent.broken = True
         kept = event = frame.snapshot(frame.content_end)

@@ -2,6 +2,14 @@
 
 from sxml._markers cimport Outcome, Window
 
+# Where the cursor is on its line.
+cdef enum:
+    IN_INDENT
+    IN_TICKS
+    IN_INFO  # after ticks that open a fence, unless another backtick follows on the line
+    AFTER_CLOSING_TICKS  # they close the fence, unless more than blanks follow
+    IN_ORDINARY_LINE
+
 
 cdef class Fences:
     cdef Py_ssize_t position  # the input before it has been read
@@ -12,5 +20,6 @@ cdef class Fences:
     cdef Py_ssize_t fence  # the run that opened the fence; 0 outside one
 
     cdef void advance(self, const Window *window, Py_ssize_t position) noexcept
+    cdef bint hides(self, bint marker_ends_fence) noexcept
     cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept
     cdef Outcome opens_on_this_line(self, const Window *window) noexcept

@@ -4,14 +4,6 @@ cimport cython
 
 from sxml._markers cimport FOUND, MORE, NOTHING, read
 
-# Where the cursor is on its line.
-cdef enum:
-    IN_INDENT
-    IN_TICKS
-    IN_INFO  # after ticks that open a fence, unless another backtick follows on the line
-    AFTER_CLOSING_TICKS  # they close the fence, unless more than blanks follow
-    IN_ORDINARY_LINE
-
 
 @cython.final
 cdef class Fences:
@@ -40,9 +32,15 @@ cdef class Fences:
                 self.state = IN_ORDINARY_LINE
         self.position = max(self.position, position)
 
+    cdef bint hides(self, bint marker_ends_fence) noexcept:
+        """Whether a marker at `position` is inside a fence."""
+        if marker_ends_fence and self.state != IN_ORDINARY_LINE and self.ticks >= self.fence:
+            return False
+        return self.fence > 0
+
     cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept:
         """The prose after an element is rendered by itself, so it starts a line."""
-        self.position, self.indent, self.ticks = position, 0, 0
+        self.position, self.indent, self.ticks, self.fence = position, 0, 0, 0
         self.state = IN_INDENT if ends_element else IN_ORDINARY_LINE
 
     cdef Outcome opens_on_this_line(self, const Window *window) noexcept:

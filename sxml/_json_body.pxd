@@ -1,4 +1,14 @@
+# The body of a tag with body="json".
+
+from sxml.json._machine cimport Machine
+
+
 cdef class JsonBody:
+    cdef Machine machine
+    cdef object error
+
     cdef int feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
-    cdef object value(self)
-    cdef str finish(self, Py_ssize_t content_start)
+    cdef object finish(self)
+
+
+cdef JsonBody new_json_body(Py_ssize_t content_start)

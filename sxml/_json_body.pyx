@@ -1,15 +1,32 @@
-"""The body of a JSON tag. It is text only, until the JSON machine reads it."""
+"""Feed a JSON tag's content to the JSON machine, and keep its verdict until the tag closes."""
 
 cimport cython
+
+from sxml.errors import SxmlError
+
+
+cdef JsonBody new_json_body(Py_ssize_t content_start):
+    cdef JsonBody body = JsonBody.__new__(JsonBody)
+    body.machine = Machine.__new__(Machine)
+    body.machine.offset = content_start
+    return body
 
 
 @cython.final
 cdef class JsonBody:
     cdef int feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        if self.error is None:
+            try:
+                self.machine.feed_all(text, start, end)
+            except SxmlError as error:
+                self.error = error
         return 0
 
-    cdef object value(self):
-        return None
-
-    cdef str finish(self, Py_ssize_t content_start):
-        return None
+    cdef object finish(self):
+        """The error, or None if the body is one whole value."""
+        if self.error is None:
+            try:
+                self.machine.finish()
+            except SxmlError as error:
+                self.error = error
+        return self.error

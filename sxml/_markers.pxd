@@ -71,6 +71,7 @@ cdef class Context:
     cdef bint ignore_case
     cdef bint json_strings  # markers inside a JSON string are text
     cdef bint skip_fences
+    cdef bint marker_ends_fence  # when it comes right after the closing backticks, with no line break
     cdef bint mentions  # a marker in a code span is text
 
     cdef int _build_trie(self) except -1

@@ -35,5 +35,6 @@ class Context:
         ignore_case: bool = False,
         json_strings: bool = False,
         skip_fences: bool = False,
+        marker_ends_fence: bool = False,
         mentions: bool = True,
     ) -> Self: ...

@@ -55,11 +55,12 @@ cdef class Context:
         bint ignore_case=False,
         bint json_strings=False,
         bint skip_fences=False,
+        bint marker_ends_fence=False,
         bint mentions=True,
     ):
         self.markers, self.base = tuple(markers), base
         self.ignore_case, self.json_strings = ignore_case, json_strings
-        self.skip_fences, self.mentions = skip_fences, mentions
+        self.skip_fences, self.marker_ends_fence, self.mentions = skip_fences, marker_ends_fence, mentions
         self._build_trie()
         self._build_table()
 

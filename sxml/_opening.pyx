@@ -19,7 +19,7 @@ cdef class OpeningSearch:
         if self.grammar.start_rule is None:
             if not self._find_optional_closer(tokenizer):
                 return False
-            tokenizer.rewind()
+            tokenizer.seek(0)
             return True
         outcome = tokenizer.peek(self.grammar.opening, 0)
         self.inside, self.repeated = self.grammar.start_rule, outcome == FOUND

@@ -3,7 +3,7 @@
 # For each chunk a reader calls feed, reveal, next until it returns MORE, and release. It pulls one
 # marker at a time, because each can change the context.
 
-from sxml._fences cimport Fences
+from sxml._fences cimport IN_ORDINARY_LINE, Fences
 from sxml._markers cimport LINE_BREAK, Context, Match, Window, flags_of
 from sxml._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
@@ -33,8 +33,9 @@ cdef class Tokenizer:
     cdef int feed(self, str chunk) except -1
     cdef int next(self, Context context) except -1
     cdef int peek(self, Context context, Py_ssize_t position) except -1
+    cdef bint ends_in_marker(self, Context context) except -1
     cdef void reject(self) noexcept
-    cdef void rewind(self) noexcept
+    cdef void seek(self, Py_ssize_t position) noexcept
     cdef void restart(self) noexcept
     cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset)
     cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
@@ -56,7 +57,9 @@ cdef inline bint pass_plain(Tokenizer tokenizer, Context context, str chunk) noe
     cdef Chars chars = chars_of(chunk)
     cdef Py_ssize_t index
     cdef unsigned char flags = 0
-    if tokenizer.holding or tokenizer.escaped or not 0 < chars.length <= SHORT_CHUNK or context.skip_fences:
+    if tokenizer.holding or tokenizer.escaped or not 0 < chars.length <= SHORT_CHUNK:
+        return False
+    if context.skip_fences and (tokenizer.fences is None or tokenizer.fences.state != IN_ORDINARY_LINE):
         return False
     if chars.kind == 1 and chars.length <= FIXED_STEPS:
         for index in range(FIXED_STEPS):

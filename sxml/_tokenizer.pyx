@@ -47,7 +47,7 @@ cdef class Tokenizer:
                     self.fences.advance(&self.window, self.position)
                 if not outcome:
                     return MORE
-                if context.skip_fences and self.fences.fence:
+                if context.skip_fences and self.fences.hides(context.marker_ends_fence):
                     self.position += 1
                     continue
                 begin_match(&self.tag, self.position)
@@ -77,19 +77,27 @@ cdef class Tokenizer:
             self.ahead.marker = NULL
         return outcome
 
+    cdef bint ends_in_marker(self, Context context) except -1:
+        """After `peek` found nothing: whether that is only because the input ended there."""
+        cdef Window longer = self.window
+        cdef Match match
+        longer.final = False
+        begin_match(&match, self.ahead.start)
+        return context.match(&longer, &match) == MORE
+
     cdef void reject(self) noexcept:
         """Take the marker just found as text, so that another may start inside it."""
         self.position = self.tag.start + 1
 
-    cdef void rewind(self) noexcept:
-        """Start again. None of the input may have been released."""
-        self.position = self.line_position = self.tick_run = 0
-        self.odd_ticks = self.peeking = False
+    cdef void seek(self, Py_ssize_t position) noexcept:
+        """Go on from any place in the window, as if a line started there."""
+        self.position = self.line_position = position
+        self.tick_run = self.odd_ticks = self.peeking = False
         self.phase, self.fences = SEARCHING, None
 
     cdef void restart(self) noexcept:
         """Let go of the input, and get ready for another."""
-        self.rewind()
+        self.seek(0)
         self.total = self.holding = self.in_string = self.escaped = 0
         self.chunk = self.held = None
 
