@@ -1,0 +1,94 @@
+"""Read each text as a message in a model's dialect: content, reasoning and tool calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sxml.batch._texts import Text
+from sxml.batch.calls import Row, native_calls
+from sxml.batch.fields import Field, as_fields
+from sxml.batch.problems import BatchError
+from sxml.batch.records import decode_leniently
+from sxml.errors import ParseError, SxmlError
+from sxml.messages.message import Message
+
+# Where logs keep the tools of a request.
+_TOOL_FIELDS = (
+    *("tools", "functions", "request.tools", "request.body.tools", "body.tools", "response.tools"),
+    *("model_parameters.tools", "responses_create_params.tools"),
+)
+
+
+class MessageReader:
+    def __init__(
+        self,
+        dialect: Any,
+        tools: Sequence[Any] | None,
+        tools_field: str | None,
+        prompt: str | None,
+        prompt_field: str | None,
+    ) -> None:
+        from sxml.messages.dialects import parse_message
+
+        try:
+            parse_message("", dialect, tools=tools)
+        except (TypeError, ValueError) as error:
+            raise BatchError(str(error)) from None
+        self.parse = parse_message
+        self.dialect = dialect
+        self.tools = tools
+        self.prompt = prompt
+        self.tool_fields = [] if tools is not None else as_fields(tools_field or _TOOL_FIELDS)
+        self.prompt_fields = as_fields(prompt_field)
+
+    @property
+    def fields(self) -> list[Field]:
+        return self.tool_fields + self.prompt_fields
+
+    def read(self, text: Text) -> tuple[Row, list[SxmlError], SxmlError | None]:
+        """Return the columns, the errors, and the one that stopped the parse, if one did."""
+        message, errors, stopper = self._message(text)
+        good = [
+            {"id": call.id, "name": call.name, "arguments": call.arguments} for call in message.tool_calls
+        ]
+        invalid = [
+            {"id": call.id, "name": call.name, "raw": call.raw, "kind": call.kind, "reason": call.reason}
+            for call in message.invalid_calls
+        ]
+        row = {"content": message.content, "reasoning": message.reasoning}
+        if text.native:
+            native_good, native_invalid = native_calls(text.native)
+            good, invalid = good + native_good, invalid + native_invalid
+            row["reasoning"] = text.native.reasoning + message.reasoning
+            if text.native.refusal:
+                row["refusal"] = text.native.refusal
+        row["tool_calls"], row["invalid_calls"] = good, invalid
+        row["complete"] = message.complete and not stopper and all(call["kind"] != "cut" for call in invalid)
+        return row, errors, stopper
+
+    def _message(self, text: Text) -> tuple[Any, list[SxmlError], SxmlError | None]:
+        errors: list[SxmlError] = []
+        tools = self.tools if self.tools is not None else _first(self.tool_fields, text.record)
+        if isinstance(tools, str):  # as in CSV, and in many data sets
+            tools = decode_leniently(tools.encode(errors="replace"))
+        prompt = _first(self.prompt_fields, text.record)
+        options = {"prompt": prompt if isinstance(prompt, str) else self.prompt}
+        parse = partial(self.parse, text.text, self.dialect, finish_reason=text.finish_reason, **options)
+        try:
+            try:
+                message = parse(tools=tools)
+            except (TypeError, ValueError) as error:
+                if isinstance(error, SxmlError) or self.tools is not None or tools is None:
+                    raise
+                errors.append(ParseError(f"the record's tools were not used: {error}", "bad_tools"))
+                message = parse()
+        except SxmlError as error:
+            message = error.partial if isinstance(error.partial, Message) else Message()
+            return message, [*errors, *message.errors, error], error
+        return message, errors + message.errors, None
+
+
+def _first(fields: list[Field], record: object) -> Any:
+    return next((value for field in fields for value, _ in field.select(record) if value), None)

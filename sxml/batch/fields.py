@@ -1,0 +1,170 @@
+"""Find the texts in a record: at the fields that the user named, or else by its shape."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sxml.batch import shapes
+from sxml.batch.problems import BatchError, Fault
+from sxml.batch.shapes import Found
+from sxml.messages.responses import Path, Reply, message_reply
+
+if TYPE_CHECKING:
+    from sxml.json import JsonPath
+
+FINISH_KEYS = (
+    *("finish_reason", "finish_reasons", "finishReason", "stop_reason", "done_reason"),
+    *("incomplete_details", "meta_info"),  # the Responses API, and SGLang
+)
+
+
+class Field:
+    """A top-level key or a JSON path. The `$.` may be left out, as in `choices[0].text`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.key = name  # the top-level key to try first
+        self.path: JsonPath | None = None
+        self.has_wildcard = False
+        self.root_keys: tuple[str, ...] | None = (name,)  # None: it may need any
+        if re.search(r"[.\[]|^\$$", name):
+            self._read_path()
+
+    def _read_path(self) -> None:
+        from sxml.json import JsonPath
+
+        is_path = re.match(r"\$($|[.\[])", self.name)
+        pattern = self.name if is_path else ("$" if self.name[0] in ".[" else "$.") + self.name
+        try:
+            self.path = JsonPath(pattern.replace("[]", "[*]"))
+        except ValueError as error:
+            if is_path:
+                raise BatchError(str(error)) from None
+        else:
+            steps = self.path.steps
+            self.has_wildcard = any(step.recursive or step.kind in ("any", "filter") for step in steps)
+            is_rooted = steps and steps[0].kind == "key" and not steps[0].recursive
+            self.root_keys = (str(steps[0].key), self.name) if is_rooted else None
+
+    def select(self, record: object) -> list[tuple[Any, Path]]:
+        if isinstance(record, dict) and self.key in record:
+            return [(record[self.key], (self.key,))]
+        return list(self.path.select(record)) if self.path else []
+
+    def value_for(self, record: object, text_path: Path) -> Any:
+        """Its value in a text's row. Of the items of an array that the text is in, only its own counts."""
+        matches = self.select(record)
+        if not self.has_wildcard:
+            return matches[0][0] if matches else None
+        beside = [(value, path) for value, path in matches if not _in_other_item(path, text_path)]
+        if len(beside) == 1 and _shares_item(beside[0][1], text_path):
+            return beside[0][0]
+        return [value for value, _ in beside or matches] or None
+
+
+def _in_other_item(path: Path, text_path: Path) -> bool:
+    fork = next((step for step, other in zip(path, text_path, strict=False) if step != other), None)
+    return isinstance(fork, int)
+
+
+def _shares_item(path: Path, text_path: Path) -> bool:
+    return any(
+        isinstance(step, int) and path[: at + 1] == text_path[: at + 1] for at, step in enumerate(path)
+    )
+
+
+def as_fields(names: str | Iterable[str] | None) -> list[Field]:
+    return [Field(name) for name in dict.fromkeys([names] if isinstance(names, str) else names or ())]
+
+
+class TextFinder:
+    """`others` are the fields that are read beside the texts, such as the kept ones."""
+
+    def __init__(self, fields: Sequence[Field], others: Sequence[Field]) -> None:
+        self.fields = fields
+        roots = [field.root_keys for field in (*fields, *others)]
+        self.named_keys = [key for keys in roots for key in keys or ()]
+        self.needed_keys: frozenset[str] | None = None
+        self.only_key: str | None = None  # for the commonest case, which needs no search
+        # A top-level `content` makes the record a message, whose other parts count too.
+        if fields and None not in roots and "content" not in self.named_keys:
+            self.needed_keys = frozenset((*self.named_keys, *FINISH_KEYS, *shapes.FAILURE_KEYS))
+            self.only_key = fields[0].key if len(fields) == 1 else None
+
+    def find(self, record: object) -> Found:
+        if not self.fields:
+            unknown = Fault("unknown_shape", "the record has no model text in a known shape; name its field")
+            return shapes.recognise(record) or [unknown]
+        found: Found = []
+        for field in self.fields:
+            matches = field.select(record)
+            for value, path in matches:
+                found += _texts_at(record, value, path) or [_no_text(record, field.name, value)]
+            if not matches:
+                found.append(_no_text(record, field.name, ...))
+        return found
+
+
+def _no_text(record: object, name: str, value: object) -> Fault:
+    if isinstance(record, dict) and (fault := shapes.failure(record)):
+        return fault
+    if value is ...:
+        return Fault("missing_field", f"the record has no field {name!r}")
+    return Fault(
+        "no_text", f"the field {name!r} holds no text, but {'null' if value is None else value!r:.60}"
+    )
+
+
+def _texts_at(record: Any, value: object, path: Path) -> Found:
+    parents = [record]
+    for step in path[:-1]:
+        parents.append(parents[-1][step])
+    found = _texts_in(value, path, parents[-1])
+    for reply in found:
+        if isinstance(reply, Reply) and reply.finish_reason is None:
+            reply.finish_reason = _finish_reason(parents, reply.path)
+    return found
+
+
+def _texts_in(value: object, path: Path, parent: object) -> Found:
+    if path and path[-1] in ("content", "parts") and isinstance(parent, dict):
+        reply = message_reply(parent, path[:-1])
+        if reply.path == path and (reply.text or reply.calls or reply.reasoning or reply.refusal):
+            return [reply]
+    if isinstance(value, str):
+        return [message_reply(value, path)]
+    if isinstance(value, bytes):
+        return [message_reply(value.decode(errors="replace"), path)]
+    if isinstance(value, list) and not any(map(shapes.is_turn, value)):
+        if not any(isinstance(item, dict) for item in value):
+            return [
+                message_reply(item, (*path, index))
+                if isinstance(item, str)
+                else Fault("no_text", f"item {index} of the field is no text")
+                for index, item in enumerate(value)
+            ]
+        reply = message_reply(value, path)
+        return [reply] if reply.text or reply.calls or reply.reasoning or reply.refusal else []
+    return shapes.recognise(value, path)
+
+
+def _finish_reason(parents: Sequence[object], path: Path) -> str | None:
+    """The one nearest to the text. A list of reasons runs parallel to a list of texts."""
+    for depth in reversed(range(len(parents))):
+        if not isinstance(parent := parents[depth], dict):
+            continue
+        for key in FINISH_KEYS:
+            reason = parent.get(key)
+            if isinstance(reason, dict):
+                reason = reason.get("finish_reason", reason)
+                reason = reason.get("reason") or reason.get("type") if isinstance(reason, dict) else reason
+            elif isinstance(reason, list):
+                index = next((step for step in path[depth:] if isinstance(step, int)), 0)
+                reason = reason[index] if index < len(reason) else None
+            if reason and isinstance(reason, str):
+                return reason
+        if parent.get("status") == "incomplete":
+            return "incomplete"
+    return None

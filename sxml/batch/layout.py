@@ -1,0 +1,116 @@
+"""What a run's rows hold, and the names of their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from sxml.batch._rows import write_rows
+from sxml.batch._texts import read_texts
+from sxml.batch._writers import Writer
+from sxml.batch.fields import TextFinder, as_fields
+from sxml.batch.problems import BatchError
+from sxml.batch.summary import Summary
+from sxml.config import SxmlConfig
+from sxml.messages.responses import Path
+from sxml.tag import Tag
+
+if TYPE_CHECKING:
+    from sxml.batch.dialects import MessageReader
+
+_COMMON = ("file", "line", "path", "finish_reason", "errors")
+_NATIVE = ("native_reasoning", "native_refusal", "native_tool_calls", "native_invalid_calls")
+_OWN_COLUMNS = {
+    "tree": (*_COMMON, *_NATIVE, "events"),
+    "extract": (*_COMMON, *_NATIVE, "text", "incomplete"),
+    "dialect": (*_COMMON, "content", "reasoning", "refusal", "tool_calls", "invalid_calls", "complete"),
+}
+
+
+class RowOptions(TypedDict, total=False):
+    """The keywords of `Layout`, for the functions that pass them on. docs/batch.md describes them."""
+
+    field: str | Iterable[str] | None
+    keep: str | Iterable[str] | None
+    extract: bool
+    dialect: Any
+    tools: Sequence[Any] | None
+    tools_field: str | None
+    prompt: str | None
+    prompt_field: str | None
+
+
+class Layout:
+    def __init__(
+        self,
+        config: SxmlConfig | None = None,
+        *,
+        field: str | Iterable[str] | None = None,
+        keep: str | Iterable[str] | None = None,
+        extract: bool = False,
+        dialect: Any = None,
+        tools: Sequence[Any] | None = None,
+        tools_field: str | None = None,
+        prompt: str | None = None,
+        prompt_field: str | None = None,
+    ) -> None:
+        if config is not None and not isinstance(config, SxmlConfig):
+            raise TypeError(f"config is an SxmlConfig, such as SxmlConfig(['think']); got {config!r}")
+        self.config = config or SxmlConfig()
+        self.messages: MessageReader | None = None
+        if dialect is not None:
+            if config is not None:
+                raise BatchError("a dialect brings its own tags: leave out either it or the tag options")
+            from sxml.batch import dialects
+
+            self.messages = dialects.MessageReader(dialect, tools, tools_field, prompt, prompt_field)
+        elif tools is not None or tools_field or prompt or prompt_field:
+            raise BatchError("tools and a prompt are read only with a dialect: name one")
+        self.extract = extract
+        self.kind = "dialect" if self.messages else "extract" if extract else "tree"
+
+        fields, kept = as_fields(field), as_fields(keep)
+        self.finder = TextFinder(fields, kept + (self.messages.fields if self.messages else []))
+        self.shows_file = False
+        self.shows_path = len(fields) != 1 or fields[0].path is not None
+
+        # sxml's own columns never move. A tag gives way to them, and a kept field to both.
+        self._taken = set(_OWN_COLUMNS[self.kind])
+        names = tag_names(self.config.legal_tags or ()) if self.kind == "extract" else []
+        self.tag_columns = {name: self.tag_column(name) for name in names}
+        self._taken.update(self.tag_columns.values())
+        self.kept = []
+        for one in kept:
+            column = one.name
+            while column in self._taken:
+                column = "@" + column
+            self._taken.add(column)
+            self.kept.append((column, one))
+
+    def tag_column(self, name: str) -> str:
+        return f"<{name}>" if name in self._taken else name
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def format_path(path: Path) -> str:
+        from sxml.json import format_path
+
+        return format_path(path)
+
+    def write(self, records: list[Any], file: str, line: int, writer: Writer) -> Summary:
+        summary = Summary()
+        write_rows(read_texts(records, line, self.finder), self, file, writer, summary)
+        return summary
+
+    def rows(self, records: list[Any], file: str, line: int) -> tuple[list[dict[str, Any]], Summary]:
+        writer = Writer()
+        return writer.rows, self.write(records, file, line, writer)
+
+
+def tag_names(tags: Iterable[Tag | str]) -> list[str]:
+    """Declared children too."""
+    names = []
+    for tag in tags:
+        names += [tag] if isinstance(tag, str) else [tag.name, *tag_names(tag.children or ())]
+    return list(dict.fromkeys(names))

@@ -1,0 +1,184 @@
+"""Read any kind of log file as blocks of records."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from typing import NamedTuple, cast
+
+from sxml.batch.problems import Fault, invalid_utf8, too_large
+from sxml.batch.readers import blocks
+from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText
+from sxml.batch.readers.streams import ReadFailure, is_compressed, read_chunks, whole_lines
+
+STDIN = "-"
+FORMATS = ("jsonl", "json", "csv", "parquet", "text")
+MAX_RECORD_SIZE = 2**28
+
+_COMPRESSION_SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+_FORMAT_SUFFIXES = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".txt": "text",
+    ".md": "text",
+}
+
+
+class Reading(NamedTuple):
+    """How to read the files of a run."""
+
+    format: str | None  # None: by each file's name and first bytes
+    has_field: bool
+    named_keys: Sequence[str]  # the top-level keys that the user named, the text's first
+    needed_keys: Collection[str] | None  # None: all
+    max_record_size: int
+
+
+def kind_of_name(path: str) -> tuple[str | None, str | None]:
+    """The format and the compression that a file's name stands for."""
+    stem, suffix = os.path.splitext(path.lower())
+    if compression := _COMPRESSION_SUFFIXES.get(suffix):
+        suffix = os.path.splitext(stem)[1]
+    return _FORMAT_SUFFIXES.get(suffix), compression
+
+
+def read_blocks(path: str, reading: Reading) -> Iterator[Block]:
+    """Whatever stops the reading of a file is its last record, a fault."""
+    for index, block in enumerate(_measured_blocks(path, reading)):
+        block.file = path
+        block.first = index == 0
+        yield block
+
+
+def _measured_blocks(path: str, reading: Reading) -> Iterator[Block]:
+    try:
+        with nullcontext(_standard_input()) if path == STDIN else open(path, "rb") as file:
+            position = 0
+            for block in _blocks(path, file, reading):
+                if not file.seekable():
+                    block.size = block.size or blocks.BLOCK_SIZE
+                elif not isinstance(block, FileRange):
+                    block.size = max(file.tell() - position, 0)
+                    position += block.size
+                yield block
+    except ReadFailure as failure:
+        yield Block([failure.fault])
+    except OSError as error:
+        yield Block([Fault("unreadable_file", f"the file cannot be read: {error.strerror}")])
+
+
+def _standard_input() -> io.BufferedReader:
+    # A reader of our own: at exit, Python aborts if a thread is still waiting inside `sys.stdin`.
+    try:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    except io.UnsupportedOperation:
+        return io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+
+
+def _blocks(path: str, file: io.BufferedReader, reading: Reading) -> Iterator[Block]:
+    limit = reading.max_record_size
+    in_place = path != STDIN and file.seekable() and not is_compressed(file)
+    head, chunks = _peek(read_chunks(file))
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise ReadFailure("unreadable_file", "the file is UTF-16; save it as UTF-8")
+    match reading.format or _detect_format(path, head, reading.has_field):
+        case "jsonl" if in_place:
+            size, step = os.fstat(file.fileno()).st_size, blocks.BLOCK_SIZE
+            real_path = os.path.realpath(path)  # `/dev/stdin` names another file in a worker
+            for start in range(0, size, step):
+                yield FileRange(real_path, start, min(start + step, size), limit)
+        case "jsonl":
+            for run in whole_lines(chunks, limit):
+                yield Block([run]) if isinstance(run, Fault) else LineBlock(run, limit)
+        case "json":
+            splitter = RecordSplitter(limit)
+            for chunk in chunks:
+                yield Block(splitter.feed(chunk))
+            yield Block(splitter.end())
+        case "csv":
+            from sxml.batch.readers.csv_files import read_csv
+
+            yield from read_csv(chunks, reading.named_keys, limit)
+        case "parquet":
+            from tempfile import TemporaryFile
+
+            from sxml.batch.readers.parquet_files import read_parquet
+
+            # Parquet is read from its end, so a pipe or an archive goes through a file.
+            with nullcontext(file) if in_place else TemporaryFile() as seekable:
+                if not in_place:
+                    seekable.writelines(chunks)
+                yield from read_parquet(seekable, reading.needed_keys)
+        case _:
+            yield from _read_text(chunks, limit)
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The start of the input, to the end of its first line if that is near; and all of it, without a BOM."""
+    head = b""
+    try:
+        for chunk in chunks:
+            head += chunk
+            if len(head) >= blocks.BLOCK_SIZE or re.search(rb"[^\s\[{]\s*?\n", head):
+                break
+    except ReadFailure as failure:
+        chunks = _failing(failure)
+    head = head.removeprefix(BOM_UTF8)
+    return head, chain([head], chunks)
+
+
+def _failing(failure: ReadFailure) -> Iterator[bytes]:
+    yield from ()
+    raise failure
+
+
+def _detect_format(path: str, head: bytes, has_field: bool) -> str:
+    named, _ = kind_of_name(path)
+    if head.startswith(b"PAR1") or named == "parquet":
+        return "parquet"
+    if named == "csv" or (named == "text" and not has_field):
+        return named
+    # JSON files are often misnamed, so their first two lines decide.
+    first, second, *_ = [line.rstrip() for line in head.lstrip().split(b"\n", 2)] + [b""]
+    if re.match(rb'\s*\[\s*[\[\]{"]', head):
+        return "jsonl" if first.endswith(b"]") and second.startswith((b"[", b"{")) else "json"
+    if re.match(rb'\s*\{\s*["}]', head):
+        goes_on = first.endswith((b"{", b"[", b",")) and re.match(rb'\s*"|\s+[{\[]|}', second)
+        return "json" if goes_on else "jsonl"
+    if named in ("json", "jsonl"):
+        return "jsonl"
+    # A log may start with a line that is no record.
+    if 2 * head.count(b'\n{"') >= max(head.strip().count(b"\n") + 1, 2):
+        return "jsonl"
+    return "text" if not has_field else "jsonl" if b'\n{"' in head else "csv"
+
+
+def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:
+    data = bytearray()
+    failure = None
+    try:
+        for chunk in chunks:
+            data += chunk
+            if len(data) > limit:
+                yield Block([too_large(limit)])
+                return
+    except ReadFailure as error:
+        failure = error
+    text = PlainText(data.decode(errors="replace"), "incomplete" if failure else None)
+    if failure:
+        yield Block([failure.fault._replace(rest=text)])
+    else:
+        damaged = text.text.count("\ufffd") > data.count("\ufffd".encode())
+        yield Block([invalid_utf8(text) if damaged else text])

@@ -1,0 +1,86 @@
+"""Blocks: the runs of records that a file is cut into, each one task for a worker."""
+
+from __future__ import annotations
+
+import io
+from codecs import BOM_UTF8
+from typing import Any
+
+from sxml.batch.problems import Fault, too_large
+
+# Large enough to hide the cost of a task, and small enough to stay in a core's cache.
+BLOCK_SIZE = 1 << 19
+
+
+class Block:
+    """Records at hand. A record is JSON that is still `bytes`, a decoded row, a `PlainText` or a `Fault`."""
+
+    file = ""
+    first = False  # of its file, so its records are numbered from 1
+    size = 0  # the bytes of the file that it accounts for
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def load(self) -> list[Any]:
+        return list(self.content)
+
+
+class LineBlock(Block):
+    """Whole lines, as one `bytes`."""
+
+    def __init__(self, content: bytes, max_record_size: int) -> None:
+        self.content = content
+        self.limit = max_record_size
+
+    def load(self) -> list[Any]:
+        return _within(self.limit, io.BytesIO(self.content).readlines())
+
+
+class ArrowBlock(Block):
+    """The rows of an Arrow record batch."""
+
+    def load(self) -> list[Any]:
+        try:
+            return list(self.content.to_pylist())
+        except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
+            if len(self.content) == 1:
+                return [Fault("bad_row", f"the row cannot be read: {error}")]
+        rows = (ArrowBlock(self.content.slice(index, 1)) for index in range(len(self.content)))
+        return [row.load()[0] for row in rows]
+
+
+class FileRange(Block):
+    """The lines that start in a range of a file's bytes. Whoever loads it reads them."""
+
+    def __init__(self, path: str, start: int, end: int, max_record_size: int) -> None:
+        self.path = path
+        self.start = start
+        self.size = end - start
+        self.limit = max_record_size
+
+    def load(self) -> list[Any]:
+        with open(self.path, "rb") as file:
+            if self.start:
+                file.seek(self.start - 1)
+                file.readline(self.size + 1)  # the end of a line that belongs to an earlier range
+            elif file.read(len(BOM_UTF8)) != BOM_UTF8:
+                file.seek(0)
+            lines: list[Any] = io.BytesIO(file.read(max(self.start + self.size - file.tell(), 0))).readlines()
+            if lines and not lines[-1].endswith(b"\n"):
+                lines[-1] += file.readline(self.limit + 1)
+        return _within(self.limit, lines)
+
+
+def _within(limit: int, lines: list[Any]) -> list[Any]:
+    if max(map(len, lines), default=0) <= limit:
+        return lines
+    return [too_large(limit) if len(line) > limit else line for line in lines]
+
+
+class PlainText:
+    """A whole file that is one text."""
+
+    def __init__(self, text: str, finish_reason: str | None = None) -> None:
+        self.text = text
+        self.finish_reason = finish_reason

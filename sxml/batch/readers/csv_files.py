@@ -1,0 +1,119 @@
+"""CSV as spreadsheets and people save it: any usual separator, a title above the header, empty rows."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from sxml.batch.problems import Fault, invalid_utf8
+from sxml.batch.readers import blocks
+from sxml.batch.readers.blocks import Block
+from sxml.batch.readers.streams import ReadFailure, whole_lines
+
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 20
+
+
+def read_csv(chunks: Iterable[bytes], wanted: Sequence[str], limit: int) -> Iterator[Block]:
+    """`wanted` are the columns that the user named, the one with the text first."""
+    records: list[object] = []
+    size = 0
+    try:
+        for record, record_size in _records(_Lines(chunks, limit), wanted, limit):
+            records.append(record)
+            size += record_size
+            if size >= blocks.BLOCK_SIZE:
+                yield Block(records)
+                records, size = [], 0
+    except ReadFailure:
+        yield Block(records)
+        raise
+    yield Block(records)
+
+
+class _Lines:
+    def __init__(self, chunks: Iterable[bytes], limit: int) -> None:
+        self.runs = whole_lines(chunks, limit)
+        self.damaged = False
+
+    def __iter__(self) -> Iterator[str]:
+        for run in self.runs:
+            if isinstance(run, Fault):  # Without this line, there is no telling what is inside quotes.
+                raise ReadFailure(run.kind, f"{run.message}; the rest of the file was not read")
+            text = run.decode(errors="replace")
+            self.damaged = self.damaged or text.count("\ufffd") > run.count("\ufffd".encode())
+            yield from io.StringIO(text, newline="")
+
+
+def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tuple[object, int]]:
+    csv.field_size_limit(min(max(csv.field_size_limit(), limit), 2**31 - 1))
+    lines = iter(source)
+    top, position, separator = _find_header(lines, wanted)
+    rows = csv.reader(chain(top[position:], lines), delimiter=separator, strict=True)
+    header = None
+    while True:
+        line = position + rows.line_num + 1
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if header is None:
+                raise ReadFailure("bad_csv", f"the header on line {line} is not valid CSV: {error}") from None
+            yield Fault("bad_csv", f"the row that starts on line {line} is not valid CSV: {error}"), 0
+            continue
+        if not any(map(str.strip, cells)):
+            continue
+        if header is None:
+            header = _column_names(cells, wanted)
+            width = max(index for index, name in enumerate(header) if name) + 1
+            continue
+        record: object = dict(zip(header, cells, strict=False))
+        if len(cells) < width or any(cells[len(header) :]):
+            message = f"the row that starts on line {line} has {len(cells)} cells, and the header {width}"
+            record = Fault("bad_csv", message)
+        elif source.damaged and any("\ufffd" in cell for cell in cells):
+            record = invalid_utf8(record)
+        yield record, sum(map(len, cells)) + 64 * len(cells)
+
+
+def _find_header(lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str], int, str]:
+    """Return the lines read, the header's place among them, and its separator.
+
+    The header is the first line that names the wanted column, or else the first that is not empty.
+    """
+    top: list[str] = []
+    first = None
+    for position, line in enumerate(lines):
+        top.append(line)
+        if not line.strip(_SEPARATORS + ' "\r\n') or line.lower().startswith("sep="):
+            continue
+        readings = {mark: next(csv.reader([line], delimiter=mark)) for mark in _SEPARATORS}
+        widest = sorted(_SEPARATORS, key=lambda mark: -len(readings[mark]))
+        first = first or (position, widest[0])
+        for mark in widest if wanted else ():
+            if _folded(wanted[0]) in map(_folded, readings[mark]):
+                return top, position, mark
+        if not wanted or position >= first[0] + _MOST_TITLE_LINES:
+            break
+    return top, *(first or (len(top), ","))
+
+
+def _column_names(cells: list[str], wanted: Sequence[str]) -> list[str]:
+    """A wanted column goes by the user's spelling of it."""
+    names = [cell.strip() for cell in cells]
+    for name in wanted:
+        places = [index for index, other in enumerate(names) if other == name] or [
+            index for index, other in enumerate(names) if _folded(other) == _folded(name)
+        ]
+        if len(places) > 1:
+            raise ReadFailure("bad_csv", f"the header has {len(places)} columns named {name!r}; rename one")
+        if places:
+            names[places[0]] = name
+    return names
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()

@@ -1,0 +1,37 @@
+"""Parquet, a few rows at a time, and only the columns that are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any, BinaryIO
+
+from sxml.batch.problems import require
+from sxml.batch.readers import blocks
+from sxml.batch.readers.blocks import ArrowBlock, Block
+from sxml.batch.readers.streams import ReadFailure
+
+# A row group's stated size leaves out the repeats of dictionary-encoded values, so rows are capped too.
+_MOST_ROWS = 1024
+
+
+def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Block]:
+    parquet, arrow = require("pyarrow.parquet", "arrow"), require("pyarrow", "arrow")
+    try:
+        # No threads, because workers may be forked while this reads.
+        reader = parquet.ParquetFile(file, buffer_size=blocks.BLOCK_SIZE, pre_buffer=False)
+        names = needed_columns(reader.schema_arrow, columns)
+        for index in range(reader.num_row_groups):
+            group = reader.metadata.row_group(index)
+            rows = 4 * blocks.BLOCK_SIZE * group.num_rows // max(group.total_byte_size, 1)
+            for batch in reader.iter_batches(
+                max(min(rows, _MOST_ROWS), 1), [index], names, use_threads=False
+            ):
+                block = ArrowBlock(batch)
+                block.size = batch.nbytes
+                yield block
+    except (arrow.ArrowException, OSError) as error:
+        raise ReadFailure("unreadable_file", f"the file cannot be read as Parquet: {error}") from None
+
+
+def needed_columns(schema: Any, columns: Collection[str] | None) -> list[str]:
+    return [name for name in schema.names if columns is None or name in columns] or schema.names

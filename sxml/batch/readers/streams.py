@@ -1,0 +1,88 @@
+"""From a file or a pipe to chunks of its bytes, decompressed."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sxml.batch.problems import Fault, too_large
+from sxml.batch.readers import blocks
+
+_GZIP = b"\x1f\x8b"
+# Parallel compressors put a skippable frame first.
+_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
+# A pipe that gives less than this at once has a slow writer, whose lines should not wait for a full block.
+_BRISK = 1 << 14
+
+
+class ReadFailure(Exception):
+    """The rest of a file cannot be read. What came before stands."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        self.fault = Fault(kind, message)
+
+
+def zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def is_compressed(file: io.BufferedReader) -> bool:
+    return file.peek(4).startswith((_GZIP, *_ZSTD))
+
+
+def read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
+    stream: io.BufferedIOBase = file
+    damage: tuple[type[Exception], ...] = (OSError,)
+    if file.peek(4).startswith(_GZIP):
+        import gzip
+        import zlib
+
+        stream, damage = gzip.GzipFile(fileobj=file), (OSError, zlib.error)
+    elif file.peek(4).startswith(_ZSTD):
+        stream, damage = zstd().ZstdFile(file), (OSError, zstd().ZstdError)
+    live = stream is file and not file.seekable()
+    pieces: list[bytes] = []
+    size = 0
+    failure = None
+    try:
+        # `read` would throw away what it had gathered when it met a cut.
+        while piece := stream.read1(blocks.BLOCK_SIZE - size):
+            pieces.append(piece)
+            size += len(piece)
+            if size >= blocks.BLOCK_SIZE or (live and len(piece) < _BRISK):
+                yield b"".join(pieces)
+                pieces, size = [], 0
+    except EOFError:
+        failure = ReadFailure("truncated", "the archive is truncated here; the records before it were read")
+    except damage as error:
+        failure = ReadFailure("unreadable_file", f"the file cannot be read from here on: {error}")
+    if pieces:
+        yield b"".join(pieces)
+    if failure:
+        raise failure
+
+
+def whole_lines(chunks: Iterable[bytes], limit: int) -> Iterator[bytes | Fault]:
+    """Cut chunks again, at line ends. A line that outgrows `limit` is not gathered, and gives a fault."""
+    held: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1
+        if end and size > limit:
+            yield too_large(limit)
+            yield chunk[chunk.index(b"\n") + 1 : end]
+        elif end:
+            yield b"".join([*held, memoryview(chunk)[:end]])
+        if end:
+            held, size = [], 0
+        size += len(chunk) - end
+        if size <= limit:
+            held.append(chunk[end:])
+    if size:
+        yield too_large(limit) if size > limit else b"".join(held)

@@ -1,0 +1,46 @@
+"""Decode the JSON of one record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypedDict
+
+from msgspec.json import Decoder
+
+from sxml.batch.problems import Fault, invalid_utf8
+
+
+@lru_cache(maxsize=16)
+def strict_decoder(keys: frozenset[str] | None) -> Callable[[bytes], Any]:
+    """The quick way: standard JSON only, and no objects built for the top-level keys that nobody needs."""
+    if keys is None:
+        return Decoder().decode
+    make_type: Any = TypedDict
+    return Decoder(make_type("Record", dict.fromkeys(keys, Any), total=False)).decode
+
+
+def decode_leniently(data: bytes) -> Any:
+    """For what the quick way refuses. Python writes NaN and lone surrogates, so logs have them."""
+    import json
+
+    try:
+        text, damaged = data.decode(), False
+    except UnicodeDecodeError:
+        text, damaged = data.decode(errors="replace"), True
+    try:
+        # Joined files leave a BOM in the middle.
+        record = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        return Fault("bad_json", f"the record is not JSON: {cause} at character {error.pos + 1}")
+    except RecursionError:
+        return Fault("bad_json", "the record is nested too deeply to read")
+    return invalid_utf8(record) if damaged else record
+
+
+def _integer(digits: str) -> int | str:
+    try:
+        return int(digits)
+    except ValueError:  # Python refuses thousands of digits, which take quadratic time.
+        return digits

@@ -1,0 +1,168 @@
+"""Run a job's blocks in order, in this process or in a ring of workers.
+
+Worker k of n takes blocks k, k + n, and so on. Two things need the order of the input: a block's first
+line number, and its turn to write. Each worker hands both to the next, so neither records nor rows have
+to pass through the parent.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, cycle
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sxml.batch.problems import BatchError
+from sxml.batch.readers.blocks import Block
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+# The input that repays the start of the workers.
+WORTH_WORKERS = {"fork": 4 << 20, "spawn": 64 << 20}
+# Past this, workers only queue up to write.
+_MOST_DEFAULT_JOBS = 16
+
+
+class Job(NamedTuple):
+    """`work(records, file, first_line)` gives a block's output and its report; `write` takes the output."""
+
+    work: Callable[[list[Any], str, int], tuple[Any, Any]]
+    write: Callable[[Any], object] | None = None
+    workers_write: bool = False  # else the parent does
+
+
+def start_method() -> str:
+    # Forking is several times quicker, but safe only on Linux and without other threads.
+    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+
+
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_DEFAULT_JOBS)
+
+
+def run(job: Job, blocks: Iterable[Block], jobs: int, known_size: int) -> Generator[tuple[int, Any]]:
+    """Yield each block's size and report. Workers start once the input proves large enough."""
+    # glibc keeps freed memory up to the size of the largest buffer that it has seen freed. Without this
+    # it gives a block's buffers back to the system each time, and every page of them faults again.
+    bytes(8 << 20)
+    blocks = iter(blocks)
+    method = start_method()
+    line, seen = 1, 0
+    for block in blocks:
+        if jobs > 1 and max(known_size, seen) >= WORTH_WORKERS[method]:
+            yield from _run_in_ring(job, chain([block], blocks), jobs, method, line)
+            return
+        records = block.load()
+        line = 1 if block.first else line
+        output, report = job.work(records, block.file, line)
+        if job.write:
+            job.write(output)
+        line += len(records)
+        seen += block.size
+        yield block.size, report
+
+
+def _run_in_ring(
+    job: Job, blocks: Iterator[Block], jobs: int, method: str, line: int
+) -> Iterator[tuple[int, Any]]:
+    import multiprocessing
+    from multiprocessing.connection import wait
+
+    context: Any = multiprocessing.get_context(method)
+    ring = [context.Pipe(duplex=False) for _ in range(jobs)]
+    ring[0][1].send(line)
+    if job.workers_write:
+        ring[0][1].send(None)
+    workers_job = job if job.workers_write else Job(job.work)
+    workers: list[Any] = []
+    pipes: list[Connection] = []
+    failures: list[BaseException] = []
+    try:
+        for index in range(jobs):
+            ours, theirs = context.Pipe()
+            arguments = (workers_job, theirs, ring[index][0], ring[(index + 1) % jobs][1])
+            worker = context.Process(target=_serve, args=arguments, daemon=True)
+            worker.start()
+            theirs.close()
+            workers.append(worker)
+            pipes.append(ours)
+        threading.Thread(target=_feed, args=(blocks, pipes, failures), daemon=True).start()
+        sentinels = [worker.sentinel for worker in workers]
+        for pipe in cycle(pipes):
+            try:
+                if pipe not in wait([pipe, *sentinels]):
+                    raise EOFError
+                answer = pipe.recv()
+            except (EOFError, OSError):
+                raise BatchError("a worker process died; if memory ran out, try fewer jobs") from None
+            if answer is None:
+                break
+            if isinstance(answer, BaseException):
+                raise answer
+            size, output, report = answer
+            if job.write and not job.workers_write:
+                job.write(output)
+            yield size, report
+        if failures:
+            raise failures[0]
+    finally:
+        for worker in workers:
+            worker.kill()
+        for worker in workers:
+            worker.join()
+
+
+def _feed(blocks: Iterator[Block], pipes: Sequence[Connection], failures: list[BaseException]) -> None:
+    """Deal the blocks out, then None. A full pipe makes this wait, which bounds the memory."""
+    turns = cycle(pipes)
+    pipe = next(turns)
+    try:
+        for block in blocks:
+            pipe.send(block)
+            pipe = next(turns)
+    except BaseException as error:
+        failures.append(error)
+    with suppress(OSError):  # The run has been stopped.
+        pipe.send(None)
+
+
+def _serve(job: Job, parent: Connection, before: Connection, after: Connection) -> None:
+    """A worker's life. It ends only by being killed, so that any other end means that it died."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    watchdog = threading.Thread(target=_exit_with_parent, daemon=True)
+    watchdog.start()
+    gc.freeze()
+    try:
+        while (block := parent.recv()) is not None:
+            records = block.load()
+            line = before.recv()
+            line = 1 if block.first else line
+            after.send(line + len(records))
+            output, report = job.work(records, block.file, line)
+            if job.write:
+                before.recv()
+                job.write(output)
+                after.send(None)
+                output = None
+            parent.send((block.size, output, report))
+        parent.send(None)
+    except Exception as error:
+        with suppress(OSError):
+            parent.send(error)
+    watchdog.join()
+
+
+def _exit_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+    os._exit(1)

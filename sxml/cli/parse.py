@@ -1,0 +1,67 @@
+"""`sxml parse`: a row for each model text in a log."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, BinaryIO, cast
+
+import click
+
+from sxml.batch.output import STDOUT
+from sxml.batch.pipeline import parse_files
+from sxml.batch.summary import Summary
+from sxml.cli import options as shared
+from sxml.cli.running import UNREADABLE_RECORDS, by_kind, counted, input_files, running, unreadable_lines
+from sxml.cli.terminal import harmless
+
+
+@click.command()
+@click.option("-x", "--extract", is_flag=True, help="Give a column for each tag, in place of the events.")
+@click.option("-k", "--keep", metavar="FIELDS", multiple=True, help="Fields to copy, such as id,model.")
+@click.option(
+    "-o", "--output", metavar="FILE", default=STDOUT, help=".jsonl, .jsonl.gz, .jsonl.zst or .parquet"
+)
+@shared.input_options
+@shared.tag_options
+@shared.dialect_options
+def parse(files: list[str], keep: list[str], output: str, quiet: bool, **options: Any) -> None:
+    """Write a row for each model text in a log.
+
+    FILE is JSON Lines, JSON, CSV, Parquet or plain text, and may be gzip or zstd. Without one,
+    standard input is read. The exit status is 1 if a record was unreadable, 2 if the run stopped.
+    """
+    config, tools = shared.take_config(options), shared.take_tools(options)
+    on_screen = output == STDOUT and sys.stdout.isatty()
+    with running(show_progress=not quiet and not on_screen) as bar:
+        summary = parse_files(
+            input_files(files),
+            config,
+            output=cast(BinaryIO, _Screen()) if on_screen else output,
+            keep=shared.split_names(keep),
+            tools=tools,
+            progress=bar,
+            **options,
+        )
+    if not quiet or not summary.clean:
+        click.echo(harmless(_describe(summary)), err=True)
+    if not summary.clean:
+        sys.exit(UNREADABLE_RECORDS)
+
+
+class _Screen:
+    """JSON leaves some controls unescaped that a terminal would obey."""
+
+    def write(self, data: bytes) -> None:
+        sys.stdout.buffer.write(harmless(data.decode()).encode())
+
+    def flush(self) -> None:
+        sys.stdout.buffer.flush()
+
+
+def _describe(summary: Summary) -> str:
+    parts = [counted(summary.rows, "row")]
+    if summary.broken:
+        parts.append(f"{summary.broken:,} with format errors ({by_kind(summary.format_errors)})")
+    if summary.unreadable:
+        parts.append(f"{summary.unreadable.total():,} unreadable ({by_kind(summary.unreadable)})")
+    return "\n".join([", ".join(parts), *unreadable_lines(summary)])

@@ -1,0 +1,34 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sxml.batch import parse_files
+from tests.batch.logs import CONFIG, numbered
+
+
+@pytest.fixture
+def ray(monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # one machine, on loopback, on any system
+    ray = pytest.importorskip("ray")
+    ray.init(
+        address="local",
+        num_cpus=2,
+        include_dashboard=False,
+        _node_ip_address="127.0.0.1",
+        object_store_memory=100 << 20,
+    )
+    yield ray
+    ray.shutdown()
+
+
+def test_a_dataset_gives_the_rows_of_the_command(ray, tmp_path):
+    from sxml.batch import parse_dataset
+
+    table = pa.Table.from_pylist([*numbered(300), {"id": 300, "out": None}, {"id": 301, "out": "<think>cut"}])
+    pq.write_table(table, tmp_path / "in.parquet")
+    options = {"field": "out", "keep": "id", "extract": True}
+    parse_files(tmp_path / "in.parquet", CONFIG, output=tmp_path / "out.parquet", **options)
+    dataset = ray.data.from_arrow([table.slice(0, 100), table.slice(100)])
+    rows = sorted(parse_dataset(dataset, CONFIG, **options).take_all(), key=lambda row: row["id"])
+    assert rows == pq.read_table(tmp_path / "out.parquet").drop_columns(["file", "line"]).to_pylist()
