@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypedDict
@@ -14,7 +15,8 @@ from sxml.batch.problems import Fault, invalid_utf8
 @lru_cache(maxsize=16)
 def strict_decoder(keys: frozenset[str] | None) -> Callable[[bytes], Any]:
     """The quick way: standard JSON only, and no objects built for the top-level keys that nobody needs."""
-    if keys is None:
+    # msgspec does not recognise a key that was written with escapes, as "\u00e9" often is.
+    if keys is None or not all(re.fullmatch(r"[\w .$*=\[\]-]*", key, re.ASCII) for key in keys):
         return Decoder().decode
     make_type: Any = TypedDict
     return Decoder(make_type("Record", dict.fromkeys(keys, Any), total=False)).decode
