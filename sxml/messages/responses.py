@@ -194,6 +194,7 @@ def _add_message(reply: Reply, message: Record) -> None:
 
 def _chat_call(call: Record) -> NativeCall:
     extra = {"extra_content": call["extra_content"]} if call.get("extra_content") else None
+    arguments: Any
     if custom := _record(call.get("custom")):
         name, arguments = custom.get("name"), {"input": _text(custom.get("input"))}
     else:

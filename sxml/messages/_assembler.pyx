@@ -1,0 +1,341 @@
+"""Turn pieces of text and of calls into `MessageDelta`s, and add them up to a `Message`."""
+
+cimport cython
+
+from sxml._text cimport PyUnicode_GET_LENGTH, Rope
+
+from os import urandom
+from time import perf_counter
+
+from sxml.errors import LimitError, ParseError, SxmlError
+from sxml.json import JsonParser
+from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
+from sxml.messages.reasons import finish_reason_of, is_clean
+from sxml.messages.tools import Tools
+from sxml.messages.verdict import judge
+
+MAX_SIZE = 2**26
+MAX_CALLS = 1024
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(16)
+cdef class MessageDelta:
+    """Something new in a message. It is never taken back.
+
+    `kind` is "content", "reasoning", "tool_name", "tool_arguments" or "tool_done". The last three have the
+    call's `index` and `id`, and `call`: the live `PartialCall`, or on "tool_done" the `ToolCall`.
+    """
+
+    def __init__(self, str kind not None, str text not None="", index=None, id=None, call=None):
+        if self.kind is not None:
+            raise TypeError("a MessageDelta cannot be changed")
+        self.kind, self.text, self.index, self.id, self.call = kind, text, index, id, call
+
+    def to_dict(self):
+        if self.index is None:
+            return {"kind": self.kind, "text": self.text}
+        return {"kind": self.kind, "text": self.text, "index": self.index, "id": self.id}
+
+    def __eq__(self, other):
+        return self.to_dict() == other.to_dict() if isinstance(other, MessageDelta) else NotImplemented
+
+    def __hash__(self):
+        return hash((self.kind, self.text, self.index))
+
+    def __reduce__(self):
+        return MessageDelta, (self.kind, self.text, self.index, self.id, self.call)
+
+    def __repr__(self):
+        place = "" if self.index is None else f", index={self.index!r}, id={self.id!r}"
+        return f"MessageDelta({self.kind!r}, {self.text!r}{place})"
+
+
+@cython.final
+cdef class PartialCall:
+    """A call as it arrives: for showing, never for running."""
+
+    def __cinit__(self):
+        self.id = self.name = ""
+        self.text = Rope.__new__(Rope)
+
+    def __init__(self, index, str id not None, str name not None="", str raw not None=""):
+        self.index, self.id, self.name = index, id, name
+        self.text.append(raw, 0, len(raw))
+
+    @property
+    def raw(self):
+        """The text of the arguments so far."""
+        return self.text.slice(0, self.text.chars.length)
+
+    @property
+    def size(self):
+        """The length of `raw`, without the cost of copying it."""
+        return self.text.chars.length
+
+    @property
+    def arguments(self):
+        """The arguments so far: a live dict, not a copy. A read parses only what came since the last one."""
+        value = self._caught_up().value
+        return value if isinstance(value, dict) else {}
+
+    @property
+    def is_whole(self):
+        """Whether the text so far holds a closed JSON value. More may still follow."""
+        return self._caught_up().complete and self.parsed >= 0
+
+    cdef object _caught_up(self):
+        cdef Py_ssize_t start, end
+        with cython.critical_section(self):
+            if self.parser is None:
+                self.parser = JsonParser()
+            parser, start, end = self.parser, self.parsed, self.text.chars.length
+            if 0 <= start < end:
+                self.parsed = end
+                try:
+                    parser.write(self.text.slice(start, end))
+                except SxmlError:
+                    self.parsed = -1  # the verdict may still repair it
+        return parser
+
+    def __reduce__(self):
+        return PartialCall, (self.index, self.id, self.name, self.raw)
+
+    def __repr__(self):
+        return f"PartialCall({self.index!r}, {self.id!r}, {self.name!r}, {self.raw!r})"
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class TextSoFar:
+    """The start of a rope, which `Message` turns into a str when it is read."""
+
+    cdef Rope rope
+    cdef Py_ssize_t length
+
+    def __str__(self):
+        return "" if self.rope is None else self.rope.slice(0, self.length)
+
+    def __reduce__(self):
+        return str, (str(self),)
+
+
+cdef object text_so_far(Rope rope):
+    cdef TextSoFar text = TextSoFar.__new__(TextSoFar)
+    text.rope, text.length = rope, rope.chars.length
+    return text
+
+
+cdef Py_ssize_t positive(name, value) except -1:
+    if not isinstance(value, int) or value < 1:
+        raise ValueError(f"{name} is a whole number above 0, not {value!r}")
+    return min(value, 2**62 if sizeof(Py_ssize_t) == 8 else 2**30)
+
+
+@cython.final
+cdef class Assembler:
+    def __cinit__(self, tools=None, max_size=MAX_SIZE, max_calls=MAX_CALLS):
+        self.tools = tools if tools is None or isinstance(tools, Tools) else Tools(tools)
+        self.max_size = positive("max_size", max_size)
+        self.max_calls = positive("max_calls", max_calls)
+        self.content, self.reasoning = Rope.__new__(Rope), Rope.__new__(Rope)
+        self.pending, self.calls, self.errors = [], [], []
+        self.started = perf_counter()
+
+    def __init__(self, tools=None, max_size=MAX_SIZE, max_calls=MAX_CALLS):
+        pass
+
+    cdef int add_content(self, str text) except -1:
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
+        if length:
+            self._grow(length)
+            self.content.append(text, 0, length)
+            self._emit("content", text, None)
+        return 0
+
+    cdef int add_reasoning(self, str text) except -1:
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
+        if length:
+            self._grow(length)
+            self.reasoning.append(text, 0, length)
+            self._emit("reasoning", text, None)
+        return 0
+
+    cdef int add_refusal(self, str text) except -1:
+        if text:
+            self._grow(len(text))
+            if self.refusal is None:
+                self.refusal = Rope.__new__(Rope)
+            self.refusal.append(text, 0, len(text))
+        return 0
+
+    cdef int add_raw(self, str text) except -1:
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
+        if self.raw is None:
+            self.raw = Rope.__new__(Rope)
+        if self.raw.chars.length + length > self.max_size:
+            raise too_long(self.max_size)
+        return self.raw.append(text, 0, length)
+
+    cdef PartialCall open_call(self, str call_id):
+        if len(self.calls) >= self.max_calls:
+            raise LimitError(f"the message has more than max_calls={self.max_calls} tool calls", "max_calls")
+        cdef PartialCall call = PartialCall.__new__(PartialCall)
+        call.index = len(self.calls)
+        call.id = call_id or "call_" + urandom(12).hex()
+        call.is_open = True
+        self._grow(len(call_id or ""))
+        self.calls.append(call)
+        return call
+
+    cdef int add_name(self, PartialCall call, str text) except -1:
+        if text and call.is_open:
+            # A name is copied whole for each piece, so charging for all of it keeps the time bounded.
+            self._grow(len(call.name) + len(text))
+            call.name += text
+            self._emit("tool_name", text, call)
+        return 0
+
+    cdef int add_arguments(self, PartialCall call, str text) except -1:
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
+        if length and call.is_open:
+            self._grow(length)
+            call.text.append(text, 0, length)
+            self._emit("tool_arguments", text, call)
+        return 0
+
+    cdef int replace_arguments(self, PartialCall call, str text) except -1:
+        """The provider restated the whole. If that contradicts the deltas already sent, it is sent after
+        them, so that whoever joins them gets broken JSON and not a stale value."""
+        sent = call.raw
+        if text.startswith(sent):
+            return self.add_arguments(call, text[len(sent):])
+        if call.is_open:
+            with cython.critical_section(call):
+                call.text, call.parser, call.parsed = Rope.__new__(Rope), None, 0
+        return self.add_arguments(call, text)
+
+    cdef bint finish_call(self, PartialCall call) except -1:
+        """The model ended this call: judge it, and say whether it is good. No arguments mean `{}`."""
+        if call.is_open:
+            raw = call.raw
+            if not raw or raw.isspace():
+                self.add_arguments(call, "{}")
+                raw = call.raw
+            self._close(call, judge(call, raw, self.tools))
+        return isinstance(call.verdict, ToolCall)
+
+    cdef int reject_call(self, PartialCall call, str kind, str reason) except -1:
+        if call.is_open:
+            self._close(call, InvalidCall(call.id, call.name, call.raw, kind, reason, call.index, call.arguments))
+        return 0
+
+    cdef int cut_call(self, PartialCall call) except -1:
+        return self.reject_call(call, "cut", "the call was cut off")
+
+    cdef int add_error(self, object error) except -1:
+        if not self.finished:
+            self.errors.append(error)
+        return 0
+
+    cdef int finish(self, object finish_reason, bint complete) except -1:
+        """Calls that are still open are cut. A cut call, or a reason that is not clean, overrules `complete`."""
+        if self.finished:
+            return 0
+        self.complete = complete and is_clean(finish_reason)
+        for call in self.calls:
+            self.cut_call(call)
+        self.native_reason = finish_reason
+        self.finished = True
+        return 0
+
+    cdef list take(self):
+        cdef list deltas = self.pending
+        self.pending = []
+        if self.popped:
+            deltas, self.popped = deltas[self.popped:], 0
+        return deltas
+
+    cdef MessageDelta pop(self):
+        if not self.pending:
+            return None
+        cdef MessageDelta delta = <MessageDelta>self.pending[self.popped]
+        self.popped += 1
+        if self.popped == len(self.pending):
+            self.popped = 0
+            self.pending.clear()
+        return delta
+
+    @property
+    def message(self):
+        """A snapshot, whose cost does not grow with the text."""
+        with cython.critical_section(self):
+            if self.final is not None:
+                return self.final
+            message = self._snapshot()
+            if self.finished:
+                self.final = message
+            return message
+
+    cdef int _grow(self, Py_ssize_t length) except -1:
+        if self.size + length > self.max_size:
+            raise too_long(self.max_size)
+        self.size += length
+        return 0
+
+    cdef int _emit(self, str kind, str text, PartialCall call) except -1:
+        cdef MessageDelta delta = MessageDelta.__new__(MessageDelta)
+        delta.kind, delta.text = kind, text
+        if call is not None:
+            delta.index, delta.id = call.index, call.id
+            delta.call = call if call.is_open else call.verdict
+        if self.first_delta is None:
+            self.first_delta = perf_counter() - self.started
+        self.pending.append(delta)
+        return 0
+
+    cdef int _close(self, PartialCall call, object verdict) except -1:
+        call.verdict, call.is_open = verdict, False
+        if isinstance(verdict, ToolCall):
+            return self._emit("tool_done", "", call)
+        text = f"tool call {call.index} ({call.name[:100]!r}): {verdict.reason}"
+        return self.add_error(ParseError(text, "cut_call" if verdict.kind == "cut" else "invalid_call"))
+
+    cdef object _snapshot(self):
+        cdef PartialCall call
+        cdef list good = [], invalid = [], partial = []
+        cdef bint cut = False
+        cdef Py_ssize_t repairs = 0
+        for call in self.calls:
+            if call.is_open:
+                partial.append(call)
+            elif isinstance(call.verdict, ToolCall):
+                good.append(call.verdict)
+                repairs += call.verdict.repaired
+            else:
+                invalid.append(call.verdict)
+                cut = cut or call.verdict.kind == "cut"
+        content = text_so_far(self.content)
+        return Message(
+            content,
+            text_so_far(self.reasoning),
+            content if self.raw is None else text_so_far(self.raw),
+            None if self.refusal is None else self.refusal.slice(0, self.refusal.chars.length),
+            good,
+            invalid,
+            partial,
+            finish_reason_of(self.native_reason, len(good) > 0, cut),
+            self.native_reason,
+            self.complete and not cut,
+            None if self.usage is None else Usage(self.usage),
+            self.id,
+            self.model,
+            self.errors[:],
+            Stats(self.first_delta, self.chunks, repairs),
+        )
+
+
+cdef object too_long(Py_ssize_t max_size):
+    return LimitError(f"the message is longer than max_size={max_size} characters", "max_size", max_size)

@@ -1,0 +1,18 @@
+from typing import final
+
+from typing_extensions import disjoint_base
+
+MAX_EVENT_SIZE: int
+
+@disjoint_base
+class Framer: ...
+
+@final
+class SseFramer(Framer):
+    def __init__(self, max_event_size: int = ..., keep_stray: bool = False) -> None: ...
+    def write(self, chunk: bytes) -> None: ...
+    def next_event(self, at_end: bool = False) -> tuple[bytes | None, bytes, bytes, int | None] | None: ...
+
+@final
+class JsonFramer(Framer):
+    def __init__(self, max_event_size: int = ...) -> None: ...

@@ -1,0 +1,132 @@
+"""The loop that runs for every event of a byte stream. `decoder.Decoder` adds all that is rare."""
+
+cimport cython
+
+from sxml.messages._assembler cimport Assembler, MessageDelta
+from sxml.messages._framing cimport Framer
+
+
+cdef class Pump:
+    """Reads one event at a time, and only when its deltas are asked for, so the message is never ahead.
+
+    A subclass gives `_read_item(item)`, `_read_payload(payload, is_error)`, `_read_end(leftover)` and
+    `_finish(error)`. The first two return True when the stream is over.
+    """
+
+    cdef Assembler assembler
+    cdef Framer framer
+    cdef object decode, read  # the fast path, once the format is known
+    cdef object failure       # raised once the deltas before it are out
+    cdef bint busy, stopping
+    cdef readonly bint done   # takes no more input
+
+    def __init__(self, Assembler assembler not None):
+        self.assembler = assembler
+
+    def feed(self, item):
+        """Add a piece of the response. Call it when `pull` has returned None."""
+        self._enter()
+        try:
+            if not self.done:
+                self.assembler.chunks += 1
+                if type(item) is bytes and self.framer is not None:
+                    self.framer.push(item)
+                elif self._read_item(item):
+                    self._end(None)
+        except BaseException as error:
+            self._fail(error)
+        finally:
+            self.busy = False
+
+    def pull(self):
+        """The next delta. None means that more input is needed, or, if `done`, that there are no more."""
+        cdef MessageDelta delta
+        self._enter()
+        try:
+            while (delta := self.assembler.pop()) is None:
+                if self.done:
+                    if self.failure is not None:
+                        failure, self.failure = self.failure, None
+                        raise failure
+                    break
+                try:
+                    if not self._step():
+                        break
+                except BaseException as error:
+                    self._fail(error)
+            return delta
+        finally:
+            self.busy = False
+
+    def end(self, error=None):
+        """The source has run out, or has failed with `error`."""
+        self._enter()
+        try:
+            if not self.done:
+                if error is None:
+                    self._read_end(None if self.framer is None else self.framer.leftover())
+                self._end(error)
+        except BaseException as failure:
+            self._fail(failure)
+        finally:
+            self.busy = False
+
+    def stop(self):
+        """Give up. Another thread may call it at any time: a `pull` that is running then does the work."""
+        with cython.critical_section(self):
+            self.stopping = True
+            if self.busy or self.done or self.assembler is None:
+                return
+            self.busy = True
+        try:
+            self._step()
+        finally:
+            self.busy = False
+
+    def _use_framer(self, Framer framer not None, bytes head not None):
+        self.framer = framer
+        framer.push(head)
+
+    def _use_reader(self, decode, read):
+        self.decode, self.read = decode, read
+
+    cdef int _enter(self) except -1:
+        with cython.critical_section(self):
+            if self.busy or self.assembler is None:
+                raise RuntimeError("a stream cannot be read from two places at once")
+            self.busy = True
+        return 0
+
+    cdef bint _step(self) except -1:
+        """Read one event; False if there is none yet."""
+        cdef Framer framer = self.framer
+        if self.stopping:
+            self._end(False)
+            return True
+        if framer is None or (payload := framer.next_payload()) is None:
+            return False
+        event = None
+        if self.decode is not None and not framer.is_error:
+            try:
+                event = self.decode(payload)
+            except (ValueError, RecursionError):
+                pass
+        if self._read_payload(payload, framer.is_error) if event is None else self.read(event):
+            self._end(None)
+        return True
+
+    cdef int _end(self, error) except -1:
+        """`error` is None at an orderly end, and False when the caller gave up."""
+        self.done = True
+        self.failure = None if error is False else error
+        self.framer = self.decode = self.read = None
+        self._finish(error)
+        return 0
+
+    cdef int _fail(self, error) except -1:
+        if not self.done:
+            self._end(error)
+        if self.failure is not error or not isinstance(error, Exception):
+            self.failure = None
+            raise error
+        return 0

@@ -1,0 +1,106 @@
+"""What the providers' readers write to. It sends content through a dialect, and the rest to the assembler."""
+
+cimport cython
+
+from sxml._text cimport Chars, char_at, chars_of
+from sxml.messages._assembler cimport Assembler, PartialCall
+
+from sxml.messages.message import ToolCall
+
+cdef extern from "Python.h":
+    str PyUnicode_FromObject(object text)
+
+
+@cython.final
+cdef class Router:
+    cdef readonly Assembler assembler
+    cdef object markup
+    cdef bint has_text
+    cdef dict halves  # the first half of a surrogate pair, by where it is going
+
+    def __cinit__(self, Assembler assembler not None, markup=None):
+        self.assembler, self.markup, self.halves = assembler, markup, {}
+        if markup is not None:
+            assembler.add_raw("")
+
+    def __init__(self, assembler, markup=None):
+        pass
+
+    def content(self, text):
+        self._content(self._whole_characters("content", text))
+
+    def reasoning(self, text):
+        if not self.has_text and self.markup is not None and text:
+            self.has_text = True
+            self.markup.native_reasoning()
+        self.assembler.add_reasoning(self._whole_characters("reasoning", text))
+
+    def refusal(self, text):
+        self.assembler.add_refusal(self._whole_characters("refusal", text))
+
+    def open_call(self, call_id, name):
+        call = self.assembler.open_call(str(call_id) if call_id else None)
+        self.assembler.add_name(call, str(name or ""))
+        return call
+
+    def identify(self, PartialCall call not None, call_id):
+        """The provider's id came after the call had begun."""
+        call.id = str(call_id)
+
+    def name(self, PartialCall call not None, text):
+        self.assembler.add_name(call, str(text))
+
+    def arguments(self, PartialCall call not None, text):
+        self.assembler.add_arguments(call, self._whole_characters(call, text))
+
+    def replace_arguments(self, PartialCall call not None, text):
+        self.halves.pop(call, None)
+        self.assembler.replace_arguments(call, str(text))
+
+    def finish_call(self, PartialCall call not None):
+        self.assembler.finish_call(call)
+
+    def cut_call(self, PartialCall call not None):
+        self.assembler.cut_call(call)
+
+    def reject_calls(self, str reason not None):
+        """The provider says that no call of this message may be used, not even one that seemed good."""
+        cdef PartialCall call
+        for call in self.assembler.calls:
+            call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
+            self.assembler.reject_call(call, "rejected", reason)
+
+    def error(self, error):
+        self.assembler.add_error(error)
+
+    def end_text(self, finish_reason):
+        """Release what was held back. False if the text stopped inside markup."""
+        halves, self.halves = self.halves, {}
+        self.assembler.add_reasoning(halves.get("reasoning", ""))
+        self._content(halves.get("content", ""))
+        return self.markup is None or self.markup.end(finish_reason) is not False
+
+    def finish(self, finish_reason, bint complete):
+        self.assembler.finish(finish_reason, complete)
+
+    cdef int _content(self, str text) except -1:
+        if self.markup is None:
+            return self.assembler.add_content(text)
+        if text:
+            self.has_text = True
+            self.assembler.add_raw(text)
+            self.markup.write(text)
+        return 0
+
+    cdef str _whole_characters(self, channel, piece):
+        """Servers that count in UTF-16 can cut an emoji between two JSON escapes, in two deltas."""
+        cdef str text = piece if type(piece) is str else PyUnicode_FromObject(piece)
+        cdef Chars chars
+        if self.halves and channel in self.halves:
+            text = self.halves.pop(channel) + text
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        chars = chars_of(text)
+        if chars.kind > 1 and 0xD800 <= <unsigned int>char_at(&chars, chars.length - 1) < 0xDC00:
+            self.halves[channel] = text[chars.length - 1:]
+            return text[:chars.length - 1]
+        return text

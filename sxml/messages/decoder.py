@@ -1,0 +1,178 @@
+"""From the pieces of a response to deltas, without I/O: tell the format, and decide how the stream ended."""
+
+from __future__ import annotations
+
+import json
+from codecs import BOM_UTF8
+from functools import cache
+from typing import Any, Literal
+
+import msgspec
+
+from sxml.errors import IncompleteError, ParseError, SxmlError
+from sxml.json import JsonParser
+from sxml.messages._framing import JsonFramer, SseFramer
+from sxml.messages._pump import Pump
+from sxml.messages._router import Router
+from sxml.messages.message import ProviderError
+from sxml.messages.providers import reader_for
+from sxml.messages.providers.base import Reader
+from sxml.messages.reasons import is_clean
+from sxml.messages.sdk import record_of
+
+_SAMPLE = 200  # characters of unreadable input that an error quotes
+
+
+class Decoder(Pump):
+    def __init__(self, out: Router, choice: int | None, max_event_size: int) -> None:
+        super().__init__(out.assembler)
+        self._out = out
+        self._choice = choice
+        self._sse = SseFramer(max_event_size, True)
+        self._max_event_size = max_event_size
+        self._reader: Reader | None = None
+        self._head: bytes | None = b""  # the first bytes, until they tell SSE from JSON
+        self._unknown = ""  # the first input that no reader knew
+        self._is_text = False
+        self._cut_event = False
+        self.text_finish_reason: str | None = None  # if a source of plain text knows it
+
+    def _read_item(self, item: object) -> bool | None:
+        if isinstance(item, str):
+            self._is_text = self._is_text or bool(item)
+            return self._out.content(item)
+        if isinstance(item, bytes | bytearray | memoryview):
+            return self._read_bytes(bytes(item))
+        record = item if isinstance(item, dict) and item.get("type") != "chunk" else record_of(item)
+        return None if record is None else self._read_record(record)
+
+    def _read_bytes(self, chunk: bytes) -> None:
+        if self._head is None:
+            return self._use_framer(self._framer, chunk)
+        head = (self._head + chunk).lstrip()
+        if BOM_UTF8.startswith(head):
+            self._head = head
+            return None
+        head, self._head = head.removeprefix(BOM_UTF8).lstrip(), None
+        if not head:
+            self._head = b""
+            return None
+        self._framer = JsonFramer(self._max_event_size) if head[0] in b"{[" else self._sse
+        if not head.startswith((b":", b"d", b"e", b"i", b"r", b"{", b"[")):
+            self._unknown = head[:_SAMPLE].decode(errors="replace")
+        return self._use_framer(self._framer, head)
+
+    def _read_payload(self, payload: bytes, is_error: bool) -> bool | None:
+        """The slow, forgiving path: markers, errors, invalid UTF-8, lone surrogates, NaN."""
+        text = payload.decode(errors="replace").strip()
+        if text == "[DONE]":
+            if self._reader is not None:
+                self._reader.read_done()
+            return True
+        if not is_error and (not text or text.startswith(":")):
+            return None
+        try:
+            record = json.loads(text, strict=False)
+        except (ValueError, RecursionError) as error:
+            if is_error:
+                raise ProviderError.from_body(text) from None
+            raise ParseError(f"an event is not JSON ({error}): {text[:_SAMPLE]!r}", "invalid_event") from None
+        if is_error:
+            raise ProviderError.from_body(record)
+        if not isinstance(record, dict):
+            raise ParseError(f"an event is not a JSON object: {text[:_SAMPLE]!r}", "invalid_event")
+        return self._read_record(record)
+
+    def _read_record(self, record: dict[str, Any]) -> bool | None:
+        reader = self._reader or self._choose_reader(record)
+        if reader is None:
+            return None
+        try:
+            event = record if reader.Event is dict else msgspec.convert(record, reader.Event, strict=False)
+        except msgspec.ValidationError as error:
+            raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
+        return reader.read(event)
+
+    def _choose_reader(self, record: dict[str, Any]) -> Reader | None:
+        reader_type = reader_for(record)
+        is_error = record.get("error") or "error" in (record.get("type"), record.get("object"))
+        if is_error:
+            raise ProviderError.from_body(record)
+        if reader_type is None:
+            if record.get("choices") != [] and record.get("type") != "ping":
+                self._unknown = self._unknown or repr(record)[:_SAMPLE]
+            return None
+        reader = self._reader = reader_type(self._out, self._choice)
+        self._use_reader(_payload_decoder(reader.Event), reader.read)
+        inner = record.get("message") if record.get("type") == "message_start" else record.get("response")
+        about = inner if isinstance(inner, dict) else record
+        assembler = self._out.assembler
+        assembler.id = about.get("id") or about.get("responseId") or about.get("response_id")
+        assembler.model = about.get("model") or about.get("modelVersion") or about.get("model_version")
+        return reader
+
+    def _read_end(self, leftover: bytes | None) -> None:
+        """An event that was never terminated counts only if it is evidently whole."""
+        if leftover is not None:
+            try:
+                self._read_payload(leftover, False)
+            except ParseError:
+                sample = leftover[:_SAMPLE].decode(errors="replace")
+                hint = "; pass the bytes with their line ends" if b"}data:" in leftover else ""
+                self._out.error(ParseError(f"the stream stops inside an event{hint}: {sample!r}", "cut"))
+                self._cut_event = True
+        if self._reader is None and self._unknown and not self._is_text:
+            raise ParseError(
+                f"the response is in no known provider format (plain text must be str): {self._unknown!r}",
+                "unknown_format",
+            )
+
+    def _finish(self, error: BaseException | Literal[False] | None) -> None:
+        """`error` is None after an orderly end of input, and False if the caller closed the stream."""
+        reader, out = self._reader, self._out
+        broken = error is not None or self._cut_event
+        ended = reader.ended if reader is not None else self._is_text
+        reason = reader.reason if reader is not None else self.text_finish_reason
+        if isinstance(error, ProviderError):
+            reason = reason if reason and not is_clean(reason) else "error"
+        complete = ended and not broken and is_clean(reason)
+        try:
+            if reader is not None:
+                reader.settle(broken)
+            complete = out.end_text(reason if complete else "length") and complete
+            if complete and reader is None and out.assembler.message.raw == out.assembler.message.content:
+                complete = not _stops_inside_json(out.assembler.message.content)
+        except SxmlError:
+            complete = False
+            if error is None:
+                raise
+        finally:
+            if error is False:
+                out.error(ParseError("the stream was closed before its end", "closed"))
+            elif error is not None:
+                out.error(ParseError(f"the stream failed: {error!r}", getattr(error, "kind", "transport")))
+            elif not ended and not self._cut_event:
+                out.error(ParseError("the stream stops before its end marker", "cut"))
+            out.finish(reason, complete)
+            if isinstance(error, SxmlError):
+                error.partial = out.assembler.message
+
+
+@cache
+def _payload_decoder(event_type: Any) -> Any:
+    return msgspec.json.Decoder(event_type).decode
+
+
+def _stops_inside_json(text: str) -> bool:
+    """Plain text has no end marker, so an open JSON value is the only sign of a cut."""
+    if "{" not in text and "[" not in text:
+        return False
+    parser = JsonParser()
+    try:
+        parser.write(text)
+        parser.end()
+    except IncompleteError as error:
+        return error.partial is not None
+    except SxmlError:
+        pass
+    return False

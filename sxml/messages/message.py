@@ -1,0 +1,197 @@
+"""What a stream adds up to: the message, its calls, and the error that a provider can end it with."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from sxml.errors import ParseError, SxmlError
+
+if TYPE_CHECKING:
+    from sxml.messages._assembler import PartialCall
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A finished call that is safe to dispatch. `raw` is its arguments as they arrived."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    raw: str = ""
+    repaired: bool = False
+    index: int = 0
+    object: Any = None  # the instance, if the tool is a Pydantic model
+    extra: dict[str, Any] | None = field(default=None, repr=False)  # provider data that goes back with it
+
+    def to_openai(self) -> dict[str, Any]:
+        as_written = self.raw and not self.repaired
+        arguments = self.raw if as_written else json.dumps(self.arguments, ensure_ascii=False)
+        function = {"name": self.name, "arguments": arguments}
+        return {"id": self.id, "type": "function", "function": function, **(self.extra or {})}
+
+
+@dataclass(frozen=True, slots=True)
+class InvalidCall:
+    """A call that must not run. `reason` is a sentence that can go back to the model.
+
+    `kind` is "cut", "invalid_json", "no_name", "validation" or "rejected" (by the provider).
+    """
+
+    id: str
+    name: str
+    raw: str
+    kind: str
+    reason: str
+    index: int = 0
+    partial: Any = None  # the arguments, as far as they could be read
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    time_to_first_delta: float | None = None  # seconds since the stream or parser was made
+    chunks: int = 0
+    repairs: int = 0
+
+
+class Usage(dict[str, Any]):
+    """The provider's own usage fields, with three attributes that mean the same for every provider."""
+
+    __slots__ = ()
+
+    @property
+    def input_tokens(self) -> int:
+        """The whole prompt, cached tokens included."""
+        if "prompt_tokens" in self:
+            return self._sum("prompt_tokens")
+        return (
+            self._sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+            or self._sum("promptTokenCount", "toolUsePromptTokenCount", "prompt_eval_count")
+            or self._sum("prompt_token_count", "tool_use_prompt_token_count")
+        )
+
+    @property
+    def output_tokens(self) -> int:
+        """All that was generated, reasoning included."""
+        return (
+            self._sum("completion_tokens")
+            or self._sum("output_tokens", "eval_count", "candidatesTokenCount", "thoughtsTokenCount")
+            or self._sum("candidates_token_count", "thoughts_token_count")
+        )
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def to_openai(self) -> dict[str, Any]:
+        if "prompt_tokens" in self:
+            return dict(self)
+        return {
+            "prompt_tokens": self.input_tokens,
+            "completion_tokens": self.output_tokens,
+            "total_tokens": self.total_tokens,
+        }
+
+    def _sum(self, *names: str) -> int:
+        return sum(count for name in names if isinstance(count := self.get(name), int))
+
+
+class _Text:
+    """A str field that is copied out of the stream's buffer on first read, so a snapshot costs O(1)."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, message: Message | None, owner: type | None = None) -> str:
+        if message is None:
+            return ""
+        text = vars(message)[self.name] = str(vars(message)[self.name])
+        return text
+
+    def __set__(self, message: Message, text: object) -> None:
+        vars(message)[self.name] = text
+
+
+@dataclass
+class Message:
+    """One turn of the model, as far as it has arrived. Later input does not change it.
+
+    `finish_reason` is in OpenAI's words where it has one ("stop", "tool_calls", "length", "content_filter");
+    `native_finish_reason` is the provider's. `complete` is true only after a clean end with nothing cut.
+    """
+
+    content: _Text = _Text()  # noqa: RUF009
+    reasoning: _Text = _Text()  # noqa: RUF009
+    raw: _Text = _Text()  # noqa: RUF009
+    refusal: str | None = None
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    invalid_calls: list[InvalidCall] = field(default_factory=list)
+    partial_calls: list[PartialCall] = field(default_factory=list)  # still arriving, and live
+    finish_reason: str | None = None
+    native_finish_reason: str | None = None
+    complete: bool = False
+    usage: Usage | None = None
+    id: str | None = None
+    model: str | None = None
+    errors: list[ParseError] = field(default_factory=list, compare=False)
+    stats: Stats = field(default_factory=Stats, compare=False)
+
+    def to_openai(self, *, reasoning_key: str | None = None) -> dict[str, Any]:
+        """The assistant turn to append to `messages`. It holds only the good calls.
+
+        Servers differ on whether they need reasoning back or refuse it: `reasoning_key` names its field.
+        """
+        turn: dict[str, Any] = {"role": "assistant", "content": self.content}
+        if self.tool_calls:
+            turn["content"] = self.content or None
+            turn["tool_calls"] = [call.to_openai() for call in self.tool_calls]
+        if self.refusal:
+            turn["refusal"] = self.refusal
+        if reasoning_key and self.reasoning:
+            turn[reasoning_key] = self.reasoning
+        return turn
+
+
+class ProviderError(SxmlError):
+    """The provider reported a failure. `message` (also `partial`) is the `Message` up to there.
+
+    `kind` is the provider's name for it, such as "overloaded_error"; `code` is its code, `status` the HTTP
+    status if one is known, and `body` the error as it was sent.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        kind: str = "provider_error",
+        *,
+        code: str | int | None = None,
+        status: int | None = None,
+        body: Any = None,
+    ) -> None:
+        super().__init__(text, kind, partial=Message())
+        self.code = code
+        self.status = status
+        self.body = body
+
+    @property
+    def message(self) -> Message:  # type: ignore[override]
+        message: Message = self.partial
+        return message
+
+    @classmethod
+    def from_body(cls, body: Any, status: int | None = None) -> ProviderError:
+        """Read any provider's error: an object, perhaps under `error` or in a list, or a bare text."""
+        error = body[0] if isinstance(body, list) and body else body
+        if isinstance(error, dict) and error.get("error"):
+            error = error["error"]
+        fields = error if isinstance(error, dict) else {"message": error}
+        code = fields.get("code")
+        if status is None and str(code).isdecimal() and len(str(code)) == 3:
+            status = int(str(code))
+        names = (fields.get("type"), fields.get("status"), code)
+        kind = next((name for name in names if name and isinstance(name, str) and name != "error"), None)
+        label = ", ".join(str(part) for part in (status and f"HTTP {status}", kind) if part)
+        detail = str(fields.get("message") or fields.get("detail") or error or "no details")[:2000]
+        text = f"the provider reported an error{f' ({label})' if label else ''}: {detail}"
+        return cls(text, kind or "provider_error", code=code, status=status, body=body)

@@ -1,0 +1,29 @@
+"""One small reader for each wire format, and the test that tells which one a stream speaks."""
+
+from __future__ import annotations
+
+from sxml.messages.providers.anthropic import AnthropicReader
+from sxml.messages.providers.base import Reader, WholeReader
+from sxml.messages.providers.chat import ChatReader
+from sxml.messages.providers.gemini import GeminiReader
+from sxml.messages.providers.ollama import OllamaReader
+from sxml.messages.providers.openai_responses import ResponsesReader
+from sxml.messages.responses import Record, replies
+
+
+def reader_for(record: Record) -> type[Reader] | None:
+    """The reader for a stream that starts with `record`; None if it does not tell, as a keep-alive won't."""
+    kind, choices = record.get("type"), record.get("choices")
+    if isinstance(choices, list) and choices and isinstance(first := choices[0], dict):
+        return WholeReader if first.get("message") and first.get("delta") is None else ChatReader
+    if isinstance(kind, str) and kind.startswith("response."):
+        return ResponsesReader
+    if isinstance(kind, str) and kind.startswith(("message_", "content_block_")):
+        return AnthropicReader
+    if any(record.get(key) for key in ("candidates", "promptFeedback", "prompt_feedback")):
+        return GeminiReader
+    if isinstance(record.get("done"), bool):
+        return OllamaReader
+    if replies(record) or record.get("role") in ("assistant", "model"):
+        return WholeReader
+    return None

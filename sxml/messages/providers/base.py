@@ -1,0 +1,107 @@
+"""What every format's reader has, and the reader of whole responses."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, ClassVar
+
+from sxml.errors import ParseError
+from sxml.messages._assembler import PartialCall
+from sxml.messages._router import Router
+from sxml.messages.reasons import is_clean
+from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
+
+# A free-text tool's input is given as the arguments {"input": text}.
+FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
+
+
+class Reader:
+    """Reads the events of one stream into `out`.
+
+    `Event` is the type that a payload is decoded to: a struct of the needed fields where streams are long.
+    `choice` is the index to follow, or None to take every event as the one choice.
+    """
+
+    Event: ClassVar[Any] = dict
+
+    def __init__(self, out: Router, choice: int | None) -> None:
+        self.out = out
+        self.choice = choice
+        self.reason: str | None = None  # as the provider wrote it
+        self.ended = False  # the format's sign of a clean end has been seen
+
+    def read(self, event: Any) -> bool | None:
+        """Read one event, and return True if nothing more can follow. An error event raises."""
+        raise NotImplementedError
+
+    def read_done(self) -> None:
+        """`data: [DONE]` arrived. Gateways add it to every format, but only in one does it mean anything."""
+
+    def settle(self, broken: bool) -> None:
+        """The stream is over: close the calls that are known to be finished. The rest will count as cut."""
+
+    def add_usage(self, usage: object) -> None:
+        """Counts are running totals: a later one replaces, and null erases nothing."""
+        if isinstance(usage, dict):
+            known = {name: count for name, count in usage.items() if count is not None}
+            self.out.assembler.usage = (self.out.assembler.usage or {}) | known
+
+    def add_reply(self, reply: Reply) -> None:
+        self.out.reasoning(reply.reasoning)
+        self.out.content(reply.text)
+        self.out.refusal(reply.refusal)
+        self.reason = reply.finish_reason or self.reason
+        for call in reply.calls:
+            self.add_call(call)
+
+    def add_call(self, native: NativeCall) -> None:
+        call = self.out.open_call(native.id, native.name)
+        call.extra = native.extra
+        self.out.arguments(call, arguments_text(native.arguments))
+        if native.cut or not (is_clean(self.reason) or call.is_whole):
+            self.out.cut_call(call)
+        else:
+            self.out.finish_call(call)
+
+    def report_missing_choice(self, advice: str = "") -> None:
+        self.out.error(ParseError(f"the response has no end for choice {self.choice}{advice}", "missing_choice"))
+
+
+class WholeReader(Reader):
+    """An unstreamed response, or a bare assistant message."""
+
+    def read(self, event: Record) -> bool:
+        self.add_usage(event.get("usage"))
+        for reply in replies(event) or [message_reply(event)]:
+            if self.choice in (None, reply.index):
+                if reply.finish_reason == "schema_enforcement_failed":
+                    reply.calls = [call._replace(cut=True) for call in reply.calls]
+                self.add_reply(reply)
+                self.ended = True
+                return True
+        self.report_missing_choice()
+        return True
+
+
+def arguments_text(arguments: object) -> str:
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+
+
+def escaped(text: str) -> str:
+    """`text` as it stands inside a JSON string."""
+    return arguments_text([text])[2:-2]
+
+
+def same_value(first: str, second: str) -> bool:
+    try:
+        return first == second or bool(json.loads(first) == json.loads(second))
+    except (ValueError, RecursionError):
+        return False
+
+
+def restate(out: Router, call: PartialCall, arguments: str) -> None:
+    """The provider repeats a call's whole arguments: they replace what it sent, and are never appended."""
+    if arguments and not same_value(call.raw, arguments):
+        out.replace_arguments(call, arguments)

@@ -1,0 +1,196 @@
+"""Assemble Chat Completions tool calls from their fragments, however a server numbers and repeats them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from sxml.errors import ParseError, SxmlError
+from sxml.json import JsonParser
+from sxml.messages._router import Router
+from sxml.messages.providers.base import (
+    FREE_TEXT_END,
+    FREE_TEXT_START,
+    arguments_text,
+    escaped,
+    restate,
+    same_value,
+)
+
+
+class Function(Struct, gc=False):
+    name: str | None = None
+    arguments: Any = None
+    input: str | None = None  # of a free-text tool
+
+
+class CallFragment(Struct, gc=False):
+    index: int | None = None
+    function: Function | None = None
+    id: str | int | None = None
+    custom: Function | None = None
+    extra_content: Any = None
+
+
+class Draft:
+    """One call, and the fragments of its arguments that are held back until their meaning is clear.
+
+    Fragments are concatenated unless that cannot be JSON. Only one that starts with `{` can be anything
+    else: a placeholder, or all of the arguments over again.
+    """
+
+    def __init__(self, out: Router, call_id: str, name: str) -> None:
+        self.out = out
+        self.call = out.open_call(call_id, name)
+        self.provider_id = call_id
+        self.free_text = False
+        self.placeholder = ""  # a first `{}`, which real arguments may still follow
+        self.repeats: list[str] = []  # each repeats all before it, and yet they also join to valid JSON
+        self.joined: JsonParser | None = None  # has read the arguments and the repeats
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.placeholder) or self.call.is_whole
+
+    def add(self, text: str) -> None:
+        if not self.call.is_open:
+            if not text.isspace() and not same_value(self.call.raw, text):
+                fault = f"tool call {self.call.index} got more arguments after the finish: {text[:100]!r}"
+                self.out.error(ParseError(fault, "late_arguments"))
+        elif self.repeats:
+            self._add_after_repeat(text)
+        elif not self.call.size:
+            self._add_first(text)
+        elif text[0] != "{":
+            self.out.arguments(self.call, text)
+        elif self.call.is_whole:
+            restate(self.out, self.call, text)
+        elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
+            self.joined = JsonParser(strict=True)
+            self._hold_repeat(text, self.call.raw + text)
+        else:
+            self.out.arguments(self.call, text)
+
+    def add_free_text(self, text: str) -> None:
+        self.out.arguments(self.call, ("" if self.free_text else FREE_TEXT_START) + escaped(text))
+        self.free_text = True
+
+    def release(self) -> None:
+        """No more is coming: send what was held back."""
+        if self.repeats and not (self.joined and self.joined.complete):
+            restate(self.out, self.call, self.repeats[-1])
+        else:
+            self.out.arguments(self.call, self.placeholder + "".join(self.repeats))
+        self.placeholder, self.repeats = "", []
+
+    def finish(self) -> None:
+        self.release()
+        if self.free_text:
+            self.out.arguments(self.call, FREE_TEXT_END)
+        self.out.finish_call(self.call)
+
+    def _add_first(self, text: str) -> None:
+        if text.strip() == "{}":
+            self.placeholder = text
+        elif not text.isspace():
+            self.out.arguments(self.call, text if text.lstrip()[0] == "{" else self.placeholder + text)
+            self.placeholder = ""
+
+    def _add_after_repeat(self, text: str) -> None:
+        if _extends(text, self.repeats[-1]):
+            self._hold_repeat(text, text)
+        else:
+            self.out.arguments(self.call, "".join(self.repeats) + text)
+            self.repeats = []
+
+    def _hold_repeat(self, text: str, unread: str) -> None:
+        assert self.joined is not None
+        try:
+            self.joined.write(unread)
+        except SxmlError:
+            self.repeats = []
+            restate(self.out, self.call, text)
+        else:
+            self.repeats.append(text)
+
+
+def _extends(text: str, start: str) -> bool:
+    return text.startswith(start) or "".join(text.split()).startswith("".join(start.split()))
+
+
+class ChatCalls:
+    def __init__(self, out: Router) -> None:
+        self.out = out
+        self.drafts: list[Draft] = []
+        self.by_index: dict[int | None, Draft] = {}
+        self.by_id: dict[str, Draft] = {}
+        self.latest: Draft | None = None
+
+    def read(self, fragment: CallFragment) -> None:
+        function = fragment.function or fragment.custom or Function()
+        text = function.arguments
+        if type(text) is not str:
+            text = arguments_text(text)
+        draft = self.by_index.get(fragment.index)
+        if draft is None or fragment.id or function.name or fragment.index is None:
+            if not (fragment.id or function.name or text):
+                return
+            draft = self._draft_for(fragment.index, str(fragment.id or ""), function.name or "", text)
+        self.latest = draft
+        if fragment.extra_content:
+            draft.call.extra = {"extra_content": fragment.extra_content}
+        if text:
+            draft.add(text)
+        elif function.input is not None:
+            draft.add_free_text(function.input)
+
+    def finish_whole(self) -> None:
+        """At a clean finish reason. Some servers send one too early, so the others wait for the very end."""
+        for draft in self.drafts:
+            if draft.call.is_open and draft.is_whole:
+                draft.finish()
+
+    def settle(self, clean: bool, stopped: bool) -> None:
+        for draft in self.drafts:
+            # After a cut, only a closed object that the model had moved on from is known to be finished.
+            left_behind = draft is not self.latest and not (stopped and draft.placeholder)
+            if clean or (left_behind and draft.is_whole):
+                draft.finish()
+            else:
+                draft.release()
+
+    def _draft_for(self, index: int | None, call_id: str, name: str, text: str) -> Draft:
+        draft = self._find(index, call_id, name, text)
+        if draft is None:
+            draft = Draft(self.out, call_id, name)
+            self.drafts.append(draft)
+        elif name and name != draft.call.name:
+            self.out.name(draft.call, name.removeprefix(draft.call.name))
+        if call_id and not draft.provider_id:
+            draft.provider_id = call_id
+            self.out.identify(draft.call, call_id)
+        if call_id and call_id == draft.provider_id:
+            self.by_id[call_id] = draft
+        if index is not None:
+            self.by_index[index] = draft
+        return draft
+
+    def _find(self, index: int | None, call_id: str, name: str, text: str) -> Draft | None:
+        """The call that a fragment continues; None if it starts one."""
+        if index is None:
+            return self.by_id.get(call_id) if call_id else None if name else self.latest
+        draft = self.by_index.get(index)
+        if draft is None:
+            return None if name else self.by_id.get(call_id)
+        if call_id and draft.provider_id:
+            if call_id == draft.provider_id:
+                return draft
+            return self.by_id.get(call_id) or (None if name or draft.is_whole else draft)
+        if not name or not draft.is_whole:
+            return draft
+        # No id tells them apart, and the call on this index is whole: is this another one?
+        if name != draft.call.name:
+            return None
+        repeated = draft.placeholder or not text.strip() or same_value(draft.call.raw, text)
+        return draft if repeated else None

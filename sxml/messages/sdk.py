@@ -1,0 +1,84 @@
+"""What sxml knows of the providers' SDKs. None is imported: their objects are told by module and shape."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import msgspec
+
+from sxml.messages.message import ProviderError
+
+# The SDKs' `stream()` helpers mix these with the events that they derive from, which would double the text.
+_DERIVED = ("text", "thinking", "input_json", "signature", "citation", "compaction")
+_DERIVED_PREFIXES = ("content.", "refusal.", "tool_calls.", "logprobs.")
+
+
+def record_of(item: Any) -> dict[str, Any] | None:
+    """The wire form of an SDK's object, or None for an event that only repeats others."""
+    if isinstance(item, dict):
+        kind, inner = item.get("type"), item.get("chunk")
+    else:
+        fields = getattr(item, "__dict__", {})
+        kind, inner = fields.get("type"), fields.get("chunk")
+    if kind == "chunk" and inner is not None:
+        return record_of(inner)
+    if isinstance(kind, str) and (kind in _DERIVED or kind.startswith(_DERIVED_PREFIXES)):
+        return None
+    record = _plain(item) if hasattr(item, "model_dump") else None
+    if record is None:
+        try:
+            record = msgspec.to_builtins(item, enc_hook=_plain)
+        except TypeError:
+            record = None
+    if not isinstance(record, dict):
+        raise TypeError(f"a piece of a response is bytes, str, a dict or an SDK's chunk, not {type(item).__name__}")
+    return record
+
+
+def _plain(item: Any) -> Any:
+    if hasattr(item, "model_dump"):
+        # The SDKs do not validate what servers send, and Pydantic would warn about it.
+        return item.model_dump(mode="json", exclude_unset=True, warnings=False)
+    return dict(item) if hasattr(item, "keys") else vars(item)
+
+
+def sdk_of(thing: object) -> str:
+    return type(thing).__module__.partition(".")[0]
+
+
+def unread_response(stream: Any, is_ours: bool) -> Any:
+    """The HTTP response under an SDK's stream, if reading its bytes in the SDK's place loses nothing.
+
+    That skips the SDK's objects, which cost ten times more than all the rest. It is not done once reading has
+    begun, under a wrapper or tracer, or for a helper whose final message the caller may still ask for.
+    """
+    names = ("Stream", "AsyncStream", "MessageStream", "AsyncMessageStream")[: 4 if is_ours else 2]
+    if sdk_of(stream) not in ("openai", "anthropic") or type(stream).__name__ not in names:
+        return None
+    response = stream.response
+    if response.is_stream_consumed or hasattr(response.stream, "stream_observer"):
+        return None
+    return response if "text/event-stream" in response.headers.get("content-type", "") else None
+
+
+def as_sdk_error(error: BaseException, sdk: str, response: Any) -> BaseException:
+    """The error that the SDK would have raised had it read the bytes itself, so callers' handlers match."""
+    ancestors = {ancestor.__name__ for ancestor in type(error).__mro__}
+    if not ancestors & {"RequestError", "SSLError", "EndOfStream"}:
+        return error
+    name = "APITimeoutError" if "TimeoutException" in ancestors else "APIConnectionError"
+    translated: BaseException = getattr(sys.modules[sdk], name)(request=response.request)
+    translated.__cause__ = error
+    return translated
+
+
+def as_provider_error(error: BaseException) -> BaseException:
+    """An SDK raises an exception of its own for a provider's error event."""
+    place = {"openai": "body", "anthropic": "body", "google": "details", "ollama": "error"}.get(sdk_of(error))
+    if place is None or not (body := getattr(error, place, None)):
+        return error
+    status = getattr(error, "status_code", None)
+    translated = ProviderError.from_body(body, status if isinstance(status, int) and status >= 400 else None)
+    translated.__cause__ = error
+    return translated

@@ -1,0 +1,178 @@
+"""`read_stream`: drive the decoder from a source, with `for` or with `async for`."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterable, Iterator
+from importlib import import_module
+from typing import Any, Self
+
+from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler, MessageDelta
+from sxml.messages._framing import MAX_EVENT_SIZE
+from sxml.messages._router import Router
+from sxml.messages.decoder import Decoder
+from sxml.messages.message import Message
+from sxml.messages.openai_chunks import OpenAIChunks, OpenAISse
+from sxml.messages.sources import Source
+from sxml.messages.views import FieldView, TextView
+
+
+def read_stream(
+    response: Any,
+    dialect: Any = None,
+    tools: Iterable[Any] | None = None,
+    prompt: str | None = None,
+    *,
+    choice: int = 0,
+    n: int | None = None,
+    max_size: int = MAX_SIZE,
+    max_calls: int = MAX_CALLS,
+    max_event_size: int = MAX_EVENT_SIZE,
+) -> MessageStream:
+    """Read any provider's response as `MessageDelta`s, and as a `Message` at the end.
+
+    `response` is an SDK's stream or result, an HTTP response, or a sync or async iterable of SSE or NDJSON
+    bytes, of dict chunks, or of plain text (str). With a `dialect`, reasoning and calls that the model wrote
+    into its text are taken out of it; `prompt` then tells whether reasoning is already open. `tools` are
+    function definitions or Pydantic models. `choice` picks one of several; `n=1` says that there is only one,
+    whatever index the server gives it.
+    """
+    if not isinstance(choice, int) or choice < 0 or (n is not None and choice >= n):
+        raise ValueError(f"choice is an index from 0{'' if n is None else f' and below n={n}'}, not {choice!r}")
+    source = Source(response)
+    assembler = Assembler(tools, max_size, max_calls)
+    markup = None
+    if dialect is not None:
+        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt)
+    decoder = Decoder(Router(assembler, markup), None if n == 1 else choice, max_event_size)
+    return MessageStream(source, decoder, assembler)
+
+
+class MessageStream:
+    """The deltas of one response, to be read once. A loop that is left can be taken up by another.
+
+    The response is closed when it ends or fails, on `close`, and on leaving `with`. Whatever happens,
+    `message` holds all that had arrived.
+    """
+
+    def __init__(self, source: Source, decoder: Decoder, assembler: Assembler) -> None:
+        self._source = source
+        self._decoder = decoder
+        self._assembler = assembler
+        self._pieces: Any = None
+
+    @property
+    def message(self) -> Message:
+        """The message so far."""
+        return self._assembler.message
+
+    def read(self) -> Message:
+        """Read the rest, and return the message."""
+        for _ in self:
+            pass
+        return self.message
+
+    async def aread(self) -> Message:
+        async for _ in self:
+            pass
+        return self.message
+
+    def text(self) -> TextView:
+        """The pieces of the content."""
+        return TextView(self)
+
+    def field(self, path: str, tool: str | None = None) -> FieldView:
+        """The text of one argument, such as "$.code", as it arrives: from every call, or those of `tool`."""
+        return FieldView(self, path, tool)
+
+    def openai_chunks(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAIChunks:
+        """Chat Completions chunks, as dicts. With `hold_calls`, a call is sent whole, and only if good."""
+        return OpenAIChunks(self, model, hold_calls)
+
+    def openai_sse(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAISse:
+        """`openai_chunks` as the bytes of a response body. A failure becomes an error event."""
+        return OpenAISse(self, model, hold_calls)
+
+    def __iter__(self) -> Iterator[MessageDelta]:
+        self._source.require_sync()
+        return self._deltas()
+
+    def __next__(self) -> MessageDelta:
+        return next(self._deltas())
+
+    def _deltas(self) -> Iterator[MessageDelta]:
+        # All state is in the decoder, so this generator can be dropped at any yield.
+        decoder = self._decoder
+        pull, feed = decoder.pull, decoder.feed
+        try:
+            while True:
+                while (delta := pull()) is not None:
+                    yield delta
+                if decoder.done:
+                    break
+                try:
+                    if self._pieces is None:
+                        self._pieces = self._source.open()
+                    piece = next(self._pieces)
+                except BaseException as error:
+                    self._end(error)
+                else:
+                    feed(piece)
+        finally:
+            if decoder.done:
+                self._source.close()
+
+    def __aiter__(self) -> AsyncIterator[MessageDelta]:
+        return self
+
+    async def __anext__(self) -> MessageDelta:
+        decoder = self._decoder
+        try:
+            while (delta := decoder.pull()) is None:
+                if decoder.done:
+                    raise StopAsyncIteration
+                try:
+                    if self._pieces is None:
+                        self._pieces = await self._source.aopen()
+                    piece = await anext(self._pieces)
+                except BaseException as error:
+                    self._end(error)
+                else:
+                    decoder.feed(piece)
+        except BaseException as error:
+            if decoder.done and not isinstance(error, GeneratorExit):
+                await self._source.aclose()
+            raise
+        return delta
+
+    def _end(self, cause: BaseException) -> None:
+        """Reading from the source raised. An error of its own follows the deltas that were held back."""
+        if isinstance(cause, StopIteration | StopAsyncIteration):
+            reason = getattr(self._source.response, "finish_reason", None)
+            self._decoder.text_finish_reason = reason if isinstance(reason, str) else None
+            self._decoder.end()
+        elif isinstance(cause, Exception) and self._pieces is not None:
+            self._decoder.end(self._source.explain(cause))
+        else:  # a cancellation, or a request that could not be made
+            self._decoder.stop()
+            raise cause
+
+    def close(self) -> None:
+        self._decoder.stop()
+        self._source.close()
+
+    async def aclose(self) -> None:
+        self._decoder.stop()
+        await self._source.aclose()
+
+    def __enter__(self) -> Self:
+        self._source.require_sync()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
