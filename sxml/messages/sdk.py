@@ -32,7 +32,9 @@ def record_of(item: Any) -> dict[str, Any] | None:
         except TypeError:
             record = None
     if not isinstance(record, dict):
-        raise TypeError(f"a piece of a response is bytes, str, a dict or an SDK's chunk, not {type(item).__name__}")
+        raise TypeError(
+            f"a piece of a response is bytes, str, a dict or an SDK's chunk, not {type(item).__name__}"
+        )
     return record
 
 

@@ -38,7 +38,9 @@ class Source:
             is_sync = _is_whole(response) or hasattr(response, "__iter__") or hasattr(response, "__enter__")
             is_sync = is_sync or inspect.isgeneratorfunction(getattr(response, "iter_bytes", None))
         if not is_sync or inspect.isawaitable(response) or sdk_of(response) == "aiohttp":
-            raise TypeError("this response is asynchronous: use `async with`, `async for` and `await stream.aread()`")
+            raise TypeError(
+                "this response is asynchronous: use `async with`, `async for` and `await stream.aread()`"
+            )
 
     def open(self) -> Iterator[Any]:
         self.require_sync()
@@ -52,7 +54,9 @@ class Source:
         if inspect.isawaitable(self.response):
             self.response = await self.response
         if _is_manager(manager := self.response):
-            self.response = await manager.__aenter__() if hasattr(manager, "__aenter__") else manager.__enter__()
+            self.response = (
+                await manager.__aenter__() if hasattr(manager, "__aenter__") else manager.__enter__()
+            )
             self._manager = manager
         pieces, status = self._find_pieces(want_async=True)
         self._pieces = aiter(pieces) if hasattr(pieces, "__aiter__") else iter(pieces)

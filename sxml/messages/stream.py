@@ -37,7 +37,9 @@ def read_stream(
     whatever index the server gives it.
     """
     if not isinstance(choice, int) or choice < 0 or (n is not None and choice >= n):
-        raise ValueError(f"choice is an index from 0{'' if n is None else f' and below n={n}'}, not {choice!r}")
+        raise ValueError(
+            f"choice is an index from 0{'' if n is None else f' and below n={n}'}, not {choice!r}"
+        )
     source = Source(response)
     assembler = Assembler(tools, max_size, max_calls)
     markup = None

@@ -35,7 +35,9 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
             instance = model.model_validate_json(json.dumps(arguments) if repaired else raw)
         except ValueError as error:
             return invalid("validation", _faults(error), arguments)
-        arguments = _with_defaults(arguments, instance.model_dump(mode="json", by_alias=True, round_trip=True))
+        arguments = _with_defaults(
+            arguments, instance.model_dump(mode="json", by_alias=True, round_trip=True)
+        )
     return ToolCall(call.id, call.name, arguments, raw, repaired, call.index, instance, call.extra)
 
 
@@ -58,5 +60,7 @@ def _with_defaults(written: Any, validated: Any) -> Any:
 
 
 def _faults(error: Any) -> str:
-    faults = [f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors()]
+    faults = [
+        f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors()
+    ]
     return "; ".join(faults)

@@ -71,7 +71,9 @@ class View(Generic[T]):
 
     def _end(self, cause: Exception) -> None:
         self._ended = True
-        self._ready += self._conclude(None if isinstance(cause, StopIteration | StopAsyncIteration) else cause)
+        self._ready += self._conclude(
+            None if isinstance(cause, StopIteration | StopAsyncIteration) else cause
+        )
 
     def close(self) -> None:
         self.stream.close()

@@ -64,7 +64,9 @@ class Reader:
             self.out.finish_call(call)
 
     def report_missing_choice(self, advice: str = "") -> None:
-        self.out.error(ParseError(f"the response has no end for choice {self.choice}{advice}", "missing_choice"))
+        self.out.error(
+            ParseError(f"the response has no end for choice {self.choice}{advice}", "missing_choice")
+        )
 
 
 class WholeReader(Reader):

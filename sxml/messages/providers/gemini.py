@@ -81,7 +81,9 @@ class StreamedCall:
             number = either(piece, "numberValue", "number_value")
             if isinstance(number, float) and number.is_integer():  # the SDK makes a float of every number
                 number = int(number)
-            text += arguments_text([either(piece, "boolValue", "bool_value") if number is None else number])[1:-1]
+            text += arguments_text([either(piece, "boolValue", "bool_value") if number is None else number])[
+                1:-1
+            ]
         self.out.arguments(self.call, text)
 
     def finish(self) -> None:

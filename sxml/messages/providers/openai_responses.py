@@ -86,7 +86,9 @@ class ResponsesReader(Reader):
             self._read_terminal(kind.removeprefix("response."), event.response or {})
             return True
         elif kind == "error" or event.error:
-            raise ProviderError.from_body({"error": event.error or {"code": event.code, "message": event.message}})
+            raise ProviderError.from_body(
+                {"error": event.error or {"code": event.code, "message": event.message}}
+            )
         return None
 
     def _item(self, output_index: int | None, item_id: object) -> Item:
