@@ -4,6 +4,7 @@
 cimport cython
 
 from sxml._text cimport Rope
+from sxml.json._machine cimport Machine
 
 
 @cython.final
@@ -24,10 +25,10 @@ cdef class PartialCall:
     cdef public object extra
     cdef Rope text
     cdef object verdict        # ToolCall or InvalidCall, once closed
-    cdef object parser         # made when somebody first looks at the arguments
+    cdef Machine machine       # made when somebody first looks at the arguments
     cdef Py_ssize_t parsed     # how much of `text` it has read; -1 once that proved broken
 
-    cdef object _caught_up(self)
+    cdef Machine _caught_up(self)
 
 
 @cython.final

@@ -3,12 +3,12 @@
 cimport cython
 
 from sxml._text cimport PyUnicode_GET_LENGTH, Rope
+from sxml.json._machine cimport Machine
 
 from os import urandom
 from time import perf_counter
 
 from sxml.errors import LimitError, ParseError, SxmlError
-from sxml.json import JsonParser
 from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
 from sxml.messages.reasons import finish_reason_of, is_clean
 from sxml.messages.tools import Tools
@@ -77,27 +77,29 @@ cdef class PartialCall:
     @property
     def arguments(self):
         """The arguments so far: a live dict, not a copy. A read parses only what came since the last one."""
-        value = self._caught_up().value
+        with cython.critical_section(self):
+            value = self._caught_up().value
         return value if isinstance(value, dict) else {}
 
     @property
     def is_whole(self):
         """Whether the text so far holds a closed JSON value. More may still follow."""
-        return self._caught_up().complete and self.parsed >= 0
-
-    cdef object _caught_up(self):
-        cdef Py_ssize_t start, end
         with cython.critical_section(self):
-            if self.parser is None:
-                self.parser = JsonParser()
-            parser, start, end = self.parser, self.parsed, self.text.chars.length
-            if 0 <= start < end:
-                self.parsed = end
-                try:
-                    parser.write(self.text.slice(start, end))
-                except SxmlError:
-                    self.parsed = -1  # the verdict may still repair it
-        return parser
+            return self._caught_up().done and self.parsed >= 0
+
+    cdef Machine _caught_up(self):
+        cdef Py_ssize_t start = self.parsed, end = self.text.chars.length
+        if self.machine is None:
+            self.machine = Machine.__new__(Machine)
+        cdef Machine machine = self.machine
+        if 0 <= start < end:
+            self.parsed = -1  # also keeps a finalizer or another thread out of the machine meanwhile
+            try:
+                machine.feed_all(self.text.slice(start, end), 0, end - start)
+            except SxmlError:
+                return machine  # the verdict may still repair it
+            self.parsed = end if machine is self.machine else 0
+        return machine
 
     def __reduce__(self):
         return PartialCall, (self.index, self.id, self.name, self.raw)
@@ -214,7 +216,7 @@ cdef class Assembler:
             return self.add_arguments(call, text[len(sent):])
         if call.is_open:
             with cython.critical_section(call):
-                call.text, call.parser, call.parsed = Rope.__new__(Rope), None, 0
+                call.text, call.machine, call.parsed = Rope.__new__(Rope), None, 0
         return self.add_arguments(call, text)
 
     cdef bint finish_call(self, PartialCall call) except -1:
@@ -229,7 +231,8 @@ cdef class Assembler:
 
     cdef int reject_call(self, PartialCall call, str kind, str reason) except -1:
         if call.is_open:
-            self._close(call, InvalidCall(call.id, call.name, call.raw, kind, reason, call.index, call.arguments))
+            verdict = InvalidCall(call.id, call.name, call.raw, kind, reason, call.index, call.arguments)
+            self._close(call, verdict)
         return 0
 
     cdef int cut_call(self, PartialCall call) except -1:
@@ -241,7 +244,7 @@ cdef class Assembler:
         return 0
 
     cdef int finish(self, object finish_reason, bint complete) except -1:
-        """Calls that are still open are cut. A cut call, or a reason that is not clean, overrules `complete`."""
+        """Open calls are cut. A cut call, or a reason that is not clean, overrules `complete`."""
         if self.finished:
             return 0
         self.complete = complete and is_clean(finish_reason)

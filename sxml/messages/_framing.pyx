@@ -37,7 +37,7 @@ cdef class Framer:
 
     cdef int _check(self, Py_ssize_t size) except -1:
         if size > self.max_size:
-            raise LimitError(f"an event is larger than max_event_size={self.max_size} bytes", "max_event_size")
+            raise LimitError(f"an event is over max_event_size={self.max_size} bytes", "max_event_size")
         return 0
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from sxml.errors import IncompleteError, ParseError, SxmlError
 from sxml.json import JsonParser
-from sxml.messages._framing import JsonFramer, SseFramer
+from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
@@ -20,6 +20,7 @@ from sxml.messages.providers.base import Reader
 from sxml.messages.reasons import is_clean
 from sxml.messages.sdk import record_of
 
+_SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
 _SAMPLE = 200  # characters of unreadable input that an error quotes
 
 
@@ -28,7 +29,7 @@ class Decoder(Pump):
         super().__init__(out.assembler)
         self._out = out
         self._choice = choice
-        self._sse = SseFramer(max_event_size, True)
+        self._framer: Framer = SseFramer(max_event_size, True)
         self._max_event_size = max_event_size
         self._reader: Reader | None = None
         self._head: bytes | None = b""  # the first bytes, until they tell SSE from JSON
@@ -39,28 +40,27 @@ class Decoder(Pump):
 
     def _read_item(self, item: object) -> bool | None:
         if isinstance(item, str):
-            self._is_text = self._is_text or bool(item)
-            return self._out.content(item)
-        if isinstance(item, bytes | bytearray | memoryview):
-            return self._read_bytes(bytes(item))
-        record = item if isinstance(item, dict) and item.get("type") != "chunk" else record_of(item)
-        return None if record is None else self._read_record(record)
+            self._is_text = True
+            self._out.content(item)
+        elif isinstance(item, bytes | bytearray | memoryview):
+            self._read_bytes(bytes(item))
+        elif isinstance(item, dict) and item.get("type") != "chunk":
+            return self._read_record(item)
+        elif (record := record_of(item)) is not None:
+            return self._read_record(record)
+        return None
 
     def _read_bytes(self, chunk: bytes) -> None:
-        if self._head is None:
-            return self._use_framer(self._framer, chunk)
-        head = (self._head + chunk).lstrip()
-        if BOM_UTF8.startswith(head):
-            self._head = head
-            return None
-        head, self._head = head.removeprefix(BOM_UTF8).lstrip(), None
-        if not head:
-            self._head = b""
-            return None
-        self._framer = JsonFramer(self._max_event_size) if head[0] in b"{[" else self._sse
-        if not head.startswith((b":", b"d", b"e", b"i", b"r", b"{", b"[")):
-            self._unknown = head[:_SAMPLE].decode(errors="replace")
-        return self._use_framer(self._framer, head)
+        if self._head is not None:
+            self._head = (self._head + chunk).lstrip().removeprefix(BOM_UTF8).lstrip()
+            if BOM_UTF8.startswith(self._head):
+                return
+            chunk, self._head = self._head, None
+            if chunk[0] in b"{[":
+                self._framer = JsonFramer(self._max_event_size)
+            elif not any(field.startswith(chunk[: len(field)]) for field in _SSE_STARTS):
+                self._unknown = chunk[:_SAMPLE].decode(errors="replace")
+        self._use_framer(self._framer, chunk)
 
     def _read_payload(self, payload: bytes, is_error: bool) -> bool | None:
         """The slow, forgiving path: markers, errors, invalid UTF-8, lone surrogates, NaN."""
@@ -88,7 +88,11 @@ class Decoder(Pump):
         if reader is None:
             return None
         try:
-            event = record if reader.Event is dict else msgspec.convert(record, reader.Event, strict=False)
+            event = (
+                record
+                if reader.event_type is dict
+                else msgspec.convert(record, reader.event_type, strict=False)
+            )
         except msgspec.ValidationError as error:
             raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
         return reader.read(event)
@@ -103,7 +107,7 @@ class Decoder(Pump):
                 self._unknown = self._unknown or repr(record)[:_SAMPLE]
             return None
         reader = self._reader = reader_type(self._out, self._choice)
-        self._use_reader(_payload_decoder(reader.Event), reader.read)
+        self._use_reader(_payload_decoder(reader.event_type), reader.read)
         inner = record.get("message") if record.get("type") == "message_start" else record.get("response")
         about = inner if isinstance(inner, dict) else record
         assembler = self._out.assembler

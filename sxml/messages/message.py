@@ -121,9 +121,9 @@ class Message:
     `native_finish_reason` is the provider's. `complete` is true only after a clean end with nothing cut.
     """
 
-    content: _Text = _Text()  # noqa: RUF009
-    reasoning: _Text = _Text()  # noqa: RUF009
-    raw: _Text = _Text()  # noqa: RUF009
+    content: _Text = _Text()
+    reasoning: _Text = _Text()
+    raw: _Text = _Text()
     refusal: str | None = None
     tool_calls: list[ToolCall] = field(default_factory=list)
     invalid_calls: list[InvalidCall] = field(default_factory=list)

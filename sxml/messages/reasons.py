@@ -4,7 +4,8 @@ _WORDS = {
     "stop": "stop end_turn stop_sequence completed eos eos_token",
     "tool_calls": "tool_calls tool_use function_call",
     "length": "length model_length max_tokens max_output_tokens model_context_window_exceeded",
-    "content_filter": "content_filter refusal safety recitation blocklist prohibited_content spii model_armor",
+    "content_filter": "content_filter refusal safety recitation blocklist prohibited_content spii "
+    "model_armor image_safety",
 }
 _TRANSLATIONS = {native: word for word, natives in _WORDS.items() for native in natives.split()}
 

@@ -18,12 +18,11 @@ class Source:
     """`open` or `aopen` gives an iterator of pieces; `close` or `aclose` releases everything, once."""
 
     def __init__(self, response: Any) -> None:
-        if not (_is_whole(response) or _is_stream(response) or _is_manager(response)):
-            if not inspect.isawaitable(response):
-                raise TypeError(
-                    "a response is an SDK's stream or result, an HTTP response, or an iterable of bytes, "
-                    f"dicts or str; got {type(response).__name__}"
-                )
+        if not any(test(response) for test in (_is_stream, _is_whole, _is_manager, inspect.isawaitable)):
+            raise TypeError(
+                "a response is an SDK's stream or result, an HTTP response, or an iterable of bytes, "
+                f"dicts or str; got {type(response).__name__}"
+            )
         self.response = response
         self._manager: Any = None
         self._pieces: Any = None

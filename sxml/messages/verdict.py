@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.json import JsonParser
 from sxml.json.repair import read_json
 from sxml.messages.message import InvalidCall, ToolCall
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import PartialCall
     from sxml.messages.tools import Tools
+
+_MORE_JSON = re.compile(r'[{"]')
 
 
 def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | InvalidCall:
@@ -21,6 +26,8 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
     try:
         arguments, repaired = _read_arguments(raw)
     except IncompleteError as error:
+        if error.kind == "no_json":
+            return invalid("invalid_json", "the arguments are not JSON", None)
         return invalid("cut", "the arguments were cut off", error.partial)
     except (ParseError, LimitError) as error:
         return invalid("invalid_json", f"the arguments are not JSON: {error}", error.partial)
@@ -46,8 +53,19 @@ def _read_arguments(raw: str) -> tuple[Any, bool]:
         return {}, True
     value, repaired = read_json(raw)
     if isinstance(value, str) and value.lstrip().startswith("{"):  # encoded twice
-        return read_json(value)[0], True
+        return _read_arguments(value)[0], True
+    if repaired:
+        _refuse_more_after_value(raw)
     return value, repaired
+
+
+def _refuse_more_after_value(raw: str) -> None:
+    """Prose after the object is harmless, but more JSON means that it is not all of the arguments."""
+    parser = JsonParser()
+    with suppress(ParseError):
+        parser.write(raw)
+    if parser.complete and _MORE_JSON.search(raw, parser.span[1] or 0):
+        raise ParseError("more follows the first object", "invalid_json", partial=parser.value)
 
 
 def _with_defaults(written: Any, validated: Any) -> Any:

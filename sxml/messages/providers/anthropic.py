@@ -36,7 +36,7 @@ class Event(Struct, gc=False):
 class AnthropicReader(Reader):
     """A block also stops when the token limit cuts it, so a call waits for the next block or the reason."""
 
-    Event = Event
+    event_type = Event
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)

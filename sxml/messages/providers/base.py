@@ -18,11 +18,11 @@ FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
 class Reader:
     """Reads the events of one stream into `out`.
 
-    `Event` is the type that a payload is decoded to: a struct of the needed fields where streams are long.
+    `event_type` is what a payload is decoded to: a struct of the needed fields where streams are long.
     `choice` is the index to follow, or None to take every event as the one choice.
     """
 
-    Event: ClassVar[Any] = dict
+    event_type: ClassVar[Any] = dict
 
     def __init__(self, out: Router, choice: int | None) -> None:
         self.out = out

@@ -41,7 +41,7 @@ class Chunk(Struct, gc=False):
 
 
 class ChatReader(Reader):
-    Event = Chunk
+    event_type = Chunk
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)

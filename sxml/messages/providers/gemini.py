@@ -27,11 +27,9 @@ class GeminiReader(Reader):
         for reply in replies(event):
             if self.choice not in (None, reply.index) and not reply.refusal:
                 continue
-            if reply.calls:
-                parts: Any = event
-                for step in reply.path:
-                    parts = parts[step]
-                for part in parts:
+            if reply.calls or (self.streamed and not reply.refusal):
+                content = event["candidates"][reply.path[1]].get("content") or {}
+                for part in content.get("parts") or ():
                     self._read_part(part)
                 self.reason = reply.finish_reason or self.reason
             else:

@@ -54,7 +54,7 @@ class Item:
 
 
 class ResponsesReader(Reader):
-    Event = Event
+    event_type = Event
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
