@@ -1,0 +1,194 @@
+"""Repair of one bracketed value: single quotes, bare keys, comments, Python's literals, missing commas.
+
+json-repair always returns something: it closes what is cut, fills what is missing and rewrites some strings.
+So it sees only the outline, in which every key and scalar is a numbered slot, and its answer counts only if
+it keeps each slot, bracket and colon in order. Our own parser reads the scalars.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from sxml.errors import IncompleteError, LimitError
+from sxml.json._parser import MAX_DEPTH, JsonParser
+from sxml.json.paths import double_quoted
+
+_TOKEN = re.compile(
+    r"""
+    (?: \s++ | (?<![a-z]:)//[^\n\r]*+ | \#(?!\S)[^\n\r]*+ | /\*.*?(?:\*/|\Z) )*+
+    (?: (?P<mark> [{}\[\],:] )
+      | (?P<string>
+            # Unescaped quotes are content where they pair up around a word, or stand inside one.
+            (?: " (?: [^"\\]++ | \\. | "(?![\s,:\]}"]|/[/*]|\#\s|\w++\s*+:|\Z) [^"\\\n]*+ (?:"|\Z) )*+
+              | ' (?: [^'\\]++ | \\. | (?<=\w)'(?=[^\W\d]++(?!\s*+:)) )*+
+              | “ (?: [^”\\]++ | \\. )*+
+            ) (?: (?P<closer>["'”]) | \\?\Z ) )
+      | (?P<stop> ``` | \Z )
+      | (?P<word> (?: [^\s{}\[\],:"/] | /(?![/*]) )++ | . )
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_BARE_KEY = re.compile(r"[\w$@.-]+")
+_NUMBER = re.compile(r"(?:\+|(-))?(?=\.?[0-9])(0|[1-9][0-9]*+)?(?:\.([0-9]*+))?([eE][-+]?[0-9]++)?")
+_PYTHON_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5}|0010[0-9a-fA-F]{4})|.)", re.DOTALL)
+_SWALLOWED_MEMBER = re.compile(r'(?<!\\)"\s*+(?::|,\s*+")')
+_LITERALS = {
+    "true": "true",
+    "false": "false",
+    "null": "null",
+    "True": "true",
+    "False": "false",
+    "None": "null",
+}
+
+
+class BeyondRepair(Exception):
+    """Any value would be a guess."""
+
+
+@dataclass
+class Bracketed:
+    """The tokens from an opening bracket to its closer, or to where the text is cut."""
+
+    start: int
+    end: int = 0
+    tokens: list[re.Match[str]] = field(default_factory=list)
+    closers: list[str] = field(default_factory=list)  # those still owed, outermost first
+    too_deep_at: int | None = None
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.closers)
+
+
+def read_brackets(text: str, start: int) -> Bracketed:
+    found = Bracketed(start, len(text))
+    for token in _TOKEN.finditer(text, start):
+        if token.lastgroup == "stop":
+            break
+        found.tokens.append(token)
+        mark = token["mark"]
+        if mark in ("{", "["):
+            found.closers.append("}" if mark == "{" else "]")
+            if len(found.closers) > MAX_DEPTH:
+                found.too_deep_at = token.start("mark")
+                break
+        elif mark in ("}", "]"):
+            found.closers.pop()
+            if not found.closers:
+                found.end = token.end()
+                break
+    return found
+
+
+def repair(found: Bracketed) -> Any:
+    """The value of the brackets; if they are cut, of what is there."""
+    import json_repair
+
+    tokens = _without_loose_end(found) if found.is_cut else found.tokens
+    outline: list[str] = []
+    scalars: list[str] = []
+    is_python = any(token["string"] and token["string"][0] == "'" for token in tokens)
+    for position, token in enumerate(tokens):
+        if token["mark"]:
+            outline.append(token["mark"])
+            continue
+        if not tokens[position - 1]["mark"] and token.start(token.lastgroup or 0) == token.start():
+            raise BeyondRepair  # with nothing between them, two scalars are one with broken quotes
+        is_key = position + 1 < len(tokens) and tokens[position + 1]["mark"] == ":"
+        outline.append(f'"{len(scalars)}"')
+        scalars.append(
+            _spell_word(word, is_key) if (word := token["word"]) else _spell_string(token, is_python)
+        )
+    outline += reversed(found.closers)
+    try:
+        shape = json_repair.loads(" ".join(outline))
+    except (RecursionError, ValueError):
+        raise _too_deep(found.start, "to repair") from None
+    if json.dumps(shape, separators=("", ":")) != "".join(outline).replace(",", ""):
+        raise BeyondRepair
+    return _fill(shape, _read_scalars(scalars, found.start))
+
+
+def check_depth(found: Bracketed) -> None:
+    if found.too_deep_at is not None:
+        raise _too_deep(found.too_deep_at, f"for max_depth={MAX_DEPTH}")
+
+
+def _too_deep(offset: int, purpose: str) -> LimitError:
+    return LimitError(f"the JSON nests too deep {purpose} (at offset {offset})", "max_depth", offset)
+
+
+def _without_loose_end(found: Bracketed) -> list[re.Match[str]]:
+    """Withhold what the parser would: an unfinished number or literal, and a key whose value has not begun."""
+    tokens = found.tokens.copy()
+    if tokens[-1]["word"] and tokens[-1]["word"] not in _LITERALS and tokens[-1].end() == found.end:
+        tokens.pop()
+    if tokens[-1]["mark"] == ":":
+        tokens.pop()
+    if found.closers[-1] == "}" and not tokens[-1]["mark"] and tokens[-2]["mark"] != ":":
+        tokens.pop()
+    return tokens
+
+
+def _spell_string(token: re.Match[str], is_python: bool) -> str:
+    """The string in JSON's spelling. One that is cut gets no closing quote."""
+    quote, body = token["string"][0], token["string"][1 : -1 if token["closer"] else None]
+    if quote == '"' and _SWALLOWED_MEMBER.search(body):
+        raise BeyondRepair
+    if quote == '"' and not is_python:
+        spelled = '"' + re.sub(r'(?s)(\\.)|"', lambda match: match[1] or '\\"', body) + '"'
+    else:
+        spelled = double_quoted(_PYTHON_ESCAPE.sub(_spell_escape, body))
+    return spelled if token["closer"] else spelled[:-1]
+
+
+def _spell_escape(escape: re.Match[str]) -> str:
+    code = escape[1] or escape[2]
+    return json.dumps(chr(int(code, 16)))[1:-1] if code else escape[0]
+
+
+def _spell_word(word: str, is_key: bool) -> str:
+    if is_key and _BARE_KEY.fullmatch(word):
+        return f'"{word}"'
+    if not is_key and word in _LITERALS:
+        return _LITERALS[word]
+    if not is_key and (number := _NUMBER.fullmatch(word)):
+        minus, whole, fraction, exponent = number.groups("")
+        return minus + (whole or "0") + (f".{fraction or 0}" if "." in word else "") + exponent
+    raise BeyondRepair
+
+
+def _read_scalars(scalars: list[str], offset: int) -> list[Any]:
+    parser = JsonParser(max_size=2**31 - 1)  # spelling may lengthen a text that was within the limit
+    try:
+        parser.write("[" + ",".join(scalars))
+        if not parser.path:
+            parser.write("]")
+        parser.end()
+    except IncompleteError:
+        pass  # the last string is cut
+    except LimitError as error:
+        problem = str(error).rpartition(" (at ")[0]
+        raise LimitError(f"{problem} (in the value at offset {offset})", error.kind, offset) from None
+    return list(parser.value)
+
+
+def _fill(shape: Any, scalars: list[Any]) -> Any:
+    root = [shape]
+    pending: list[Any] = [root]
+    while pending:
+        container = pending.pop()
+        if isinstance(container, dict):
+            members = [(scalars[int(slot)], item) for slot, item in container.items()]
+            container.clear()
+        else:
+            members = list(enumerate(container))
+        for key, item in members:
+            container[key] = scalars[int(item)] if isinstance(item, str) else item
+            if not isinstance(item, str):
+                pending.append(item)
+    return root[0]

@@ -1,0 +1,194 @@
+"""parse_json: what it repairs, and above all what it refuses."""
+
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from sxml import IncompleteError, LimitError, ParseError
+from sxml.json import parse_json
+from sxml.json.repair import read_json
+from tests.json.documents import random_container
+
+REPAIRED = [
+    ("{'a': 1}", {"a": 1}),
+    ("{a: 1, $b_c: [True, False, None], 3: -0.0}", {"a": 1, "$b_c": [True, False, None], "3": -0.0}),
+    ('{"a": 1, // one }\n /* two ] */ "b": 2 # three\n}', {"a": 1, "b": 2}),
+    ('{"a": 1 "b": [2 3]\n"c": "x"\n"d": {} e: []}', {"a": 1, "b": [2, 3], "c": "x", "d": {}, "e": []}),
+    ('{"a": "say "hi" twice", "b": "f("x")"}', {"a": 'say "hi" twice', "b": 'f("x")'}),
+    ("{'a': 'it's', 'b': 'it\\'s \"so\"'}", {"a": "it's", "b": 'it\'s "so"'}),
+    ("{'a': 'ends a line\n', 'b': '```json\\n{}\\n```'}", {"a": "ends a line\n", "b": "```json\n{}\n```"}),
+    ("{'a': '\\ud83e\\udd94 \\xa0\\U0001f994 \\\\x41 \\d'}", {"a": "🦔 \xa0🦔 \\x41 \\d"}),
+    (
+        "{n: 123456789012345678901234567890, m: [.5, +1, 2.]}",
+        {"n": 123456789012345678901234567890, "m": [0.5, 1, 2.0]},
+    ),
+    ("{“a”: “b”}", {"a": "b"}),
+    ("{'url': 'http://x/#y', 'url': '// z'}", {"url": "// z"}),
+    ("Sure [1]:\n```json\n{'a': [1,],}\n```\nSee [2].", {"a": [1]}),
+    ('Here: {name: "x", address: {"city": "y"}}', {"name": "x", "address": {"city": "y"}}),
+    ('Here: {a: 1, // }\n b: {"c": 1}}', {"a": 1, "b": {"c": 1}}),
+    ('Here: [1, {"a": 1}]', [1, {"a": 1}]),
+    ("Here: ['a', 'b']", ["a", "b"]),
+    ("As {name: string}, it is {'name': 'x'}", {"name": "x"}),
+    ('As {name: string}, it is {"name": "x"}', {"name": "x"}),
+    ('[Note] {"a": 1}', {"a": 1}),
+    ('Answer [see {"a": 1}]', {"a": 1}),
+    ('{"a": 1}}', {"a": 1}),
+    ("""'{"a": 1}'""", {"a": 1}),
+    ('{"a": "x\ny",}', {"a": "x\ny"}),
+    ("\ufeff{'a': 1}", {"a": 1}),
+]
+
+
+@pytest.mark.parametrize(("text", "value"), REPAIRED)
+def test_repairs(text, value):
+    assert repr(read_json(text)) == repr((value, True))
+    assert repr(parse_json(text.encode())) == repr(value)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": 1}', " [1.0, -0.0] ", "null", '"\\ud800"', '"\ud800"', str(-(2**64) - 1)]
+)
+def test_well_formed_text_is_not_called_repaired(text):
+    assert repr(read_json(text)) == repr((json.loads(text), False))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": }',
+        '{"a": @}',
+        '{"a"}',
+        '{"a" 1}',
+        '{"a": 1, "b"}',
+        '{"a": tru}',
+        '{"a": NaN}',
+        '{"a": undefined}',
+        '{"a": 007}',
+        '{"a": 1,000}',
+        '{"a": 1 + 2}',
+        '{"a": [1, 2, ...]}',
+        '{"a": [1, 2}]',
+        '["a": 1]',
+        '["""x"""]',
+        "[#fff, #000\n]",
+        '{"a": "x"y", "b": "z"w"}',
+        '{"a": {"b": 1}}, "c": 2}',
+        '{"a": 1}, {"a": 2}]',
+        '{"code": "x = {"}" + y", "z": 1}',
+        '"a": {"b": 1}}',
+        'Here: {a: x, // }\n b: {"c": 1}}',
+        'Here: {name: x y, address: {"city": "y"}}',
+    ],
+)
+def test_a_guess_is_refused(text):
+    with pytest.raises(ParseError) as caught:
+        parse_json(text, partial=True)
+    assert caught.value.kind == "invalid_json"
+    assert caught.value.offset is not None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        " \n",
+        "I can't help.",
+        "See [1], [2, 3] and {x}.",
+        "[Note] hi",
+        "42 is it",
+        "f(x) { return }",
+        "a {",
+        "No",
+    ],
+)
+def test_text_without_json_is_never_a_value(text):
+    with pytest.raises(ParseError) as caught:
+        parse_json(text, partial=True)
+    assert caught.value.kind == "no_json"
+
+
+@pytest.mark.parametrize(
+    ("text", "partial"),
+    [
+        ('{"a": [1, 2', {"a": [1]}),
+        ("{'a': 'x}", {"a": "x}"}),
+        ("{'a': 1, 'b': 'x\\u00", {"a": 1, "b": "x"}),
+        ("{a: 1, b: 12", {"a": 1}),
+        ("{a: 1 b: [True, {c:", {"a": 1, "b": [True, {}]}),
+        ("{a: 1, 'ke", {"a": 1}),
+        ('{"a": 1 /* }', {"a": 1}),
+        ('{"a": 1, // }', {"a": 1}),
+        ('{"a": 1, "b": @, "c": [', {"a": 1}),
+        ('```json\n{"a": [1, 2\n```\nDone ]}', {"a": [1, 2]}),
+        ('Here: [1, {"a": 1}, ', {"a": 1}),
+        ("Here: [1, {'a': 1}, ", [1, {"a": 1}]),
+        ('Here: {a: 1, // }\n b: {"c": 1}', {"a": 1, "b": {"c": 1}}),
+    ],
+)
+def test_a_cut_text_is_incomplete(text, partial):
+    with pytest.raises(IncompleteError) as caught:
+        parse_json(text)
+    assert caught.value.partial == parse_json(text, partial=True) == partial
+
+
+@pytest.mark.parametrize("prose", ["", "Here it is: "])
+def test_python_reprs_come_back_whole_and_none_of_their_prefixes_does(prose):
+    rng = random.Random(1)
+    for _ in range(60):
+        value = {"k": random_container(rng)}
+        text = prose + repr(value)
+        assert repr(parse_json(text)) == repr(value)
+        for cut in range(len(prose) + 2, min(len(text), 300)):
+            with pytest.raises(IncompleteError):
+                parse_json(text[:cut])
+
+
+def test_two_values_are_not_the_arguments_of_one_call():
+    assert parse_json('{"a": 1}{"a": 2}') == {"a": 1}
+    with pytest.raises(ParseError, match="second JSON value"):
+        read_json('{"a": 1}{"a": 2}')
+
+
+def test_integers_stay_exact():
+    rng = random.Random(2)
+    numbers = [rng.choice([-1, 1]) * rng.getrandbits(bits) for bits in range(55, 140) for _ in range(50)]
+    assert repr(parse_json(json.dumps(numbers))) == repr(numbers)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        pytest.param("[" * 513 + "]" * 513, "max_depth", id="just too deep"),
+        pytest.param('{"a":' * 513 + "1" + "}" * 513, "max_depth", id="objects"),
+        pytest.param("[" * 100_000, "max_depth", id="cut"),
+        pytest.param("{a:" * 100_000, "max_depth", id="sloppy"),
+        pytest.param("1" * 4301, "max_digits", id="integer"),
+        pytest.param("[0." + "1" * 5000 + "]", "max_digits", id="fraction"),
+        pytest.param("{a: " + "1" * 5000 + "}", "max_digits", id="sloppy integer"),
+        pytest.param("[1e999]", "float_range", id="overflow"),
+    ],
+)
+def test_limits(text, kind):
+    with pytest.raises(LimitError) as caught:
+        parse_json(text, partial=True)
+    assert caught.value.kind == kind
+
+
+def test_what_is_just_within_the_limits_is_read():
+    for text in ["[" * 512 + "]" * 512, "-" + "1" * 4300, json.dumps("1" * 9000)]:
+        assert parse_json(text) == json.loads(text)
+
+
+def test_libraries_load_only_when_they_are_needed():
+    script = """
+import sys, sxml.json
+loaded = lambda: [name in sys.modules for name in ("msgspec", "json_repair")]
+assert loaded() == [False, False]
+sxml.json.parse_json('So: {"a": 1,}')
+assert loaded() == [True, False]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
