@@ -123,7 +123,7 @@ def _too_deep(offset: int, purpose: str) -> LimitError:
 
 
 def _without_loose_end(found: Bracketed) -> list[re.Match[str]]:
-    """Withhold what the parser would: an unfinished number or literal, and a key whose value has not begun."""
+    """Withhold what the parser would: an unfinished number or literal, and a key with no value yet."""
     tokens = found.tokens.copy()
     if tokens[-1]["word"] and tokens[-1]["word"] not in _LITERALS and tokens[-1].end() == found.end:
         tokens.pop()
