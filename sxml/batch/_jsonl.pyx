@@ -9,6 +9,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
 from sxml._text cimport Chars, chars_of
+from sxml.batch._groups cimport GROUP, first_flagged, none_flagged
 from sxml.batch._writers cimport Writer
 
 from msgspec.json import Encoder
@@ -23,7 +24,6 @@ ctypedef fused unit:
     uint32_t
 
 cdef enum:
-    GROUP = 16  # characters checked at once; compilers turn such a loop into vector instructions
     STRETCH = 4096  # characters written between two checks for room
     LONGEST = 6  # bytes for one character, as in \u001b
     MAX_DEPTH = 12000  # past what any decoder lets in
@@ -69,25 +69,26 @@ cdef inline char *put_character(char *out, uint32_t code) noexcept nogil:
 
 
 cdef char *put_characters(char *out, const unit *data, Py_ssize_t length) noexcept nogil:
-    cdef char[GROUP] narrow
-    cdef unit special, code
+    """Copy a group at a time, and go on from the first character in it that is not plain ASCII."""
+    cdef const unit *end = data + length
+    cdef uint8_t[GROUP] narrow, special
+    cdef unit code
     cdef Py_ssize_t index
-    while length >= GROUP:
-        special = 0
+    while end - data >= GROUP:
         for index in range(GROUP):
             code = data[index]
-            special |= (<unit> (code - 0x20) >= 0x60) | (code == 0x22) | (code == 0x5C)
-            narrow[index] = <char> code
-        if special:
-            for index in range(GROUP):
-                out = put_character(out, data[index])
-        else:
-            memcpy(out, narrow, GROUP)
-            out += GROUP
-        data += GROUP
-        length -= GROUP
-    for index in range(length):
-        out = put_character(out, data[index])
+            special[index] = (<unit> (code - 0x20) >= 0x60) | (code == 0x22) | (code == 0x5C)
+            narrow[index] = <uint8_t> code
+        memcpy(out, narrow, GROUP)
+        if none_flagged(special):
+            out, data = out + GROUP, data + GROUP
+            continue
+        index = first_flagged(special)
+        out, data = put_character(out + index, data[index]), data + index + 1
+        while data < end and data[0] >= 0x80:
+            out, data = put_character(out, data[0]), data + 1
+    while data < end:
+        out, data = put_character(out, data[0]), data + 1
     return out
 
 
@@ -185,7 +186,7 @@ cdef class JsonWriter(Writer):
         cdef char *out
         while start < end:
             count = min(end - start, <Py_ssize_t> STRETCH)
-            self.reserve(count * LONGEST + 8)
+            self.reserve(count * LONGEST + GROUP)
             out = self.data + self.size
             if chars.kind == 1:
                 out = put_characters(out, <const uint8_t *> chars.data + start, count)

@@ -2,6 +2,8 @@
 
 cimport cython
 
+from sxml.batch._shortcut cimport Shortcut
+
 from sxml.batch.fields import FINISH_KEYS
 from sxml.batch.problems import Fault
 from sxml.batch.readers.blocks import PlainText
@@ -23,8 +25,11 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
     decode = strict_decoder(finder.needed_keys)
     key = finder.only_key
     key_path = (key,)
+    cdef Shortcut shortcut = None if key is None else Shortcut(key, decode)
     for record in records:
         line += 1
+        if shortcut is not None and type(record) is bytes:
+            record = shortcut.read(<bytes> record) or record
         if type(record) is bytes:
             try:
                 record = decode(record)

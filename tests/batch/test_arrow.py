@@ -42,7 +42,7 @@ def test_nested_events_follow_their_parent(log):
         ("b", 1),
         ("a", None),
     ]
-    assert events[1]["attrs"] == [("k", "v")]
+    assert (events[1]["attrs"], events[2]["value"]) == ([("k", "v")], "[1]")
 
 
 def test_columns_kept_from_parquet_keep_their_types(tmp_path):

@@ -1,0 +1,60 @@
+import json
+import random
+
+from sxml.batch._texts import read_texts
+from sxml.batch.fields import TextFinder, as_fields
+
+GOOD = [
+    b"plain text, and more",
+    b"x",
+    b"\\n",
+    b'\\"',
+    b"\\\\",
+    b"\\/",
+    b"\\u00E9",
+    b"\\u0000",
+    b"\\ud83d\\ude00",
+]
+GOOD += [char.encode() for char in "\x7f\x80é\u07ff\u0800日\uffff😀\U0010ffff"]
+BAD = [b"\\ud83d", b"\\ude00", b"\\u12", b"\\x", b"\\", b'"', b"\t", b"\0", b"\x80", b"\xc0\x80", b"\xe6\x97"]
+BAD += [
+    b"\xed\xa0\x80",
+    b"\xe0\x80\x80",
+    b"\xf0\x80\x80\x80",
+    b"\xf4\x90\x80\x80",
+    b"\xf8\x90\x80\x80",
+    b"\xff",
+]
+FRAMES = [
+    b'{"out":"%s"}',
+    b'{"id": 1, "out": "%s", "more": [1]}',
+    b'{"inner": {"out": "%s"}, "out": "outer"}',
+    b'{"out": "%s", "out": "last"}',
+    b'{"a\\"out": "%s"}',
+    b'{"out" : "%s"}',
+    b'{"out": "%s',
+    b'{"out": "%s"} and more',
+]
+
+
+def expected(record):
+    try:
+        return json.loads(record.decode(errors="replace")).get("out")
+    except ValueError:
+        return None
+
+
+def test_the_text_of_any_record_is_what_the_json_module_reads():
+    rng = random.Random(0)
+    records = []
+    for _ in range(20_000):
+        pieces = rng.choices(rng.sample(GOOD, 4), k=rng.randint(0, 12)) + rng.choices(
+            BAD, k=rng.choice([0, 0, 1])
+        )
+        rng.shuffle(pieces)
+        records.append(rng.choice(FRAMES) % b"".join(pieces))
+    texts = read_texts(records, 1, TextFinder(as_fields("out"), []))
+    for record, text in zip(records, texts, strict=True):
+        assert text.text == expected(record), record
+        if text.text is not None and record.startswith(b'{"out":"'):
+            assert (text.fault is None) == ("\ufffd" not in text.text), record
