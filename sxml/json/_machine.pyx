@@ -5,8 +5,8 @@ from libc.stdint cimport uint32_t
 
 from sxml._text cimport char_at, chars_of, is_space
 from sxml.json._scalars cimport (
-    AFTER_ZERO, IN_FRACTION, NOT_A_NUMBER, NUMBER_START, hex_value, number_of, number_step, scan_plain,
-    short_escape, slice_of,
+    AFTER_ZERO, IN_FRACTION, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step,
+    scan_plain, short_escape, slice_of,
 )
 
 from sxml.errors import IncompleteError, LimitError, ParseError
@@ -258,17 +258,23 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
     cdef Py_ssize_t start, known = self.token.length
     cdef uint32_t bits
     cdef Py_UCS4 char
+    cdef int code
     while index < end:
-        if self.escape_length or self.high_surrogate:
-            index += read_escape(self, char_at(chars, index), index)
-            continue
-        start = index
-        index = scan_plain(chars, start, end, &bits)
-        if index > start:
-            self.token.extend(chars, start, index, bits)
-            if index == end:
-                break
         char = char_at(chars, index)
+        if char == "\\" and end - index >= 6 and char_at(chars, index + 1) == "u" and not self.escape_length:
+            code = code_unit_at(chars, index + 2)
+            if code >= 0:
+                add_code_unit(self, code)
+                index += 6
+                continue
+        if self.escape_length or self.high_surrogate:
+            index += read_escape(self, char, index)
+            continue
+        if char != '"' and char != "\\" and char >= " ":
+            start = index
+            index = scan_plain(chars, start, end, &bits)
+            self.token.extend(chars, start, index, bits)
+            continue
         index += 1
         if char == '"':
             end_string(self, known)
@@ -314,14 +320,12 @@ cdef int broken_string(Machine self, Py_UCS4 char, Py_ssize_t index, str expecte
 cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
     """Take one character of an escape, or the one after half a surrogate pair. 0 leaves it unread."""
     cdef int position, length = self.escape_length
-    cdef unsigned int code = 0
+    cdef Chars escape = Chars(&self.escape[0], 6, 1)
     if (char == "\\" if length == 0 else char == "u" if length == 1 else hex_value(char) >= 0):
         self.escape[length] = <unsigned char>char
         self.escape_length = (length + 1) % 6
         if length == 5:
-            for position in range(2, 6):
-                code = code * 16 + hex_value(self.escape[position])
-            add_code_unit(self, code)
+            add_code_unit(self, code_unit_at(&escape, 2))
         return 1
     release_surrogate(self)
     self.escape_length = 0
@@ -335,7 +339,7 @@ cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
     return 0
 
 
-cdef int add_code_unit(Machine self, unsigned int code) except -1:
+cdef inline int add_code_unit(Machine self, unsigned int code) except -1:
     if self.high_surrogate and 0xDC00 <= code <= 0xDFFF:
         code = 0x10000 + ((<unsigned int>self.high_surrogate - 0xD800) << 10) + (code - 0xDC00)
         self.high_surrogate = 0

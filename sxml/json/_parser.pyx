@@ -81,10 +81,10 @@ cdef class JsonParser(Machine):
                     read_encoded(self, chunk, False)
                 if self.subscriptions is not None:
                     report(self)
-            except BaseException as error:
-                stop(self, error)
-                raise
-            self.status = READY
+                self.status = READY
+            finally:  # cheaper than `except` when nothing is raised
+                if self.status == BUSY:
+                    stop(self)
 
     def end(self):
         """Return the value. Raises IncompleteError if it is cut, and ParseError if it is broken."""
@@ -98,10 +98,10 @@ cdef class JsonParser(Machine):
                 read_end(self)
                 if self.subscriptions is not None:
                     report(self)
-            except BaseException as error:
-                stop(self, error)
-                raise
-            self.status = ENDED
+                self.status = ENDED
+            finally:
+                if self.status == BUSY:
+                    stop(self)
             return self.value
 
     def reset(self):
@@ -172,10 +172,10 @@ cdef int refuse(JsonParser self) except -1:
     raise RuntimeError("an exception stopped the parser; call reset() to parse another input")
 
 
-cdef int stop(JsonParser self, object error) except -1:
+cdef int stop(JsonParser self) except -1:
     """Refuse more input. Subscribers still hear of all that came before a fault in it."""
     try:
-        if error is self.error:
+        if self.error is not None:
             self.complete = False
             if self.subscriptions is not None:
                 report(self)

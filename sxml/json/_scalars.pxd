@@ -1,9 +1,12 @@
 # The grammar of strings and numbers, as inline functions over a span of characters.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, UINT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from sxml._text cimport Chars, PyUnicode_FromKindAndData, char_at
+
+cdef extern from "Python.h":
+    double PyOS_string_to_double(const char *text, char **end, void *overflow_error) except? -1
 
 ctypedef fused Unit:
     uint8_t
@@ -27,24 +30,29 @@ cdef enum NumberState:
 cdef inline Py_ssize_t _scan_units(
     const Unit *data, Py_ssize_t index, Py_ssize_t end, uint32_t *bits
 ) noexcept nogil:
-    cdef uint32_t unit, seen = 0
-    cdef uint64_t word, borrows, ones = 0x0101010101010101ULL, high = 0x8080808080808080ULL
-    if Unit is uint8_t:
-        while index + 8 <= end:  # eight at a time: a subtraction borrows only where a byte is special
-            memcpy(&word, data + index, 8)
-            borrows = ((word ^ ones * 0x22) - ones) | ((word ^ ones * 0x5C) - ones) | (word - ones * 0x20)
-            if borrows & ~word & high:
-                break
-            if word & high:
-                seen = 0x80
-            index += 8
+    cdef uint32_t unit
+    cdef Py_ssize_t per_word = 8 // sizeof(Unit)
+    cdef uint64_t word, borrows, seen = 0
+    cdef uint64_t ones = UINT64_MAX // <Unit>UINT32_MAX, high = ones << (8 * sizeof(Unit) - 1)
+    while index + per_word <= end:  # a word at a time: a subtraction borrows only where a unit is special
+        memcpy(&word, data + index, 8)
+        borrows = ((word ^ ones * 0x22) - ones) | ((word ^ ones * 0x5C) - ones) | (word - ones * 0x20)
+        if borrows & ~word & high:
+            break
+        seen |= word
+        index += per_word
     while index < end:
         unit = data[index]
         if unit == 0x22 or unit == 0x5C or unit < 0x20:
             break
         seen |= unit
         index += 1
-    bits[0] = seen
+    seen |= seen >> 32
+    if sizeof(Unit) <= 2:
+        seen |= seen >> 16
+    if sizeof(Unit) == 1:
+        seen |= seen >> 8
+    bits[0] = <Unit>seen
     return index
 
 
@@ -64,11 +72,20 @@ cdef inline str slice_of(const Chars *chars, Py_ssize_t start, Py_ssize_t end):
 
 
 cdef inline int hex_value(Py_UCS4 char) noexcept nogil:
-    if "0" <= char <= "9":
-        return <int>char - 0x30
-    if "a" <= char <= "f" or "A" <= char <= "F":
-        return (<int>char | 0x20) - 0x57
-    return -1
+    cdef uint32_t code = <uint32_t>char
+    cdef bint is_hex = (code - 0x30U < 10U) | ((code | 0x20U) - 0x61U < 6U)  # one branch, not two
+    return <int>((code & 0xF) + 9 * (code >> 6)) if is_hex else -1
+
+
+cdef inline int code_unit_at(const Chars *chars, Py_ssize_t index) noexcept nogil:
+    # The value of four hexadecimal digits, or -1.
+    cdef int position, digit, code = 0
+    for position in range(4):
+        digit = hex_value(char_at(chars, index + position))
+        if digit < 0:
+            return -1
+        code = code * 16 + digit
+    return code
 
 
 cdef inline Py_UCS4 short_escape(Py_UCS4 char) noexcept nogil:
@@ -114,8 +131,14 @@ cdef inline object number_of(const Chars *chars, Py_ssize_t start, Py_ssize_t en
     cdef Py_ssize_t index, length = end - start - negative
     cdef int64_t digits = 0, scale = 0
     cdef Py_UCS4 char
+    cdef char[40] ascii
     if state == IN_EXPONENT or (state == IN_FRACTION and length > 16):
-        return float(slice_of(chars, start, end))
+        if length > 38:
+            return float(slice_of(chars, start, end))
+        for index in range(start, end):
+            ascii[index - start] = <unsigned char>char_at(chars, index)
+        ascii[end - start] = 0
+        return PyOS_string_to_double(ascii, NULL, NULL)
     if length > 18:
         return int(slice_of(chars, start, end))
     for index in range(start + negative, end):

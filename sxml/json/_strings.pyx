@@ -11,12 +11,18 @@ cdef extern from "Python.h":
     /* A str that has cached its hash or an encoding would go stale if it grew. */
     static int sxml_has_cache(PyObject *text) {
     #if PY_VERSION_HEX < 0x030C0000
-        if (((PyASCIIObject *)text)->wstr) return 1;
+        /* In 3.11, a str as wide as wchar_t is its own wide form, with a second length. */
+        if (((PyASCIIObject *)text)->wstr && ((PyASCIIObject *)text)->wstr != PyUnicode_DATA(text)) return 1;
     #endif
         return ((PyASCIIObject *)text)->hash != -1
             || (!PyUnicode_IS_ASCII(text) && ((PyCompactUnicodeObject *)text)->utf8);
     }
-    #define sxml_set_length(text, count) (((PyASCIIObject *)(text))->length = (count))
+    static void sxml_set_length(PyObject *text, Py_ssize_t length) {
+        ((PyASCIIObject *)text)->length = length;
+    #if PY_VERSION_HEX < 0x030C0000
+        if (((PyASCIIObject *)text)->wstr) ((PyCompactUnicodeObject *)text)->wstr_length = length;
+    #endif
+    }
     #ifdef Py_GIL_DISABLED
     #define SXML_HAS_GIL 0
     #else

@@ -78,17 +78,23 @@ def _decode(text: str) -> Any:
     if len(text) > MAX_SIZE:
         raise LimitError(f"the input runs past max_size={MAX_SIZE}", "max_size", MAX_SIZE)
     try:
+        if len(text) > 1000 and not text.isascii():  # msgspec would spend most of its time on UTF-8
+            return _read_strictly(text)
         value = _decoder()(text)
     except (ValueError, RecursionError):
         return _UNDECODED
     return _UNDECODED if may_pass_limits(text, value) else value
 
 
-def _is_well_formed(text: str) -> bool:
+def _read_strictly(text: str) -> Any:
     parser = JsonParser(strict=True)
+    parser.write(text)
+    return parser.end()
+
+
+def _is_well_formed(text: str) -> bool:
     try:
-        parser.write(text)
-        parser.end()
+        _read_strictly(text)
     except ParseError:
         return False
     return True
