@@ -1,0 +1,167 @@
+"""Validate each value of a JSON document as it is finished, for errors that arrive early.
+
+A scalar is validated alone. A container is then judged without its values, so nothing is validated twice
+however deep it lies. What cannot be judged alone waits for the value around it: an early error is never
+one that the whole model would not give.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from sxml.structured.extra import require
+from sxml.structured.shapes import Shape
+
+Path = tuple[str | int, ...]
+FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input
+
+MAX_EARLY_ERRORS = 1000
+
+
+def to_json(value: Any) -> str | bytes:
+    """Values are validated as JSON, where a strict model takes a string for a date and a list for a tuple."""
+    try:
+        return require("pydantic_core").to_json(value)  # type: ignore[no-any-return]
+    except ValueError:  # a lone surrogate or great depth, which the validator will report
+        return json.dumps(value)
+
+
+def errors_of(error: Any, loc: Path = ()) -> list[FieldError]:
+    return [{**one, "loc": (*loc, *one["loc"])} for one in error.errors(include_url=False)]
+
+
+class _Container:
+    """An object or array that is still open."""
+
+    __slots__ = ("failed", "inside", "keys", "loc", "own_loc", "revalidated", "shape", "skipped")
+
+    def __init__(self, shape: Shape | None, loc: Path, first_key: str | int) -> None:
+        self.shape = shape  # judges the whole; None if nothing can
+        self.loc = self.own_loc = loc
+        self.keys: dict[str, str] = {}  # the key that gave each field its value
+        self.failed = self.skipped = self.revalidated = False
+        self.inside: Shape | None = None  # names the parts; None if they cannot be judged alone
+        if shape is not None and not shape.rewrites:
+            if shape.kind in (("list",) if isinstance(first_key, int) else ("record", "dict")):
+                self.inside = shape
+
+
+class FieldChecker:
+    def __init__(self, root: Shape) -> None:
+        self.errors: tuple[FieldError, ...] = ()
+        self._root = root
+        self._open: list[_Container] = []
+        self._invalid = require("pydantic_core").ValidationError
+
+    def finished(self, value: Any, path: Path) -> None:
+        """Take every value below the root, each after the values inside it."""
+        opened, depth = self._open, len(path)
+        if len(opened) > depth:
+            return self._close(opened.pop(), value)
+        if not opened:
+            opened.append(_Container(self._root.alone, (), path[0]))
+        while len(opened) < depth:
+            parent, key = opened[-1], path[len(opened) - 1]
+            opened.append(_Container(self._enter(parent, key), (*parent.loc, key), path[len(opened)]))
+        parent, key = opened[-1], path[-1]
+        if parent.shape is not None and key in parent.shape.tag_keys and not parent.shape.rewrites:
+            return self._choose(parent, parent.shape, value)
+        if (shape := self._enter(parent, key)) is not None:
+            try:
+                shape.validator.validate_json(to_json(value))
+            except self._invalid as error:
+                self._report(errors_of(error, (*parent.loc, key)))
+        else:
+            self._refuse_extra(parent, key, value)
+        return None
+
+    def _enter(self, parent: _Container, key: Any) -> Shape | None:
+        """The shape that judges the value under this key."""
+        inside = parent.inside
+        if inside is None:
+            parent.skipped = True
+            return None
+        shape: Shape | None
+        if inside.kind == "list":
+            shape = inside.item(key)
+        elif inside.kind == "record" and key in inside.by_key:
+            shape, field = None, inside.by_key[key]
+            if field is not None:
+                earlier = parent.keys.get(field.name, key)
+                if earlier != key and field.keys.index(earlier) < field.keys.index(key):
+                    parent.skipped = True
+                    return None
+                parent.keys[field.name], shape = key, field.shape
+                self._retract(parent, earlier)
+        elif inside.kind == "dict" or inside.extra == "allow":
+            shape = inside.values
+            self._retract(parent, key)
+        else:
+            return None
+        if shape is None or shape.alone is not shape:
+            parent.skipped = True
+        return shape and shape.alone
+
+    def _choose(self, container: _Container, union: Shape, tag: Any) -> None:
+        """The tag of a tagged union has arrived, so the fields after it can be judged."""
+        if container.inside is not None:  # a second tag: leave it to the union
+            self._retract(container)
+            container.inside, container.loc = None, container.own_loc
+        elif isinstance(tag, str) and (member := union.by_tag.get(tag)) and not container.keys:
+            if member.kind == "record" and not member.rewrites:
+                container.inside, container.loc = member, (*container.loc, tag)
+        container.keys[""] = ""
+
+    def _close(self, container: _Container, value: Any) -> None:
+        shape, inside, parent = container.shape, container.inside, self._open[-1]
+        parent.failed |= container.failed
+        parent.revalidated |= container.revalidated
+        if shape is None:
+            return self._refuse_extra(parent, container.own_loc[-1], value)
+        loc = container.own_loc
+        try:
+            if inside is None:
+                shape.validator.validate_json(to_json(value))
+            elif (container.skipped or shape.has_rule or inside.has_rule) and not (
+                container.failed or container.revalidated
+            ):
+                # A rule needs the validated parts. Rules further out wait for the end, to keep this linear.
+                parent.revalidated = True
+                shape.validator.validate_json(to_json(value))
+            elif inside.outline is not None and not (container.skipped and inside.kind != "record"):
+                loc = container.loc
+                self._check_outline(inside, value)
+        except self._invalid as error:
+            self._report(errors_of(error, loc))
+        return None
+
+    @staticmethod
+    def _check_outline(shape: Shape, value: Any) -> None:
+        if shape.kind == "record":
+            shape.outline.validate_python(value)
+        elif shape.kind == "dict":
+            shape.outline.validate_json(to_json(dict.fromkeys(value)))
+        elif shape.core["type"] not in ("set", "frozenset"):
+            shape.outline.validate_python(value, strict=False)
+
+    def _refuse_extra(self, parent: _Container, key: str | int, value: Any) -> None:
+        inside = parent.inside
+        if inside is None or inside.kind != "record" or inside.extra != "forbid" or key in inside.by_key:
+            return
+        if all(field.name != key for field in inside.fields):  # Pydantic's versions differ on an unused name
+            self._retract(parent, key)
+            message = "Extra inputs are not permitted"
+            self._report([{"type": "extra_forbidden", "loc": (*parent.loc, key), "msg": message, "input": value}])
+
+    def _report(self, errors: list[FieldError]) -> None:
+        self._open[-1].failed = True
+        if room := MAX_EARLY_ERRORS - len(self.errors):
+            self.errors += tuple(errors[:room])
+
+    def _retract(self, container: _Container, *key: str | int) -> None:
+        """A repeated key replaces its value, and with it that value's errors."""
+        if container.failed:
+            loc = (*container.loc, *key)
+            kept = tuple(error for error in self.errors if error["loc"][: len(loc)] != loc)
+            self.errors = kept if len(kept) < len(self.errors) else self.errors

@@ -1,0 +1,260 @@
+"""`generate` and `agenerate`: ask until the reply is a valid object."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import aclosing, closing
+from dataclasses import dataclass, field
+from threading import TIMEOUT_MAX
+from typing import Any, Generic, TypeVar
+
+from sxml.errors import LimitError, SxmlError
+from sxml.messages import Message, read_stream
+from sxml.structured.checker import FieldError
+from sxml.structured.extra import require
+from sxml.structured.failures import classify, retry_after
+from sxml.structured.partial import Partial
+from sxml.structured.reader import ObjectReader
+from sxml.structured.request import Ending, Request
+from sxml.structured.shapes import adapter_of
+
+T = TypeVar("T")
+Call = Callable[[list[Any]], Any]
+
+_LONGEST_BACKOFF = 8.0
+_LONGEST_RETRY_AFTER = 120.0  # a server that asks for more is not waited for
+_MOST_FAULTS_LISTED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One request. `failure` is None if it gave the object; `errors` are the faults of its reply."""
+
+    raw: str
+    failure: BaseException | None = None
+    errors: list[FieldError] = field(default_factory=list)
+    message: Message | None = field(default=None, repr=False)
+    is_fallback: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Generation(Generic[T]):
+    object: T
+    attempts: list[Attempt]
+    used_fallback: bool = False
+
+
+class GenerationError(SxmlError):
+    """No attempt gave a valid object. `kind` is "exhausted", or "permanent" if another could not have helped."""
+
+    def __init__(self, message: str, kind: str = "exhausted", attempts: Iterable[Attempt] = ()) -> None:
+        super().__init__(message, kind)
+        self.attempts = list(attempts)
+
+
+def generate(
+    call: Call,
+    messages: Iterable[Any],
+    model: type[T],
+    *,
+    max_attempts: int = 3,
+    timeout: float | None = 600,
+    fallback: Call | None = None,
+    on_partial: Callable[[Partial[T]], object] | None = None,
+    throttle: float = 0,
+    backoff: float = 0.5,
+    **options: Any,
+) -> Generation[T]:
+    """Run `call(messages)` until its reply is a valid `model`, at most `max_attempts` times.
+
+    A bad reply goes back to the model with its faults. A transient failure is retried after `backoff`
+    seconds, doubling. After the last attempt, `fallback(messages)` gets one more. `timeout` is for each;
+    unless it is None, `call` runs in a thread of its own. Other `options` go to `read_stream`.
+    """
+    run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
+
+    def attempt(send: Call, is_fallback: bool = False) -> bool:
+        request, reader = run.begin(send, is_live=on_partial is not None)
+        with closing(request.read(timeout)) as items:
+            for item in items:
+                partial = run.end(reader, item, is_fallback) if isinstance(item, Ending) else reader.read(item)
+                if partial is not None and on_partial is not None:
+                    on_partial(partial)
+        return run.should_retry
+
+    require("tenacity").Retrying(**run.policy())(attempt, call)
+    if fallback is not None and run.should_fall_back:
+        attempt(fallback, is_fallback=True)
+    return run.result()
+
+
+async def agenerate(
+    call: Call,
+    messages: Iterable[Any],
+    model: type[T],
+    *,
+    max_attempts: int = 3,
+    timeout: float | None = 600,
+    fallback: Call | None = None,
+    on_partial: Callable[[Partial[T]], object] | None = None,
+    throttle: float = 0,
+    backoff: float = 0.5,
+    **options: Any,
+) -> Generation[T]:
+    """`generate` for asyncio. `call`, `fallback` and `on_partial` may each be async."""
+    run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
+
+    async def show(partial: Partial[T] | None) -> None:
+        if partial is not None and on_partial is not None and inspect.isawaitable(shown := on_partial(partial)):
+            await shown
+
+    async def attempt(send: Call, is_fallback: bool = False) -> bool:
+        request, reader = run.begin(send, is_live=on_partial is not None)
+        try:
+            async with asyncio.timeout(timeout) as limit, aclosing(request.aread()) as items:
+                async for item in items:
+                    if isinstance(item, Ending):
+                        ending = item
+                    else:
+                        await show(reader.read(item))
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            ending = request.timed_out(timeout)
+        await show(run.end(reader, ending, is_fallback))
+        return run.should_retry
+
+    await require("tenacity").AsyncRetrying(**run.policy())(attempt, call)
+    if fallback is not None and run.should_fall_back:
+        await attempt(fallback, is_fallback=True)
+    return run.result()
+
+
+class _Run(Generic[T]):
+    """The conversation and its attempts, without I/O: what to send next, and whether to."""
+
+    def __init__(
+        self,
+        messages: Iterable[Any],
+        model: type[T],
+        max_attempts: int,
+        timeout: float | None,
+        throttle: float,
+        backoff: float,
+        options: dict[str, Any],
+    ) -> None:
+        if isinstance(messages, str | bytes | Mapping):
+            raise TypeError('messages is a list, such as [{"role": "user", "content": "..."}]')
+        if not isinstance(max_attempts, int) or max_attempts < 1:
+            raise ValueError(f"max_attempts is a whole number above 0, not {max_attempts!r}")
+        if timeout is not None and not 0 < timeout < TIMEOUT_MAX:
+            raise ValueError(f"timeout is a number of seconds above 0, or None; got {timeout!r}")
+        if not backoff >= 0:
+            raise ValueError(f"backoff is a number of seconds, not {backoff!r}")
+        if options.get("tools") is not None and iter(options["tools"]) is options["tools"]:
+            options["tools"] = list(options["tools"])
+        read_stream("", **options)  # a wrong option fails here, before a request is paid for
+        self._adapter = adapter_of(model)
+        self._messages = list(messages)
+        self._max_attempts, self._throttle, self._backoff = max_attempts, throttle, backoff
+        self._options = options
+        self._attempts: list[Attempt] = []
+        self._object: Any = None
+        self._verdict = ""  # on the last attempt: "valid", "corrected", or one of `classify`
+
+    @property
+    def should_retry(self) -> bool:
+        return self._verdict in ("corrected", "transient")
+
+    @property
+    def should_fall_back(self) -> bool:
+        return self._verdict not in ("valid", "permanent")
+
+    def policy(self) -> dict[str, Any]:
+        tenacity = require("tenacity")
+        backoff = tenacity.wait_exponential(self._backoff, max(self._backoff, _LONGEST_BACKOFF))
+        backoff += tenacity.wait_random(0, self._backoff / 2)
+
+        def asked(state: object) -> float:
+            return retry_after(self._attempts[-1].failure)
+
+        return {
+            "retry": tenacity.retry_if_result(bool),
+            "wait": lambda state: max(backoff(state), asked(state)) if self._verdict == "transient" else 0,
+            "stop": lambda state: state.attempt_number >= self._max_attempts
+            or asked(state) > _LONGEST_RETRY_AFTER,
+            "retry_error_callback": lambda state: None,
+        }
+
+    def begin(self, send: Call, is_live: bool) -> tuple[Request, ObjectReader[T]]:
+        messages = [dict(turn) if type(turn) is dict else turn for turn in self._messages]
+        return Request(lambda: send(messages), self._options), ObjectReader(self._adapter, self._throttle, is_live)
+
+    def end(self, reader: ObjectReader[T], ending: Ending, is_fallback: bool) -> Partial[T] | None:
+        """Record an attempt, and give its last partial."""
+        message, error = ending
+        if error is not None or message is None:
+            assert error is not None
+            if (verdict := classify(error)) is None:
+                raise error
+            self._verdict = verdict
+            self._attempts.append(Attempt(reader.raw(message), error, [], message, is_fallback))
+            return reader.flush()
+        last, failure = reader.end(message)
+        self._object = last.object
+        self._attempts.append(Attempt(reader.raw(message), failure, last.errors, message, is_fallback))
+        kind = getattr(failure, "kind", None)
+        if failure is None:
+            self._verdict = "valid"
+        elif kind == "refusal" or (isinstance(failure, LimitError) and kind != "max_depth"):
+            self._verdict = "permanent"
+        elif kind == "cut" and _broke_off(message):
+            self._verdict = "transient"  # the connection's fault, not the model's
+        else:
+            self._verdict = "corrected"
+            self._add_turn("assistant", reader.answer(message).strip() or "(no reply)")
+            self._add_turn("user", _correction(last.errors))
+        return last
+
+    def result(self) -> Generation[T]:
+        last = self._attempts[-1]
+        if last.failure is None:
+            return Generation(self._object, self._attempts, last.is_fallback)
+        count = len(self._attempts)
+        reason = "; ".join(_faults(last.errors)) or f"{type(last.failure).__name__}: {last.failure}"
+        kind = "exhausted" if self.should_retry else "permanent"
+        text = f"no valid object after {count} attempt{'s' * (count > 1)}: {reason}"
+        raise GenerationError(text, kind, self._attempts) from last.failure
+
+    def _add_turn(self, role: str, text: str) -> None:
+        first = self._messages[0] if self._messages else {}
+        if "parts" in first if isinstance(first, Mapping) else hasattr(first, "parts"):  # Gemini's contents
+            self._messages.append({"role": "model" if role == "assistant" else role, "parts": [{"text": text}]})
+        else:
+            self._messages.append({"role": role, "content": text})
+
+
+def _broke_off(message: Message) -> bool:
+    return message.finish_reason not in ("length", "stop") and bool(message.finish_reason or message.errors)
+
+
+def _correction(errors: list[FieldError]) -> str:
+    faults = "".join(f"- {fault}\n" for fault in _faults(errors))
+    return f"That reply could not be used:\n{faults}Send the whole JSON again with this corrected, and nothing else."
+
+
+def _faults(errors: list[FieldError]) -> list[str]:
+    lines = []
+    for error in errors[:_MOST_FAULTS_LISTED]:
+        place = ".".join(map(str, error["loc"]))[:200]
+        line = f"{place}: {error['msg']}" if place else error["msg"]
+        if place and isinstance(error["input"], str | int | float | None):
+            written = json.dumps(error["input"], ensure_ascii=False).encode(errors="replace").decode()
+            line += f" (got {written if len(written) <= 80 else written[:77] + '...'})"
+        lines.append(line)
+    if len(errors) > len(lines):
+        lines.append(f"and {len(errors) - len(lines)} more")
+    return lines

@@ -1,0 +1,188 @@
+"""The request's side: a model's JSON schema, in the form that each provider takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, Literal, get_args
+
+from sxml.structured.shapes import Schema, adapter_of
+
+Provider = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
+
+_ANTHROPIC_KEYWORDS = frozenset(
+    {"type", "enum", "const", "anyOf", "allOf", "$ref", "$defs", "title", "description"}
+    | {"properties", "required", "additionalProperties", "items"}
+)
+_COMMON_FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
+
+
+class _NotStrictError(ValueError):
+    pass
+
+
+def response_format(
+    model: Any, provider: Provider = "openai", *, name: str | None = None, strict: bool | None = None
+) -> dict[str, Any]:
+    """What constrains a reply to `model`.
+
+    It is the value of `response_format` (openai, vllm), `text.format` (responses), `output_config.format`
+    (anthropic), `response_json_schema` (gemini) or `format` (ollama). By default OpenAI's schema is strict
+    if the model allows that; `strict=True` raises if it does not.
+    """
+    _check(provider)
+    schema = _json_schema(model)
+    if provider in ("gemini", "ollama"):
+        return schema
+    if provider == "anthropic":
+        return {"type": "json_schema", "schema": _for_anthropic(schema)}
+    name = name or _name(model, schema)
+    schema, strict = _for_openai(schema, strict)
+    body = {"name": name, "schema": schema, "strict": strict}
+    if provider == "responses":
+        return {"type": "json_schema", **body}
+    return {"type": "json_schema", "json_schema": body}
+
+
+def tool_definition(
+    model: Any,
+    provider: Provider = "openai",
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    strict: bool | None = None,
+) -> dict[str, Any]:
+    """A tool whose arguments are `model`, named after its class and described by its docstring.
+
+    For OpenAI, `strict` is as in `response_format`. Anthropic's tool is strict only on request.
+    """
+    _check(provider)
+    schema = _json_schema(model)
+    if schema.get("type") != "object":
+        raise TypeError(f"a tool's arguments are an object, and {model!r} is not: make it a field of a model")
+    tool: dict[str, Any] = {"name": name or _name(model, schema)}
+    if description := description or schema.get("description"):
+        tool["description"] = description
+    if provider == "gemini":
+        return tool | {"parametersJsonSchema": schema}
+    if provider == "anthropic":
+        return tool | ({"input_schema": _for_anthropic(schema), "strict": True} if strict else {"input_schema": schema})
+    if provider == "ollama":
+        return {"type": "function", "function": tool | {"parameters": schema}}
+    tool["parameters"], tool["strict"] = _for_openai(schema, strict)
+    return {"type": "function", **tool} if provider == "responses" else {"type": "function", "function": tool}
+
+
+def _check(provider: str) -> None:
+    if provider not in get_args(Provider):
+        raise ValueError(f"provider is one of {', '.join(get_args(Provider))}; got {provider!r}")
+
+
+def _json_schema(model: Any) -> Schema:
+    schema: Schema = adapter_of(model).json_schema()
+    if "$ref" in schema:  # a recursive model; providers want the object itself at the root
+        _inline(schema, schema)
+    return schema
+
+
+def _name(model: Any, schema: Schema) -> str:
+    name = model.__name__ if isinstance(model, type) else schema.get("title", "")
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")[:64] or "response"
+
+
+def _target(reference: str, root: Schema) -> Schema:
+    target: Schema = root["$defs"][reference.removeprefix("#/$defs/")]
+    return target
+
+
+def _inline(node: Schema, root: Schema) -> None:
+    node.update(deepcopy(_target(node.pop("$ref"), root)) | node)
+
+
+def _walk(node: Any, place: str = "$") -> Iterator[tuple[Schema, str]]:
+    """Every schema in `node`, parents first, so that the caller may change one before its parts are seen."""
+    if not isinstance(node, dict):
+        return
+    yield node, place
+    for name, part in node.get("$defs", {}).items():
+        yield from _walk(part, name)
+    for name, part in node.get("properties", {}).items():
+        yield from _walk(part, f"{place}.{name}")
+    yield from _walk(node.get("items"), f"{place}[*]")
+    for keyword in ("anyOf", "oneOf", "allOf", "prefixItems"):
+        for part in node.get(keyword, ()):
+            yield from _walk(part, place)
+
+
+def _is_recursive(reference: str, root: Schema) -> bool:
+    waiting, seen = [reference], set()
+    while waiting:
+        inner = {node["$ref"] for node, _ in _walk(_target(waiting.pop(), root)) if "$ref" in node}
+        waiting += inner - seen
+        seen |= inner
+    return reference in seen
+
+
+def _close(node: Schema, place: str) -> None:
+    """What constrained decoding needs everywhere: objects with known keys, and values of known types."""
+    if "oneOf" in node:
+        node["anyOf"] = node.pop("oneOf")
+    if node.get("type") == "object":
+        if "properties" not in node:
+            raise _NotStrictError(f"{place} is a dict with free keys; use a list of key and value models")
+        node["additionalProperties"] = False
+    elif node.keys().isdisjoint(("type", "anyOf", "allOf", "$ref", "enum", "const")):
+        raise _NotStrictError(f"{place} has no type")
+
+
+def _for_openai(schema: Schema, strict: bool | None) -> tuple[Schema, bool]:
+    if strict is False:
+        return schema, False
+    try:
+        return _strict_for_openai(deepcopy(schema)), True
+    except _NotStrictError as error:
+        if strict:
+            raise ValueError(f"the model has no strict schema: {error}") from None
+        return schema, False
+
+
+def _strict_for_openai(root: Schema) -> Schema:
+    if root.get("type") != "object":
+        raise _NotStrictError("it is not an object")
+    original = deepcopy(root)
+    for node, place in _walk(root):
+        if "default" in node and node["default"] is None:
+            del node["default"]
+        while "$ref" in node and len(node) > 1:  # nothing may stand beside a reference
+            if _is_recursive(node["$ref"], original):
+                node["anyOf"] = [{"$ref": node.pop("$ref")}]
+            else:
+                _inline(node, original)
+        _close(node, place)
+        if "prefixItems" in node:
+            raise _NotStrictError(f"{place} is a tuple; use a list or a model")
+        if "properties" in node:
+            node["required"] = list(node["properties"])
+        _describe(node, ["uniqueItems", *["format"] * (node.get("format") not in _COMMON_FORMATS)])
+    return root
+
+
+def _for_anthropic(root: Schema) -> Schema:
+    for node, place in _walk(root):
+        try:
+            _close(node, place)
+        except _NotStrictError as error:
+            raise ValueError(f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}") from None
+        node.pop("discriminator", None)
+        if "$ref" in node:
+            node.pop("default", None)
+        kept = {"format": node.get("format") in {*_COMMON_FORMATS, "uri"}, "minItems": node.get("minItems") in (0, 1)}
+        _describe(node, [key for key in node if key not in _ANTHROPIC_KEYWORDS and not kept.get(key)])
+    return root
+
+
+def _describe(node: Schema, keywords: list[str]) -> None:
+    """Move keywords that the provider would refuse to where the model still reads them."""
+    if notes := ", ".join(f"{keyword}: {node.pop(keyword)}" for keyword in keywords if keyword in node):
+        node["description"] = f"{node.get('description', '')} ({notes})".lstrip()
