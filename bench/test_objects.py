@@ -22,7 +22,9 @@ class Order(BaseModel):
 
 
 def order(count, name="Green tea, loose"):
-    items = [{"id": n, "name": f"{name} {n}", "price": n * 1.25, "tags": ["new", "sale"]} for n in range(count)]
+    items = [
+        {"id": n, "name": f"{name} {n}", "price": n * 1.25, "tags": ["new", "sale"]} for n in range(count)
+    ]
     return tokens(json.dumps({"items": items}, ensure_ascii=False))
 
 
@@ -65,12 +67,16 @@ CONTENDERS = {
 def test_partials(race, work, pieces, goal, contender):
     run = CONTENDERS[contender]
     rounds = 1 if goal and run is pydantic_partial else 5 if len(pieces) > 1000 else None
-    result = race(work, contender, lambda: run(pieces), count=len(pieces), unit="token", goal=goal, rounds=rounds)
+    result = race(
+        work, contender, lambda: run(pieces), count=len(pieces), unit="token", goal=goal, rounds=rounds
+    )
     assert result == Order.model_validate_json("".join(pieces))
 
 
 def test_ten_times_as_long(race):
     pieces = order(5000)
     work = "Validated object, 5,000 items"
-    result = race(work, "sxml stream_object", lambda: sxml_reading(pieces), count=len(pieces), unit="token", rounds=2)
+    result = race(
+        work, "sxml stream_object", lambda: sxml_reading(pieces), count=len(pieces), unit="token", rounds=2
+    )
     assert len(result.items) == 5000

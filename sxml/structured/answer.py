@@ -21,6 +21,10 @@ class Answer:
     if it left the parser outside a value. A closer counts without its opener, which a prompt may hold.
     """
 
+    _parser: JsonParser
+    _broken: bool
+    _afterthought: bool  # an opener followed the JSON, so its closer does not disown it
+
     def __init__(self, shape: Shape | None) -> None:
         """Without a `shape`, nothing is validated on the way."""
         self._shape = shape

@@ -34,17 +34,20 @@ def errors_of(error: Any, loc: Path = ()) -> list[FieldError]:
 class _Container:
     """An object or array that is still open."""
 
-    __slots__ = ("failed", "inside", "keys", "loc", "own_loc", "revalidated", "shape", "skipped")
+    __slots__ = ("failed", "has_tag", "inside", "keys", "loc", "own_loc", "revalidated", "shape", "skipped")
 
     def __init__(self, shape: Shape | None, loc: Path, first_key: str | int) -> None:
         self.shape = shape  # judges the whole; None if nothing can
-        self.loc = self.own_loc = loc
+        self.own_loc = loc
+        self.loc = loc  # of its parts, which for Pydantic includes a union's tag
         self.keys: dict[str, str] = {}  # the key that gave each field its value
-        self.failed = self.skipped = self.revalidated = False
+        self.failed = self.has_tag = False
+        self.skipped = False  # a part could not be judged alone
+        self.revalidated = False  # a part was validated a second time, for a rule
         self.inside: Shape | None = None  # names the parts; None if they cannot be judged alone
-        if shape is not None and not shape.rewrites:
-            if shape.kind in (("list",) if isinstance(first_key, int) else ("record", "dict")):
-                self.inside = shape
+        kinds = ("list",) if isinstance(first_key, int) else ("record", "dict")
+        if shape is not None and not shape.rewrites and shape.kind in kinds:
+            self.inside = shape
 
 
 class FieldChecker:
@@ -105,13 +108,13 @@ class FieldChecker:
 
     def _choose(self, container: _Container, union: Shape, tag: Any) -> None:
         """The tag of a tagged union has arrived, so the fields after it can be judged."""
-        if container.inside is not None:  # a second tag: leave it to the union
+        member = union.by_tag.get(tag) if isinstance(tag, str) else None
+        if container.has_tag:  # a second one: leave it to the union
             self._retract(container)
             container.inside, container.loc = None, container.own_loc
-        elif isinstance(tag, str) and (member := union.by_tag.get(tag)) and not container.keys:
-            if member.kind == "record" and not member.rewrites:
-                container.inside, container.loc = member, (*container.loc, tag)
-        container.keys[""] = ""
+        elif member is not None and member.kind == "record" and not member.rewrites:
+            container.inside, container.loc = member, (*container.loc, tag)
+        container.has_tag = True
 
     def _close(self, container: _Container, value: Any) -> None:
         shape, inside, parent = container.shape, container.inside, self._open[-1]
@@ -152,7 +155,9 @@ class FieldChecker:
         if all(field.name != key for field in inside.fields):  # Pydantic's versions differ on an unused name
             self._retract(parent, key)
             message = "Extra inputs are not permitted"
-            self._report([{"type": "extra_forbidden", "loc": (*parent.loc, key), "msg": message, "input": value}])
+            self._report(
+                [{"type": "extra_forbidden", "loc": (*parent.loc, key), "msg": message, "input": value}]
+            )
 
     def _report(self, errors: list[FieldError]) -> None:
         self._open[-1].failed = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sxml.config import parse
@@ -15,31 +16,132 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _OWN_TEXT_KEYS = ("#text", "content", "text")
-_MAX_DEPTH = 100
+_MAX_DEPTH = 64
 
 
 def event_to_model(event: Event, model: type[T]) -> T:
-    """Raises `IncompleteError` for an element that was cut, and Pydantic's `ValidationError` for a bad one."""
+    """Raises `IncompleteError` for a cut element, and Pydantic's `ValidationError` for a bad one."""
     adapter = adapter_of(model)
-    _require_complete(event)
-    shape = shape_of(adapter)
+    data = _Tree(event).read(event, shape_of(adapter))
+    instance: T
     if event.value is not None:
-        return adapter.validate_json(json.dumps(_json_body(event, shape)))  # type: ignore[no-any-return]
-    # Markup has only strings, so even a strict model has to read its numbers from them.
-    return adapter.validate_python(_read(event, shape), strict=False)  # type: ignore[no-any-return]
+        instance = adapter.validate_json(json.dumps(data))
+    else:  # markup has only strings, so even a strict model has to read its numbers from them
+        instance = adapter.validate_python(data, strict=False)
+    return instance
 
 
-def _require_complete(event: Event) -> None:
-    level, depth = [event], 0
-    while level:
-        for element in level:
-            if not element.complete:
-                message = f"<{element.tag or element.type}> is incomplete, so it cannot be a valid model"
-                raise IncompleteError(message, "unclosed", element.start, partial=element.to_dict())
-        level, depth = [child for element in level for child in element.children], depth + 1
-        if depth > _MAX_DEPTH:
-            message = f"to_model reads at most {_MAX_DEPTH} levels of elements; lower max_nesting_depth"
-            raise LimitError(message, "max_nesting_depth", event.start)
+class _Tree:
+    """One element and its descendants. Each is read once for each shape, or nested unions would multiply."""
+
+    def __init__(self, root: Event) -> None:
+        self._depths: dict[int, int] = {}
+        self._below: dict[int, Sequence[Event]] = {}
+        self._values: dict[tuple[int, Shape], Any] = {}
+        self._admit([root], 0)
+
+    def read(self, element: Event, shape: Shape) -> Any:
+        key = id(element), shape
+        if key not in self._values:
+            self._values[key] = element.content  # what a list that holds itself finds inside
+            self._values[key] = self._read(element, shape)
+        return self._values[key]
+
+    def _admit(self, level: Sequence[Event], depth: int) -> None:
+        while level:
+            if depth > _MAX_DEPTH:
+                raise LimitError(f"to_model reads at most {_MAX_DEPTH} levels of elements", "max_depth")
+            for element in level:
+                if not element.complete:
+                    message = f"<{element.tag or element.type}> is incomplete, so it cannot be a valid model"
+                    raise IncompleteError(message, "unclosed", element.start, partial=element.to_dict())
+                self._depths[id(element)] = depth
+            level, depth = [child for element in level for child in element.children], depth + 1
+
+    def _children(self, element: Event) -> Sequence[Event]:
+        """Its children, also if they lay below `max_nesting_depth` and are all of its text."""
+        if element.children or not (text := element.content.strip()).startswith("<"):
+            return element.children
+        if id(element) not in self._below:
+            events = parse(text, max_nesting_depth=0, max_buffer_size=len(text) + 1)
+            has_prose = any(event.is_text and event.content.strip() for event in events)
+            self._below[id(element)] = [] if has_prose else [event for event in events if not event.is_text]
+            self._admit(self._below[id(element)], self._depths[id(element)] + 1)
+        return self._below[id(element)]
+
+    def _read(self, element: Event, shape: Shape) -> Any:
+        if element.value is not None:
+            # A lone JSON object is one item, as a lone element is.
+            is_item = shape.kind == "list" and not isinstance(element.value, list)
+            return self._items([element], shape) if is_item else _json_body(element, shape)
+        if shape.kind == "union":
+            return _first_fit(shape, lambda choice: self.read(element, choice))
+        if shape.kind == "any" or (shape.kind == "scalar" and element.children):
+            return _untyped(element)  # a scalar refuses this, rather than lose its children's text
+        if not element.children and (shape.kind == "scalar" or not element.attrs):
+            value = _from_text(element.content, shape)
+            if shape.kind == "scalar" or not isinstance(value, str):
+                return value
+        if shape.kind != "list":
+            return self._mapping(element, shape)
+        return self._items(self._children(element) if self._is_wrapper(element, shape) else [element], shape)
+
+    def _read_all(self, elements: list[Event], shape: Shape) -> Any:
+        """The value of all the children of one name. Several of them are a list, wanted or not."""
+        if len(elements) == 1:
+            return self.read(elements[0], shape)
+        if shape.kind == "union":
+            return _first_fit(shape, lambda choice: self._read_all(elements, choice))
+        return self._items(elements, shape) if shape.kind == "list" else list(map(_untyped, elements))
+
+    def _items(self, elements: Sequence[Event], shape: Shape) -> list[Any]:
+        places = [(element, shape.item(index)) for index, element in enumerate(elements)]
+        return [_untyped(element) if item is None else self.read(element, item) for element, item in places]
+
+    def _is_wrapper(self, element: Event, shape: Shape) -> bool:
+        """Whether a lone element holds the items of a list, and is not itself its only item."""
+        children, item = self._children(element), shape.item(0)
+        if not children or (element.children and element.content.strip()):
+            return False
+        names = {child.tag or "" for child in children}
+        members = [] if item is None else item.choices if item.kind == "union" else [item]
+        if keys := {key for member in members for key in member.by_key}:
+            return keys.isdisjoint(names) and keys.isdisjoint(element.attrs)
+        if any(member.kind == "dict" for member in members):
+            return len(names) == 1 and all(child.attrs or self._children(child) for child in children)
+        # A string may be markup: tags that the parser left as text are items only if they are named so.
+        plural = element.tag or ""
+        named_so = all(name in ("item", "li") or plural.startswith(name[:-1] or name) for name in names)
+        return bool(element.children) or named_so
+
+    def _mapping(self, element: Event, shape: Shape) -> Any:
+        def shape_at(key: str) -> Shape:
+            field = shape.by_key.get(key)
+            return shape.values if field is None else field.shape
+
+        text_keys = [key for key in _OWN_TEXT_KEYS if key in shape.by_key and key not in element.attrs]
+        children, text = self._children(element), element.content
+        if children and not element.children:
+            is_text = text_keys and any(child.tag not in shape.by_key for child in children)
+            children, text = ((), text) if is_text else (children, "")
+        by_name, data = _by_name(children), {}
+        for name, value in element.attrs.items():
+            key = f"@{name}" if name in by_name or f"@{name}" in shape.by_key else name
+            data[key] = _attribute(value, shape_at(key))
+        data |= {name: self._read_all(elements, shape_at(name)) for name, elements in by_name.items()}
+        if text.strip() or (text and not children):
+            if text_key := next((key for key in text_keys if key not in data), None):
+                data[text_key] = _attribute(text, shape_at(text_key))
+            elif not data:
+                return text  # refused, rather than taken for an object of defaults
+        return data
+
+
+def _by_name(elements: Iterable[Event]) -> dict[str, list[Event]]:
+    groups: dict[str, list[Event]] = {}
+    for element in elements:
+        groups.setdefault(element.tag or "", []).append(element)
+    return groups
 
 
 def _json_body(event: Event, shape: Shape) -> Any:
@@ -47,100 +149,11 @@ def _json_body(event: Event, shape: Shape) -> Any:
     value = event.value
     if not isinstance(value, dict):
         return value
-    unset = {key: field for field in shape.fields if value.keys().isdisjoint(field.keys) for key in field.keys}
+    unset = {
+        key: field for field in shape.fields if value.keys().isdisjoint(field.keys) for key in field.keys
+    }
     filled = {key: _attribute(text, unset[key].shape) for key, text in event.attrs.items() if key in unset}
     return filled | value
-
-
-def _read(element: Event, shape: Shape) -> Any:
-    if element.value is not None:
-        return _json_body(element, shape)
-    if shape.kind == "union":
-        return _first_fit(shape, lambda choice: _read(element, choice))
-    if shape.kind == "any":
-        return _untyped(element)
-    if not element.children and (shape.kind == "scalar" or not element.attrs):
-        value = _from_text(element.content, shape)
-        if shape.kind == "scalar" or not isinstance(value, str):
-            return value
-    if shape.kind == "scalar":
-        return _untyped(element)  # refused, rather than read without its children's text
-    if shape.kind == "list":
-        return _items(list(_children(element)), shape) if _is_wrapper(element, shape) else _items([element], shape)
-    return _mapping(element, shape)
-
-
-def _read_all(elements: list[Event], shape: Shape) -> Any:
-    """The value of all the children of one name. Several of them are a list, wanted or not."""
-    if len(elements) == 1:
-        return _read(elements[0], shape)
-    if shape.kind == "union":
-        return _first_fit(shape, lambda choice: _read_all(elements, choice))
-    return _items(elements, shape) if shape.kind == "list" else [_untyped(element) for element in elements]
-
-
-def _items(elements: list[Event], shape: Shape) -> list[Any]:
-    places = [(element, shape.item(index)) for index, element in enumerate(elements)]
-    return [_untyped(element) if item is None else _read_item(element, item) for element, item in places]
-
-
-def _read_item(element: Event, item: Shape) -> Any:
-    if item.kind == "list" and not element.children and not element.content.lstrip().startswith(("[", "<")):
-        return [element.content] if element.content else []  # or a list of itself would never end
-    return _read(element, item)
-
-
-def _is_wrapper(element: Event, shape: Shape) -> bool:
-    """Whether a lone element holds the items of a list, and is not itself its only item."""
-    children, item = _children(element), shape.item(0)
-    if not children or (element.children and element.content.strip()):
-        return False
-    names = {child.tag or "" for child in children}
-    members = [] if item is None else item.choices if item.kind == "union" else [item]
-    if keys := {key for member in members for key in member.by_key}:
-        return keys.isdisjoint(names) and keys.isdisjoint(element.attrs)
-    if any(member.kind == "dict" for member in members):
-        return len(names) == 1 and all(child.attrs or _children(child) for child in children)
-    # A string may be markup itself: tags that the parser left as text are items only if they are named so.
-    name = element.tag or ""
-    return bool(element.children) or all(one in ("item", "li") or name.startswith(one[:-1] or one) for one in names)
-
-
-def _children(element: Event) -> tuple[Event, ...]:
-    """Its children, also if they lay below `max_nesting_depth` and are all of its text."""
-    if element.children or not (text := element.content.strip()).startswith("<") or not text.endswith(">"):
-        return element.children
-    events = parse(text, max_nesting_depth=0, max_buffer_size=len(text) + 1)
-    if any(event.is_text and event.content.strip() for event in events):
-        return ()
-    return tuple(event for event in events if not event.is_text)
-
-
-def _mapping(element: Event, shape: Shape) -> dict[str, Any]:
-    def shape_at(key: str) -> Shape:
-        field = shape.by_key.get(key)
-        return shape.values if field is None else field.shape
-
-    children, text = element.children, element.content
-    text_key = next((key for key in _OWN_TEXT_KEYS if key in shape.by_key and key not in element.attrs), None)
-    if not children and (below := _children(element)):
-        if text_key is None or all(child.tag in shape.by_key for child in below):
-            children, text = below, ""
-    by_name: dict[str, list[Event]] = {}
-    for child in children:
-        by_name.setdefault(child.tag or "", []).append(child)
-    data = {}
-    for name, value in element.attrs.items():
-        key = f"@{name}" if name in by_name or f"@{name}" in shape.by_key else name
-        data[key] = _attribute(value, shape_at(key))
-    data |= {name: _read_all(elements, shape_at(name)) for name, elements in by_name.items()}
-    if text.strip() or (text and not children):
-        free = (key for key in _OWN_TEXT_KEYS if key in shape.by_key and key not in data)
-        if (text_key := next(free, None)) is not None:
-            data[text_key] = _attribute(text, shape_at(text_key))
-        elif not data:
-            return text  # type: ignore[return-value]
-    return data
 
 
 def _attribute(text: str, shape: Shape) -> Any:
@@ -178,7 +191,7 @@ def _from_text(text: str, shape: Shape) -> Any:
     return text
 
 
-def _first_fit(union: Shape, read: Any) -> Any:
+def _first_fit(union: Shape, read: Callable[[Shape], Any]) -> Any:
     """Read the input as each member of a union would, and keep the reading that suits its member best."""
     readings = []
     for choice in union.choices:
@@ -209,9 +222,7 @@ def _untyped(element: Event) -> Any:
         return element.value
     if not element.children and not element.attrs:
         return element.content
-    by_name: dict[str, list[Any]] = {}
-    for child in element.children:
-        by_name.setdefault(child.tag or "", []).append(_untyped(child))
+    by_name = {name: list(map(_untyped, group)) for name, group in _by_name(element.children).items()}
     data: dict[str, Any] = {f"@{key}" if key in by_name else key: text for key, text in element.attrs.items()}
     data |= {name: values if len(values) > 1 else values[0] for name, values in by_name.items()}
     if element.content.strip():

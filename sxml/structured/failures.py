@@ -1,4 +1,4 @@
-"""Which failures of a request are worth another try. No SDK is imported: errors are told by name and shape."""
+"""Which failures are worth another try. No SDK is imported: errors are told by name and shape."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _PERMANENT_CODES = frozenset(
 
 
 def classify(error: BaseException) -> Verdict | None:
-    """None for an exception that comes neither from a provider nor from the network: a bug to show as it is."""
+    """None for an exception of neither a provider nor the network: a bug, to show as it is."""
     names = {ancestor.__name__ for ancestor in type(error).__mro__}
     codes = {str(getattr(error, name, None)).lower() for name in ("kind", "code", "type")}
     status = _status(error)

@@ -48,7 +48,7 @@ class Generation(Generic[T]):
 
 
 class GenerationError(SxmlError):
-    """No attempt gave a valid object. `kind` is "exhausted", or "permanent" if another could not have helped."""
+    """No attempt gave a valid object. `kind` is "exhausted", or "permanent" if no other could."""
 
     def __init__(self, message: str, kind: str = "exhausted", attempts: Iterable[Attempt] = ()) -> None:
         super().__init__(message, kind)
@@ -80,7 +80,9 @@ def generate(
         request, reader = run.begin(send, is_live=on_partial is not None)
         with closing(request.read(timeout)) as items:
             for item in items:
-                partial = run.end(reader, item, is_fallback) if isinstance(item, Ending) else reader.read(item)
+                partial = (
+                    run.end(reader, item, is_fallback) if isinstance(item, Ending) else reader.read(item)
+                )
                 if partial is not None and on_partial is not None:
                     on_partial(partial)
         return run.should_retry
@@ -108,7 +110,11 @@ async def agenerate(
     run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
 
     async def show(partial: Partial[T] | None) -> None:
-        if partial is not None and on_partial is not None and inspect.isawaitable(shown := on_partial(partial)):
+        if (
+            partial is not None
+            and on_partial is not None
+            and inspect.isawaitable(shown := on_partial(partial))
+        ):
             await shown
 
     async def attempt(send: Call, is_fallback: bool = False) -> bool:
@@ -184,25 +190,28 @@ class _Run(Generic[T]):
         return {
             "retry": tenacity.retry_if_result(bool),
             "wait": lambda state: max(backoff(state), asked(state)) if self._verdict == "transient" else 0,
-            "stop": lambda state: state.attempt_number >= self._max_attempts
-            or asked(state) > _LONGEST_RETRY_AFTER,
+            "stop": lambda state: (
+                state.attempt_number >= self._max_attempts or asked(state) > _LONGEST_RETRY_AFTER
+            ),
             "retry_error_callback": lambda state: None,
         }
 
     def begin(self, send: Call, is_live: bool) -> tuple[Request, ObjectReader[T]]:
         messages = [dict(turn) if type(turn) is dict else turn for turn in self._messages]
-        return Request(lambda: send(messages), self._options), ObjectReader(self._adapter, self._throttle, is_live)
+        return Request(lambda: send(messages), self._options), ObjectReader(
+            self._adapter, self._throttle, is_live
+        )
 
     def end(self, reader: ObjectReader[T], ending: Ending, is_fallback: bool) -> Partial[T] | None:
         """Record an attempt, and give its last partial."""
         message, error = ending
-        if error is not None or message is None:
-            assert error is not None
+        if error is not None:
             if (verdict := classify(error)) is None:
                 raise error
             self._verdict = verdict
             self._attempts.append(Attempt(reader.raw(message), error, [], message, is_fallback))
             return reader.flush()
+        assert message is not None
         last, failure = reader.end(message)
         self._object = last.object
         self._attempts.append(Attempt(reader.raw(message), failure, last.errors, message, is_fallback))
@@ -232,7 +241,9 @@ class _Run(Generic[T]):
     def _add_turn(self, role: str, text: str) -> None:
         first = self._messages[0] if self._messages else {}
         if "parts" in first if isinstance(first, Mapping) else hasattr(first, "parts"):  # Gemini's contents
-            self._messages.append({"role": "model" if role == "assistant" else role, "parts": [{"text": text}]})
+            self._messages.append(
+                {"role": "model" if role == "assistant" else role, "parts": [{"text": text}]}
+            )
         else:
             self._messages.append({"role": role, "content": text})
 
@@ -243,7 +254,8 @@ def _broke_off(message: Message) -> bool:
 
 def _correction(errors: list[FieldError]) -> str:
     faults = "".join(f"- {fault}\n" for fault in _faults(errors))
-    return f"That reply could not be used:\n{faults}Send the whole JSON again with this corrected, and nothing else."
+    request = "Send the whole JSON again with this corrected, and nothing else."
+    return f"That reply could not be used:\n{faults}{request}"
 
 
 def _faults(errors: list[FieldError]) -> list[str]:

@@ -66,7 +66,7 @@ class Partial(Generic[T]):
 
     @property
     def value(self) -> Any:
-        """Plain JSON data. Its finished parts are shared with other partials: copy them before changing them."""
+        """Plain JSON data. Other partials share its finished parts, so change only a copy."""
         if (history := self._history) is not None:
             self._value, self._history = history.value_after(self._count), None
         return self._value
@@ -80,4 +80,5 @@ class Partial(Generic[T]):
         return Partial, (self.value, self.errors, self.complete, self.object)
 
     def __repr__(self) -> str:
-        return f"Partial({self.value!r}, errors={self.errors!r}, complete={self.complete}, object={self.object!r})"
+        state = f"errors={self.errors!r}, complete={self.complete}, object={self.object!r}"
+        return f"Partial({self.value!r}, {state})"

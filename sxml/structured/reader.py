@@ -57,7 +57,7 @@ class ObjectReader(Generic[T]):
         return Partial(None, self._errors, False, None, history, len(history.pieces))
 
     def answer(self, message: Message | None) -> str:
-        """The text that should be the JSON: the first call's arguments, or the content after any reasoning."""
+        """What should be the JSON: the first call's arguments, or the content after any reasoning."""
         call = _first_call(message)
         return self._answer.text if call is None else call.raw
 
@@ -84,7 +84,9 @@ class ObjectReader(Generic[T]):
 
     def _require_whole(self, message: Message) -> None:
         if message.refusal or message.finish_reason == "content_filter":
-            raise SxmlError(f"the model refused: {message.refusal or message.native_finish_reason}", "refusal")
+            raise SxmlError(
+                f"the model refused: {message.refusal or message.native_finish_reason}", "refusal"
+            )
         # Plain text has no end marker and is judged by its brackets, of which reasoning may leave one open.
         is_plain = not message.errors and message.finish_reason is None and message.raw == message.content
         if not message.complete and not (is_plain and self._answer.had_thought):

@@ -114,7 +114,9 @@ class Request:
     def _abandon(self) -> None:
         self._abandoned = True
         if (stream := self._stream) is not None:
-            closer = Thread(target=_force_close, args=(stream, self._response), name="sxml-close", daemon=True)
+            closer = Thread(
+                target=_force_close, args=(stream, self._response), name="sxml-close", daemon=True
+            )
             closer.start()
             closer.join(_CLOSE_WAIT)
 
@@ -137,7 +139,7 @@ class _Manager:
 
 
 def _force_close(stream: MessageStream, response: Any) -> None:
-    """Closing a socket neither wakes a thread that reads it nor tells the server. Shutting it down does both."""
+    """Closing a socket neither wakes its reader nor tells the server. Shutting it down does both."""
     for name in ("http_response", "response", "_response"):  # where the SDKs keep the HTTP response
         response = getattr(response, name, response)
     with suppress(AttributeError, KeyError, OSError, RuntimeError, ValueError):

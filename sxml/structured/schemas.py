@@ -15,7 +15,9 @@ _ANTHROPIC_KEYWORDS = frozenset(
     {"type", "enum", "const", "anyOf", "allOf", "$ref", "$defs", "title", "description"}
     | {"properties", "required", "additionalProperties", "items"}
 )
-_COMMON_FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
+_COMMON_FORMATS = frozenset(
+    {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+)
 
 
 class _NotStrictError(ValueError):
@@ -67,7 +69,9 @@ def tool_definition(
     if provider == "gemini":
         return tool | {"parametersJsonSchema": schema}
     if provider == "anthropic":
-        return tool | ({"input_schema": _for_anthropic(schema), "strict": True} if strict else {"input_schema": schema})
+        return tool | (
+            {"input_schema": _for_anthropic(schema), "strict": True} if strict else {"input_schema": schema}
+        )
     if provider == "ollama":
         return {"type": "function", "function": tool | {"parameters": schema}}
     tool["parameters"], tool["strict"] = _for_openai(schema, strict)
@@ -116,7 +120,7 @@ def _walk(node: Any, place: str = "$") -> Iterator[tuple[Schema, str]]:
 
 
 def _is_recursive(reference: str, root: Schema) -> bool:
-    waiting, seen = [reference], set()
+    waiting, seen = [reference], set[str]()
     while waiting:
         inner = {node["$ref"] for node, _ in _walk(_target(waiting.pop(), root)) if "$ref" in node}
         waiting += inner - seen
@@ -173,11 +177,16 @@ def _for_anthropic(root: Schema) -> Schema:
         try:
             _close(node, place)
         except _NotStrictError as error:
-            raise ValueError(f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}") from None
+            raise ValueError(
+                f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}"
+            ) from None
         node.pop("discriminator", None)
         if "$ref" in node:
             node.pop("default", None)
-        kept = {"format": node.get("format") in {*_COMMON_FORMATS, "uri"}, "minItems": node.get("minItems") in (0, 1)}
+        kept = {
+            "format": node.get("format") in {*_COMMON_FORMATS, "uri"},
+            "minItems": node.get("minItems") in (0, 1),
+        }
         _describe(node, [key for key in node if key not in _ANTHROPIC_KEYWORDS and not kept.get(key)])
     return root
 

@@ -151,7 +151,9 @@ class Shape:
     @cached_property
     def extra(self) -> str:
         """What a record does with other keys: "ignore", "forbid" or "allow"."""
-        return str(self.core.get("extra_behavior") or self._inner_config.get("extra_fields_behavior", "ignore"))
+        return str(
+            self.core.get("extra_behavior") or self._inner_config.get("extra_fields_behavior", "ignore")
+        )
 
     @cached_property
     def values(self) -> Shape:
@@ -232,7 +234,7 @@ class Shape:
 
     @cached_property
     def outline(self) -> Any:
-        """A validator of a container but not of its values: of its length and its keys. None if any will do."""
+        """A validator of a container's length and keys, but not its values. None if any will do."""
         core, config = self.core, self._inner_config
         rules = {key: core[key] for key in _LENGTHS if key in core}
         if self.kind == "record":

@@ -21,7 +21,7 @@ ERRORS = {
 
 
 class Session:
-    """Runs `generate` with one SDK. Each request gets the next reply: a script, and options for the server."""
+    """Runs `generate` with one SDK. Each request gets the next reply: a script and its settings."""
 
     def __init__(self, server, provider, is_async, use_helper):
         self.server, self.provider, self.is_async, self.use_helper = server, provider, is_async, use_helper
@@ -49,7 +49,9 @@ class Session:
             else:
                 api = client.messages
                 request |= {"max_tokens": 99, "tools": [tool_definition(Person, "anthropic")]}
-            return api.stream(**request) if stream and self.use_helper else api.create(**request, stream=stream)
+            return (
+                api.stream(**request) if stream and self.use_helper else api.create(**request, stream=stream)
+            )
 
         options |= {"backoff": 0.02, "fallback": lambda messages: call(messages, stream=False)}
 
@@ -64,7 +66,9 @@ class Session:
 
 
 @pytest.fixture(
-    params=[(sdk, mode, style) for sdk in ERRORS for mode in ("sync", "async") for style in ("create", "stream")],
+    params=[
+        (sdk, mode, style) for sdk in ERRORS for mode in ("sync", "async") for style in ("create", "stream")
+    ],
     ids="-".join,
 )
 def session(request):
@@ -83,7 +87,9 @@ def whole(record, status=200):
 
 def test_a_correction_with_splits_inside_characters(session):
     pieces, shown = [session.good[at : at + 3] for at in range(0, len(session.good), 3)], []
-    result = session.generate(streamed(body(session.provider, BAD)), streamed(*pieces), on_partial=shown.append)
+    result = session.generate(
+        streamed(body(session.provider, BAD)), streamed(*pieces), on_partial=shown.append
+    )
     assert (result.object, [attempt.raw for attempt in result.attempts]) == (ADA, [BAD, GOOD])
     assert {"name": "Ad"} in [partial.value for partial in shown]
 

@@ -5,9 +5,12 @@ from typing import Annotated, Any, Literal
 
 import pytest
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, create_model
+from typing_extensions import TypeAliasType
 
 import sxml
 from sxml import IncompleteError, LimitError, SxmlParser, Tag
+
+Nested = TypeAliasType("Nested", "int | list[Nested]")
 
 
 def element(text, **options):
@@ -136,8 +139,24 @@ def test_a_recursive_model_and_a_dataclass():
     tree = element("<node id=1><node id=2><node id=3 /></node></node>").to_model(Node)
     assert tree.node[0].node == [Node(id=3)]
     assert element("<p x=1><tag>a</tag></p>").to_model(Point) == Point(1, ["a"])
-    with pytest.raises(LimitError, match="max_nesting_depth"):
-        element("<node id=1>" * 900 + "</node>" * 900, max_nesting_depth=1000).to_model(Node)
+    for depth in (1, 1000):
+        assert element("<node id=1>" * 65 + "</node>" * 65, max_nesting_depth=depth).to_model(Node)
+        with pytest.raises(LimitError, match="64 levels"):
+            element("<node id=1>" * 900 + "</node>" * 900, max_nesting_depth=depth).to_model(Node)
+
+
+def test_recursive_unions_end():
+    class Not(BaseModel):
+        op: Literal["not"]
+        of: Annotated["Not | Any_", Field(discriminator="op")] | None = None
+
+    class Any_(BaseModel):
+        op: Literal["any"]
+        of: Annotated["Not | Any_", Field(discriminator="op")] | None = None
+
+    Not.model_rebuild()
+    assert element("<of op=not>" * 65 + "</of>" * 65).to_model(Not).of.of.op == "not"
+    assert element("<x><i>1</i><i><i>2</i></i></x>").to_model(Nested) == [1, [2]]
 
 
 def test_a_json_tag_is_validated_as_json():

@@ -57,7 +57,10 @@ def test_a_bad_reply_goes_back_with_its_faults(run):
     assert [question] == ASK == [{"role": "user", "content": "Who?"}]
     assert reply == {"role": "assistant", "content": '{"age": -1}'}
     assert correction["role"] == "user"
-    assert "- name: Field required\n- age: Input should be greater than or equal to 0 (got -1)" in correction["content"]
+    assert (
+        "- name: Field required\n- age: Input should be greater than or equal to 0 (got -1)"
+        in correction["content"]
+    )
     assert [partial.object for partial, _ in shown if partial.complete] == [None, ADA]
     assert {thread for _, thread in shown} == {threading.current_thread()}
 

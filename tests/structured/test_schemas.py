@@ -141,5 +141,7 @@ for use in (
     except ImportError as error:
         print(error)
 """
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
+    )
     assert done.stdout.count('pip install ".[pydantic]"') == 4
