@@ -28,7 +28,9 @@ cdef class MessageDelta:
     call's `index` and `id`, and `call`: the live `PartialCall`, or on "tool_done" the `ToolCall`.
     """
 
-    def __init__(self, str kind not None, str text not None="", index=None, id=None, call=None):
+    def __init__(self, str kind not None, str text not None="", index=None, str id=None, call=None):
+        if not isinstance(index, (int, type(None))) or not isinstance(call, (PartialCall, ToolCall, type(None))):
+            raise TypeError("index is an int, and call a PartialCall or a ToolCall")
         if self.kind is not None:
             raise TypeError("a MessageDelta cannot be changed")
         self.kind, self.text, self.index, self.id, self.call = kind, text, index, id, call
@@ -53,6 +55,7 @@ cdef class MessageDelta:
 
 
 @cython.final
+@cython.trashcan(True)
 cdef class PartialCall:
     """A call as it arrives: for showing, never for running."""
 

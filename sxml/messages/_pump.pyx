@@ -13,33 +13,27 @@ cdef class Pump:
     `_finish(error)`. The first two return True when the stream is over.
     """
 
-    cdef Assembler assembler
-    cdef Framer framer
-    cdef object decode, read  # the fast path, once the format is known
-    cdef object failure       # raised once the deltas before it are out
-    cdef bint busy, stopping
-    cdef readonly bint done   # takes no more input
-
     def __init__(self, Assembler assembler not None):
         self.assembler = assembler
 
-    def feed(self, item):
-        """Add a piece of the response. Call it when `pull` has returned None."""
+    cdef int feed(self, object item) except -1:
         self._enter()
         try:
             if not self.done:
                 self.assembler.chunks += 1
                 if type(item) is bytes and self.framer is not None:
                     self.framer.push(item)
+                elif type(item) is str and self.write_text is not None:
+                    self.write_text(item)
                 elif self._read_item(item):
                     self._end(None)
         except BaseException as error:
             self._fail(error)
         finally:
             self.busy = False
+        return 0
 
-    def pull(self):
-        """The next delta. None means that more input is needed, or, if `done`, that there are no more."""
+    cdef MessageDelta pull(self):
         cdef MessageDelta delta
         self._enter()
         try:
@@ -60,6 +54,8 @@ cdef class Pump:
 
     def end(self, error=None):
         """The source has run out, or has failed with `error`."""
+        if self.stopping:  # and so the caller closed it
+            return self.stop()
         self._enter()
         try:
             if not self.done:
@@ -90,6 +86,9 @@ cdef class Pump:
     def _use_reader(self, decode, read):
         self.decode, self.read = decode, read
 
+    def _use_text(self, write_text):
+        self.write_text = write_text
+
     cdef int _enter(self) except -1:
         with cython.critical_section(self):
             if self.busy or self.assembler is None:
@@ -115,7 +114,7 @@ cdef class Pump:
             self._end(None)
         return True
 
-    cdef int _end(self, error) except -1:
+    cdef int _end(self, object error) except -1:
         """`error` is None at an orderly end, and False when the caller gave up."""
         self.done = True
         self.failure = None if error is False else error
@@ -123,7 +122,7 @@ cdef class Pump:
         self._finish(error)
         return 0
 
-    cdef int _fail(self, error) except -1:
+    cdef int _fail(self, object error) except -1:
         if not self.done:
             self._end(error)
         if self.failure is not error or not isinstance(error, Exception):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from sxml.errors import IncompleteError, ParseError, SxmlError
-from sxml.json import JsonParser
+from sxml.json import JsonParser, parse_json
 from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump
 from sxml.messages._router import Router
@@ -21,6 +21,7 @@ from sxml.messages.reasons import is_clean
 from sxml.messages.sdk import record_of
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
+_BLOCK = 512  # text is scanned in blocks, so that what follows a value is not copied for each one
 _SAMPLE = 200  # characters of unreadable input that an error quotes
 
 
@@ -36,17 +37,20 @@ class Decoder(Pump):
         self._unknown = ""  # the first input that no reader knew
         self._is_text = False
         self._cut_event = False
+        self.saw_done = self.saw_objects = False
         self.text_finish_reason: str | None = None  # if a source of plain text knows it
 
     def _read_item(self, item: object) -> bool | None:
         if isinstance(item, str):
             self._is_text = True
+            self._use_text(self._out.content)
             self._out.content(item)
         elif isinstance(item, bytes | bytearray | memoryview):
             self._read_bytes(bytes(item))
         elif isinstance(item, dict) and item.get("type") != "chunk":
             return self._read_record(item)
         elif (record := record_of(item)) is not None:
+            self.saw_objects = True
             return self._read_record(record)
         return None
 
@@ -66,6 +70,7 @@ class Decoder(Pump):
         """The slow, forgiving path: markers, errors, invalid UTF-8, lone surrogates, NaN."""
         text = payload.decode(errors="replace").strip()
         if text == "[DONE]":
+            self.saw_done = True
             if self._reader is not None:
                 self._reader.read_done()
             return True
@@ -144,7 +149,7 @@ class Decoder(Pump):
             if reader is not None:
                 reader.settle(broken)
             complete = out.end_text(reason if complete else "length") and complete
-            if complete and reader is None and out.assembler.message.raw == out.assembler.message.content:
+            if complete and reader is None:
                 complete = not _stops_inside_json(out.assembler.message.content)
         except SxmlError:
             complete = False
@@ -169,14 +174,25 @@ def _payload_decoder(event_type: Any) -> Any:
 
 def _stops_inside_json(text: str) -> bool:
     """Plain text has no end marker, so an open JSON value is the only sign of a cut."""
-    if "{" not in text and "[" not in text:
-        return False
-    parser = JsonParser()
+    parser, start, end = JsonParser(), 0, 0
     try:
-        parser.write(text)
+        while end < len(text):
+            parser.write(text[end : end + _BLOCK])
+            end += _BLOCK
+            if parser.complete:  # another value may follow
+                start = end = start + (parser.span[1] or 1)
+                parser.reset()
         parser.end()
-    except IncompleteError as error:
-        return error.partial is not None
-    except SxmlError:
-        pass
+    except SxmlError as error:
+        if isinstance(error, IncompleteError) and error.kind != "no_json":
+            return isinstance(error.partial, dict | list)
+        return not start and text.lstrip().startswith("{") and _is_sloppy_and_cut(text)
+    return False
+
+
+def _is_sloppy_and_cut(text: str) -> bool:
+    try:
+        parse_json(text)
+    except SxmlError as error:
+        return isinstance(error, IncompleteError) and error.kind != "no_json"
     return False

@@ -41,7 +41,7 @@ def record_of(item: Any) -> dict[str, Any] | None:
 def _plain(item: Any) -> Any:
     if hasattr(item, "model_dump"):
         # The SDKs do not validate what servers send, and Pydantic would warn about it.
-        return item.model_dump(mode="json", exclude_unset=True, warnings=False)
+        return item.model_dump(mode="json", warnings=False)
     return dict(item) if hasattr(item, "keys") else vars(item)
 
 

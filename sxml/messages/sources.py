@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import inspect
 import json
+import socket
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,6 +14,7 @@ from sxml.messages.message import ProviderError
 from sxml.messages.sdk import as_provider_error, as_sdk_error, sdk_of, unread_response
 
 _READ_SIZE = 2**16
+_DRAINED_PIECES = 8  # after the last event; a source that sends more is just closed
 
 
 class Source:
@@ -24,6 +27,7 @@ class Source:
                 f"dicts or str; got {type(response).__name__}"
             )
         self.response = response
+        self.is_http = False
         self._manager: Any = None
         self._pieces: Any = None
         self._under_sdk: Any = None  # the HTTP response, when it is read in its SDK's place
@@ -68,16 +72,29 @@ class Source:
             return as_sdk_error(error, sdk_of(self.response), self._under_sdk)
         return as_provider_error(error)
 
-    def close(self) -> None:
-        if not self._closed:
-            self.require_sync()
+    def close(self, drain: bool = False) -> None:
+        if self._closed:
+            return
+        self.require_sync()
+        if getattr(self._pieces, "gi_running", False):
+            _wake_reader(getattr(self.response, "response", self.response))
+        try:
+            with suppress(Exception):  # the message is already whole
+                for _ in range(_DRAINED_PIECES * drain):
+                    next(self._pieces)
+        finally:
             for close in self._closers("close"):
                 close()
 
-    async def aclose(self) -> None:
-        for close in self._closers("aclose", "close"):
-            if inspect.isawaitable(closing := close()):
-                await closing
+    async def aclose(self, drain: bool = False) -> None:
+        try:
+            with suppress(Exception):
+                for _ in range(_DRAINED_PIECES * (drain and not self._closed)):
+                    await anext(as_async(self._pieces))
+        finally:
+            for close in self._closers("aclose", "close"):
+                if inspect.isawaitable(closing := close()):
+                    await closing
 
     def _closers(self, *names: str) -> list[Any]:
         if self._closed:
@@ -103,6 +120,7 @@ class Source:
         self._under_sdk = unread_response(self.response, is_ours=self._manager is not None)
         body = self.response if self._under_sdk is None else self._under_sdk
         status = getattr(body, "status_code", None) or getattr(body, "status", None)
+        self.is_http = isinstance(status, int)
         return pieces_of(body, want_async), status if isinstance(status, int) else 200
 
 
@@ -110,7 +128,9 @@ def pieces_of(body: Any, want_async: bool) -> Any:
     """An iterable, sync or async, that gives each piece as soon as it has arrived."""
     if _is_httpx(body):
         is_async = want_async and hasattr(body.stream, "__aiter__")
-        return body.aiter_bytes() if is_async else body.iter_bytes()
+        if body.is_stream_consumed or "content-encoding" in body.headers:
+            return body.aiter_bytes() if is_async else body.iter_bytes()
+        return body.aiter_raw() if is_async else body.iter_raw()  # the same bytes, through fewer layers
     if hasattr(body, "iter_bytes"):  # an SDK's `with_streaming_response`
         return body.iter_bytes()
     if hasattr(body, "iter_content"):  # requests
@@ -124,6 +144,13 @@ def pieces_of(body: Any, want_async: bool) -> Any:
 
 def as_async(pieces: Any) -> AsyncIterator[Any]:
     return aiter(pieces) if hasattr(pieces, "__aiter__") else _one_by_one(pieces)
+
+
+def _wake_reader(response: Any) -> None:
+    """Closing a socket does not end another thread's wait on it. Only HTTP/1 has the socket to itself."""
+    if _is_httpx(response) and not response.is_closed and response.http_version.startswith("HTTP/1"):
+        with suppress(KeyError, AttributeError, OSError):
+            response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
 
 
 def _is_whole(response: object) -> bool:

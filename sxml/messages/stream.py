@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, Self
 
-from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler, MessageDelta
+from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
+from sxml.messages._driver import Driver
 from sxml.messages._framing import MAX_EVENT_SIZE
 from sxml.messages._router import Router
 from sxml.messages.decoder import Decoder
@@ -49,7 +50,7 @@ def read_stream(
     return MessageStream(source, decoder, assembler)
 
 
-class MessageStream:
+class MessageStream(Driver):
     """The deltas of one response, to be read once. A loop that is left can be taken up by another.
 
     The response is closed when it ends or fails, on `close`, and on leaving `with`. Whatever happens,
@@ -57,10 +58,10 @@ class MessageStream:
     """
 
     def __init__(self, source: Source, decoder: Decoder, assembler: Assembler) -> None:
+        super().__init__(source, decoder)
         self._source = source
         self._decoder = decoder
         self._assembler = assembler
-        self._pieces: Any = None
 
     @property
     def message(self) -> Message:
@@ -94,58 +95,6 @@ class MessageStream:
         """`openai_chunks` as the bytes of a response body. A failure becomes an error event."""
         return OpenAISse(self, model, hold_calls)
 
-    def __iter__(self) -> Iterator[MessageDelta]:
-        self._source.require_sync()
-        return self._deltas()
-
-    def __next__(self) -> MessageDelta:
-        return next(self._deltas())
-
-    def _deltas(self) -> Iterator[MessageDelta]:
-        # All state is in the decoder, so this generator can be dropped at any yield.
-        decoder = self._decoder
-        pull, feed = decoder.pull, decoder.feed
-        try:
-            while True:
-                while (delta := pull()) is not None:
-                    yield delta
-                if decoder.done:
-                    break
-                try:
-                    if self._pieces is None:
-                        self._pieces = self._source.open()
-                    piece = next(self._pieces)
-                except BaseException as error:
-                    self._end(error)
-                else:
-                    feed(piece)
-        finally:
-            if decoder.done:
-                self._source.close()
-
-    def __aiter__(self) -> AsyncIterator[MessageDelta]:
-        return self
-
-    async def __anext__(self) -> MessageDelta:
-        decoder = self._decoder
-        try:
-            while (delta := decoder.pull()) is None:
-                if decoder.done:
-                    raise StopAsyncIteration
-                try:
-                    if self._pieces is None:
-                        self._pieces = await self._source.aopen()
-                    piece = await anext(self._pieces)
-                except BaseException as error:
-                    self._end(error)
-                else:
-                    decoder.feed(piece)
-        except BaseException as error:
-            if decoder.done and not isinstance(error, GeneratorExit):
-                await self._source.aclose()
-            raise
-        return delta
-
     def _end(self, cause: BaseException) -> None:
         """Reading from the source raised. An error of its own follows the deltas that were held back."""
         if isinstance(cause, StopIteration | StopAsyncIteration):
@@ -157,6 +106,11 @@ class MessageStream:
         else:  # a cancellation, or a request that could not be made
             self._decoder.stop()
             raise cause
+
+    def _should_drain(self) -> bool:
+        """After a format's last event the SDKs read on to the end, which keeps the connection for the next
+        request and lets wrappers do their logging. After `[DONE]` they do not."""
+        return not self._decoder.saw_done and (self._source.is_http or self._decoder.saw_objects)
 
     def close(self) -> None:
         self._decoder.stop()

@@ -43,16 +43,19 @@ class View(Generic[T]):
 
     def _items(self, deltas: Iterator[MessageDelta]) -> Iterator[T]:
         ready = self._ready
-        while ready or not self._ended:
-            if ready:
-                yield ready.popleft()
-                continue
+        while ready:
+            yield ready.popleft()
+        if not self._ended:
             try:
-                delta = next(deltas)
+                for delta in deltas:
+                    ready += self._convert(delta)
+                    while ready:
+                        yield ready.popleft()
             except Exception as error:
                 self._end(error)
             else:
-                ready += self._convert(delta)
+                self._end(None)
+            yield from self._items(deltas)
 
     def __aiter__(self) -> Self:
         return self
@@ -63,17 +66,17 @@ class View(Generic[T]):
                 raise StopAsyncIteration
             try:
                 delta = await anext(self.stream)
+            except StopAsyncIteration:
+                self._end(None)
             except Exception as error:
                 self._end(error)
             else:
                 self._ready += self._convert(delta)
         return self._ready.popleft()
 
-    def _end(self, cause: Exception) -> None:
+    def _end(self, error: Exception | None) -> None:
         self._ended = True
-        self._ready += self._conclude(
-            None if isinstance(cause, StopIteration | StopAsyncIteration) else cause
-        )
+        self._ready += self._conclude(error)
 
     def close(self) -> None:
         self.stream.close()

@@ -1,5 +1,6 @@
 """A provider on loopback that sends what a test scripts: pieces of a body, a stall, a dropped connection."""
 
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +14,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers.get("content-length", 0)))
+        self.server.clients.append(self.client_address)
         self.close_connection = True
         self.send_response(self.server.status)
         self.send_header("content-type", self.server.content_type)
@@ -28,6 +30,7 @@ class Handler(BaseHTTPRequestHandler):
                 if step:
                     self.wfile.write(b"%x\r\n%b\r\n" % (len(step), step))
             self.wfile.write(b"0\r\n\r\n")
+            self.close_connection = False
         except ConnectionError:
             self.server.hung_up.set()
 
@@ -44,7 +47,12 @@ class Provider(ThreadingHTTPServer):
 
     def play(self, *script, status=200, content_type="text/event-stream"):
         self.script, self.status, self.content_type = script, status, content_type
+        self.clients = []
         self.hung_up = threading.Event()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     def __exit__(self, *exception):
         self.shutdown()

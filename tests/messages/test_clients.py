@@ -1,8 +1,10 @@
 """The real clients, sync and async, against a server on loopback."""
 
 import asyncio
+import gzip
 import json
 import ssl
+import threading
 import urllib.request
 
 import anthropic
@@ -135,6 +137,53 @@ def test_a_helper_that_the_caller_entered_keeps_its_final_message(server):
     with client_for(server, "anthropic") as client, WAYS["anthropic helper"][1](client) as helper:
         assert_whole_turn(read(helper))
         assert helper.get_final_message().stop_reason == "tool_use"
+
+
+def test_a_finished_stream_leaves_its_connection_for_the_next(server):
+    request = WAYS["anthropic"][1]
+
+    async def twice():
+        async with client_for(server, "anthropic", is_async=True) as client:
+            for _ in range(2):
+                await read_stream(request(client)).aread()
+
+    server.play(BODIES["anthropic"])
+    with client_for(server, "anthropic") as client:
+        for _ in range(2):
+            read(request(client))
+    asyncio.run(twice())
+    assert (len(server.clients), len(set(server.clients))) == (4, 2)
+
+
+def test_nothing_is_awaited_after_done(server):
+    server.play(BODIES["chat"], STALL)
+    with client_for(server, "chat", timeout=None) as client:
+        assert_whole_turn(read(WAYS["chat"][1](client)))
+
+
+@pytest.mark.parametrize("way", ["chat", "anthropic helper"])
+def test_another_thread_can_end_a_stalled_read(server, way):
+    caller = Caller(server, way, is_async=False)
+    server.play(caller.head, STALL)
+    with client_for(server, caller.wire, timeout=None) as client:
+        caller.stream = read_stream(caller.request(client))
+        for delta in caller.stream:
+            if delta.text == 'ty":"北':
+                (closer := threading.Timer(0.05, caller.stream.close)).start()
+        closer.join()
+        assert server.hung_up.wait(5)
+    caller.assert_cut()
+    assert "closed" in [error.kind for error in caller.stream.message.errors]
+
+
+def test_a_compressed_body(server):
+    def respond(request):
+        return httpx.Response(
+            200, headers={"content-encoding": "gzip"}, content=iter([gzip.compress(BODIES["chat"])])
+        )
+
+    with httpx.Client(transport=httpx.MockTransport(respond)) as client:
+        assert_whole_turn(read(client.stream("POST", server.url)))
 
 
 def test_unstreamed_results(server):

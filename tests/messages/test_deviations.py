@@ -153,7 +153,6 @@ def test_stop_despite_calls_and_a_thought_signature():
 
 
 @pytest.mark.parametrize("pieces", [['{"a": "x'], ['{"items":[', '{"a":1}'], ["{'a': 'x"]])
-@pytest.mark.xfail(reason="read_json does not repair yet")
 def test_tool_calls_finish_despite_a_cut(pieces):
     message = arguments_from(*pieces)
     assert (message.tool_calls, message.complete, message.finish_reason) == ([], False, "length")

@@ -1,11 +1,13 @@
 """Every format, as bytes, dicts and whole responses, under any split and cut at any byte."""
 
+import contextlib
+import copy
 import json
 import random
 
 import pytest
 
-from sxml import ParseError, ProviderError, read_stream
+from sxml import ParseError, ProviderError, SxmlError, read_stream
 from tests.messages.test_responses import WHOLE
 from tests.messages.wire import (
     ARGUMENTS,
@@ -200,6 +202,12 @@ def test_ollama_generate():
     [
         ("Hi [1] {x} :-[", True),
         ('{"a": 1}', True),
+        ("{'a': 'x", False),
+        ("{'a': 'x'}", True),
+        ("{x} is a set", True),
+        ('{"a": 1}\n{"a":', False),
+        ("1984", True),
+        ('"To be', True),
         ('{"a": "b', False),
         ('Sure:\n```json\n[{"a"', False),
         ("", True),
@@ -238,3 +246,24 @@ def test_recorded_bodies(name):
     as_dicts = read([json.loads(line[5:]) for line in body.splitlines() if line.startswith(b"data: {")])
     assert (as_dicts.content, as_dicts.reasoning) == (message.content, message.reasoning)
     assert calls_of(as_dicts) == calls_of(message)
+
+
+def places(value):
+    for key in list(value) if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("name", [*EVENTS, *(f"whole {name}" for name in WHOLE)])
+def test_a_value_of_the_wrong_type_is_ignored_or_named(name):
+    events = copy.deepcopy(EVENTS.get(name) or [WHOLE[name.split()[1]]])
+    for parent, key in list(places(events)):
+        original = parent[key]
+        for parent[key] in [None, 7, "x", ["x"], {"x": {}}] if parent is not events else []:
+            stream = read_stream(events)
+            with contextlib.suppress(SxmlError):
+                list(stream.openai_chunks())
+            assert all(type(call.arguments) is dict and call.name for call in stream.message.tool_calls)
+            assert stream.message.to_openai()["role"] == "assistant"
+        parent[key] = original

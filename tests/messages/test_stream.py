@@ -116,7 +116,6 @@ def test_field(drain):
     assert drain(read_stream(BODIES["responses"]).field("$.*", tool="clock")) == ["UTC"]
 
 
-@pytest.mark.xfail(reason="read_json does not repair yet")
 def test_field_keeps_interleaved_calls_apart_and_follows_a_repair():
     events = [fragment('{"a":"1', "f", id="1"), fragment('{"a":"3', "f", id="2", index=1), fragment('2"}')]
     assert "".join(read_stream([*events, fragment('4"}', index=1), chunk("stop")]).field("$.a")) == "1234"
@@ -150,7 +149,6 @@ def test_openai_sse_reports_a_failure_without_its_details():
     assert "sk-1" in str(stream.message.errors[-1])
 
 
-@pytest.mark.xfail(reason="read_json does not repair yet")
 def test_sloppy_arguments_are_repaired_and_go_back_as_json():
     for raw in ["{'a': 1}", "{a: 1}", '{"a": 1,}', '```json\n{"a": 1}\n```', '"{\\"a\\": 1}"']:
         message = one_call(raw)

@@ -46,12 +46,12 @@ class AnthropicReader(Reader):
     def read(self, event: Event) -> bool | None:
         kind, delta = event.type, event.delta
         if kind == "content_block_delta" and delta is not None:
-            if delta.text:
+            if delta.partial_json and event.index in self.calls:
+                self.out.arguments(self.calls[event.index][0], delta.partial_json)
+            elif delta.text:
                 self.out.content(delta.text)
             elif delta.thinking:
                 self.out.reasoning(delta.thinking)
-            elif delta.partial_json and event.index in self.calls:
-                self.out.arguments(self.calls[event.index][0], delta.partial_json)
         elif kind == "content_block_start":
             self._finish_stopped()
             self._start_block(event.index, event.content_block or {})

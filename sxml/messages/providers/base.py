@@ -96,14 +96,17 @@ def escaped(text: str) -> str:
     return arguments_text([text])[2:-2]
 
 
-def same_value(first: str, second: str) -> bool:
+def is_resent(call: PartialCall, text: str) -> bool:
+    """Whether `text` is the call's arguments again, perhaps spaced or escaped in another way."""
+    if call.size > 8 * len(text) + 64:  # so that a comparison never costs much more than its text
+        return False
     try:
-        return first == second or bool(json.loads(first) == json.loads(second))
+        return call.raw == text or bool(json.loads(call.raw) == json.loads(text))
     except (ValueError, RecursionError):
         return False
 
 
 def restate(out: Router, call: PartialCall, arguments: str) -> None:
     """The provider repeats a call's whole arguments: they replace what it sent, and are never appended."""
-    if arguments and not same_value(call.raw, arguments):
+    if arguments and not is_resent(call, arguments):
         out.replace_arguments(call, arguments)

@@ -46,6 +46,7 @@ class ChatReader(Reader):
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
         self.calls = ChatCalls(out)
+        self.add_content = out.content  # looked up once, since nearly every event needs it
         self.saw_choice = self.other_finished = False
 
     def read(self, event: Chunk) -> None:
@@ -65,7 +66,7 @@ class ChatReader(Reader):
                 continue
             self.saw_choice = True
             if (delta := choice.delta) is None:
-                self.out.content(choice.text or "")
+                self.add_content(choice.text or "")
             else:
                 # One delta can carry several kinds of update.
                 if delta.reasoning_content:
@@ -76,7 +77,7 @@ class ChatReader(Reader):
                     self.out.reasoning(reasoning_details_text(delta.reasoning_details))
                 if content := delta.content:
                     if type(content) is str:
-                        self.out.content(content)
+                        self.add_content(content)
                     else:
                         self.add_reply(message_reply(content))
                 if delta.refusal:

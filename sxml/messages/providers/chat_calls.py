@@ -14,8 +14,8 @@ from sxml.messages.providers.base import (
     FREE_TEXT_START,
     arguments_text,
     escaped,
+    is_resent,
     restate,
-    same_value,
 )
 
 
@@ -45,6 +45,7 @@ class Draft:
         self.call = out.open_call(call_id, name)
         self.provider_id = call_id
         self.free_text = False
+        self.is_plain = False  # under way, with nothing held back
         self.placeholder = ""  # a first `{}`, which real arguments may still follow
         self.repeats: list[str] = []  # each repeats all before it, and yet they also join to valid JSON
         self.joined: JsonParser | None = None  # has read the arguments and the repeats
@@ -54,16 +55,16 @@ class Draft:
         return bool(self.placeholder) or self.call.is_whole
 
     def add(self, text: str) -> None:
+        if self.is_plain and text[0] != "{":
+            return self.out.arguments(self.call, text)
         if not self.call.is_open:
-            if not text.isspace() and not same_value(self.call.raw, text):
+            if not text.isspace() and not is_resent(self.call, text):
                 fault = f"tool call {self.call.index} got more arguments after the finish: {text[:100]!r}"
                 self.out.error(ParseError(fault, "late_arguments"))
         elif self.repeats:
             self._add_after_repeat(text)
         elif not self.call.size:
             self._add_first(text)
-        elif text[0] != "{":
-            self.out.arguments(self.call, text)
         elif self.call.is_whole:
             restate(self.out, self.call, text)
         elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
@@ -71,6 +72,7 @@ class Draft:
             self._hold_repeat(text, self.call.raw + text)
         else:
             self.out.arguments(self.call, text)
+        self.is_plain = self.call.is_open and self.call.size > 0 and not self.repeats
 
     def add_free_text(self, text: str) -> None:
         self.out.arguments(self.call, ("" if self.free_text else FREE_TEXT_START) + escaped(text))
@@ -86,6 +88,7 @@ class Draft:
 
     def finish(self) -> None:
         self.release()
+        self.is_plain = False
         if self.free_text:
             self.out.arguments(self.call, FREE_TEXT_END)
         self.out.finish_call(self.call)
@@ -192,5 +195,5 @@ class ChatCalls:
         # No id tells them apart, and the call on this index is whole: is this another one?
         if name != draft.call.name:
             return None
-        repeated = draft.placeholder or not text.strip() or same_value(draft.call.raw, text)
+        repeated = draft.placeholder or not text.strip() or is_resent(draft.call, text)
         return draft if repeated else None

@@ -29,16 +29,28 @@ _TEXT_DONE = {f"response.{name}.done": channel for name, channel in _CHANNELS.it
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 
 
+class Details(Struct, gc=False):
+    reason: str | None = None
+
+
+class Response(Struct, gc=False):
+    status: str | None = None
+    incomplete_details: Details | None = None
+    output: list[Record] | None = None
+    usage: Any = None
+    error: Any = None
+
+
 class Event(Struct, gc=False):
     type: str = ""
     output_index: int | None = None
     item_id: str | None = None
-    delta: Any = None
-    text: Any = None
-    refusal: Any = None
+    delta: str | Record | None = None  # an object in some events of the tools that the provider runs
+    text: str | None = None
+    refusal: str | None = None
     arguments: Any = None
     item: Record | None = None
-    response: Record | None = None
+    response: Response | None = None
     error: Any = None
     code: Any = None
     message: Any = None
@@ -62,16 +74,16 @@ class ResponsesReader(Reader):
         self.writers = {"content": out.content, "reasoning": out.reasoning, "refusal": out.refusal}
 
     def read(self, event: Event) -> bool | None:
-        kind = event.type
+        kind, delta = event.type, event.delta if isinstance(event.delta, str) else ""
         if channel := _TEXT_DELTAS.get(kind):
-            self.writers[channel](event.delta)
+            self.writers[channel](delta)
             item = self.items.get(event.item_id) or self._item(event.output_index, event.item_id)
-            item.sent[channel] += len(event.delta)
+            item.sent[channel] += len(delta)
         elif kind == "response.function_call_arguments.delta":
-            self.out.arguments(self._call(event), event.delta)
+            self.out.arguments(self._call(event), delta)
         elif kind == "response.custom_tool_call_input.delta":
             call = self._call(event)
-            self.out.arguments(call, ("" if call.size else FREE_TEXT_START) + escaped(event.delta))
+            self.out.arguments(call, ("" if call.size else FREE_TEXT_START) + escaped(delta))
         elif kind == "response.function_call_arguments.done":
             restate(self.out, self._call(event), arguments_text(event.arguments))
         elif channel := _TEXT_DONE.get(kind):
@@ -83,7 +95,7 @@ class ResponsesReader(Reader):
         elif kind == "response.output_item.done" and event.item:
             self._read_item(self._item(event.output_index, event.item.get("id")), event.item, False)
         elif kind in _TERMINAL:
-            self._read_terminal(kind.removeprefix("response."), event.response or {})
+            self._read_terminal(kind.removeprefix("response."), event.response or Response())
             return True
         elif kind == "error" or event.error:
             raise ProviderError.from_body(
@@ -132,16 +144,15 @@ class ResponsesReader(Reader):
         self.writers[channel](missing)
         item.sent[channel] += len(missing)
 
-    def _read_terminal(self, status: str, response: Record) -> None:
-        self.add_usage(response.get("usage"))
-        if status == "completed" and response.get("status") == "incomplete":
+    def _read_terminal(self, status: str, response: Response) -> None:
+        self.add_usage(response.usage)
+        if status == "completed" and response.status == "incomplete":
             status = "incomplete"
-        self.reason = str((response.get("incomplete_details") or {}).get("reason") or status)
+        self.reason = (response.incomplete_details or Details()).reason or status
         if status == "failed":
-            raise ProviderError.from_body({"error": response.get("error") or "the response failed"})
-        for position, record in enumerate(response.get("output") or ()):
-            if isinstance(record, dict):
-                self._read_item(self._item(position, record.get("id")), record, status == "completed")
+            raise ProviderError.from_body({"error": response.error or "the response failed"})
+        for position, record in enumerate(response.output or ()):
+            self._read_item(self._item(position, record.get("id")), record, status == "completed")
         if status == "completed":
             for item in self.items.values():
                 if item.call is not None:

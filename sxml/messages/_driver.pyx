@@ -1,0 +1,81 @@
+"""The two loops, sync and async, that move pieces from a source into the pump. Neither keeps any state."""
+
+from sxml.messages._assembler cimport MessageDelta
+from sxml.messages._pump cimport Pump
+
+
+cdef class Driver:
+    """A subclass gives `_should_drain()`, and `_end(cause)` for whatever reading the source raises."""
+
+    cdef Pump pump
+    cdef object source
+    cdef readonly object _pieces
+
+    def __init__(self, source, Pump pump not None):
+        self.source, self.pump = source, pump
+
+    def __iter__(self):
+        self.source.require_sync()
+        return self._deltas()
+
+    def __next__(self):
+        if self._pieces is None:
+            self.source.require_sync()
+        return next(self._deltas())
+
+    def _deltas(self):
+        cdef Pump pump = self._pump()
+        cdef MessageDelta delta
+        try:
+            while True:
+                if (delta := pump.pull()) is not None:
+                    yield delta
+                    continue
+                if pump.done:
+                    break
+                try:
+                    if self._pieces is None:
+                        self._pieces = self.source.open()
+                    piece = next(self._pieces)
+                except BaseException as cause:
+                    self._end(cause)
+                else:
+                    pump.feed(piece)
+        except GeneratorExit:
+            raise  # the caller left the loop, and may start another
+        except BaseException:
+            if pump.done:
+                self.source.close()
+            raise
+        self.source.close(self._should_drain())
+
+    def __aiter__(self):
+        return self
+
+    async def __anext__(self):
+        cdef Pump pump = self._pump()
+        cdef MessageDelta delta
+        try:
+            while (delta := pump.pull()) is None:
+                if pump.done:
+                    raise StopAsyncIteration
+                try:
+                    if self._pieces is None:
+                        self._pieces = await self.source.aopen()
+                    piece = await self._pieces.__anext__()
+                except BaseException as cause:
+                    self._end(cause)
+                else:
+                    pump.feed(piece)
+        except GeneratorExit:
+            raise  # nothing can be awaited now
+        except BaseException as cause:
+            if pump.done:
+                await self.source.aclose(isinstance(cause, StopAsyncIteration) and self._should_drain())
+            raise
+        return delta
+
+    cdef Pump _pump(self):
+        if self.pump is None:
+            raise TypeError("a MessageStream comes from read_stream")
+        return self.pump

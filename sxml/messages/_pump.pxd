@@ -1,0 +1,21 @@
+# The sans-IO core of a stream: pieces go in by `feed`, and deltas come out by `pull`.
+
+from sxml.messages._assembler cimport Assembler, MessageDelta
+from sxml.messages._framing cimport Framer
+
+
+cdef class Pump:
+    cdef Assembler assembler
+    cdef Framer framer
+    cdef object decode, read, write_text  # the fast paths, once the format is known
+    cdef object failure                   # raised once the deltas before it are out
+    cdef bint busy, stopping
+    cdef bint done                        # takes no more input
+
+    cdef int feed(self, object item) except -1  # when `pull` has returned None
+    cdef MessageDelta pull(self)                # None: more input is needed, or, if `done`, that was all
+
+    cdef int _enter(self) except -1
+    cdef bint _step(self) except -1
+    cdef int _end(self, object error) except -1
+    cdef int _fail(self, object error) except -1
