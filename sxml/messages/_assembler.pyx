@@ -29,7 +29,7 @@ cdef class MessageDelta:
     """
 
     def __init__(self, str kind not None, str text not None="", index=None, str id=None, call=None):
-        if not isinstance(index, (int, type(None))) or not isinstance(call, (PartialCall, ToolCall, type(None))):
+        if not (index is None or type(index) is int) or type(call) not in (PartialCall, ToolCall, type(None)):
             raise TypeError("index is an int, and call a PartialCall or a ToolCall")
         if self.kind is not None:
             raise TypeError("a MessageDelta cannot be changed")

@@ -76,8 +76,8 @@ class Source:
         if self._closed:
             return
         self.require_sync()
-        if getattr(self._pieces, "gi_running", False):
-            _wake_reader(getattr(self.response, "response", self.response))
+        if not drain:
+            _wake_reader(self.response)
         try:
             with suppress(Exception):  # the message is already whole
                 for _ in range(_DRAINED_PIECES * drain):
@@ -148,9 +148,16 @@ def as_async(pieces: Any) -> AsyncIterator[Any]:
 
 def _wake_reader(response: Any) -> None:
     """Closing a socket does not end another thread's wait on it. Only HTTP/1 has the socket to itself."""
-    if _is_httpx(response) and not response.is_closed and response.http_version.startswith("HTTP/1"):
-        with suppress(KeyError, AttributeError, OSError):
-            response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+    for name in ("http_response", "response", "_response"):  # where the SDKs keep the HTTP response
+        response = getattr(response, name, response)
+    with suppress(AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError):  # it has none
+        if hasattr(response, "iter_content"):  # requests
+            response.raw.shutdown()
+        elif not _is_httpx(response):  # urllib
+            socket.socket.shutdown(response.fp.raw._sock, socket.SHUT_RDWR)
+        elif not response.is_closed and response.http_version.startswith("HTTP/1"):
+            connection = response.extensions["network_stream"].get_extra_info("socket")
+            socket.socket.shutdown(connection, socket.SHUT_RDWR)  # under TLS too, whose state the reader uses
 
 
 def _is_whole(response: object) -> bool:

@@ -260,7 +260,8 @@ def test_a_value_of_the_wrong_type_is_ignored_or_named(name):
     events = copy.deepcopy(EVENTS.get(name) or [WHOLE[name.split()[1]]])
     for parent, key in list(places(events)):
         original = parent[key]
-        for parent[key] in [None, 7, "x", ["x"], {"x": {}}] if parent is not events else []:
+        for wrong in [None, 7, "x", ["x"], {"x": {}}] if parent is not events else []:
+            parent[key] = wrong
             stream = read_stream(events)
             with contextlib.suppress(SxmlError):
                 list(stream.openai_chunks())

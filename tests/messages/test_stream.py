@@ -1,6 +1,7 @@
 """`MessageStream`: live values, views, tools, closing and limits."""
 
 import asyncio
+import contextlib
 import copy
 import dataclasses
 import datetime
@@ -14,7 +15,8 @@ import pytest
 from pydantic import BaseModel, ConfigDict, SecretStr
 
 import sxml
-from sxml import LimitError, read_stream
+from sxml import LimitError, MessageDelta, MessageStream, read_stream
+from sxml.messages import PartialCall
 from sxml.messages.tools import Tools
 from tests.messages.wire import (
     BODIES,
@@ -256,6 +258,29 @@ def test_misuse_is_named():
     with pytest.raises(TypeError, match="not int"):
         read_stream([1]).read()
     assert "line ends" in str(read_stream(BODIES["chat"].splitlines()).read().errors)
+
+
+def test_compiled_classes_survive_misuse():
+    for kind in (MessageDelta, PartialCall, MessageStream):
+        bare = kind.__new__(kind)
+        for use in (repr, list, copy.copy, lambda it: it.arguments, lambda it: it.to_dict(), collect):
+            with contextlib.suppress(TypeError, AttributeError):
+                use(bare)
+    with pytest.raises(TypeError):
+        MessageDelta("content", "a").__init__("content", "b")
+    with pytest.raises(TypeError):
+        MessageDelta("content", call=MessageDelta("content"))
+
+
+def test_a_validator_cannot_read_the_stream_that_runs_it():
+    class Nosy(BaseModel):
+        def model_post_init(self, context):
+            stream.read()
+
+    stream = read_stream([fragment("{}", "Nosy"), chunk("stop")], tools=[Nosy])
+    with pytest.raises(RuntimeError, match="two places"):
+        stream.read()
+    assert (stream.message.complete, stream.message.tool_calls) == (False, [])
 
 
 def test_chunks_that_a_test_made_up():

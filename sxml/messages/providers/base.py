@@ -43,8 +43,8 @@ class Reader:
     def add_usage(self, usage: object) -> None:
         """Counts are running totals: a later one replaces, and null erases nothing."""
         if isinstance(usage, dict):
-            known = {name: count for name, count in usage.items() if count is not None}
-            self.out.assembler.usage = (self.out.assembler.usage or {}) | known
+            totals = self.out.assembler.usage = self.out.assembler.usage or {}
+            totals |= {name: count for name, count in usage.items() if count is not None}
 
     def add_reply(self, reply: Reply) -> None:
         self.out.reasoning(reply.reasoning)
