@@ -58,7 +58,7 @@ def parse_files(
         outputs.refuse_overwriting(output, source.paths)
     if kind == "csv" or (kind == "parquet" and compression):
         raise BatchError(f"cannot write {output}: name a .jsonl, .jsonl.gz, .jsonl.zst or .parquet file")
-    source.check()
+    source.check(field for _, field in layout.kept)
     summary = Summary()
     with ExitStack() as stack:
         target = _open_target(output, stack)

@@ -35,6 +35,8 @@ def decode_leniently(data: bytes) -> Any:
         record = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        if error.msg == "Extra data" and "\r" in text[: error.pos]:
+            return Fault("bad_json", "the lines end in a lone CR; save the file with LF or CRLF")
         return Fault("bad_json", f"the record is not JSON: {cause} at character {error.pos + 1}")
     except RecursionError:
         return Fault("bad_json", "the record is nested too deeply to read")

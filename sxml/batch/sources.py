@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 
 from sxml.batch import workers
 from sxml.batch._texts import Text, read_texts
-from sxml.batch.fields import TextFinder
+from sxml.batch.fields import Field, TextFinder
 from sxml.batch.problems import BatchError
 from sxml.batch.readers import FORMATS, MAX_RECORD_SIZE, STDIN, Reading, read_blocks
 from sxml.batch.readers.blocks import Block
@@ -64,21 +64,27 @@ class Source:
 
     def preview(self) -> Iterator[Text]:
         """The texts from the start, for as long as the caller goes on. `run` will see them again."""
-        for block in chain(self._previewed[:], self._remember()):
-            yield from read_texts(block.load(), 1, self.finder)
-
-    def _remember(self) -> Iterator[Block]:
+        yield from self._texts_seen(self.finder)
         for block in self._unread:
             self._previewed.append(block)
-            yield block
+            yield from read_texts(block.load(), 1, self.finder)
 
-    def check(self) -> None:
+    def check(self, kept: Iterable[Field] = ()) -> None:
         """Stop if the log has no known shape, and note a field that its first records lack."""
         self.notes += check_texts(self.preview(), self.finder, self._whole_records)
+        for field in kept:
+            records = (text.record for text in self._texts_seen(self.finder) if text.record is not None)
+            if (first := next(records, None)) is not None and not any(
+                map(field.select, chain([first], records))
+            ):
+                self.notes.append(f"The first records have no field {field.name!r} to keep.")
 
     def _whole_records(self) -> list[Any]:
-        everything = TextFinder([], [])
-        return [text.record for block in self._previewed for text in read_texts(block.load(), 1, everything)]
+        return [text.record for text in self._texts_seen(TextFinder([], []))]
+
+    def _texts_seen(self, finder: TextFinder) -> Iterator[Text]:
+        for block in self._previewed:
+            yield from read_texts(block.load(), 1, finder)
 
     def run(self, job: workers.Job) -> Generator[Any]:
         """The report of each block, in order."""

@@ -64,7 +64,8 @@ def _sampled_tags(texts: Iterable[Text]) -> list[str]:
 
 
 def _common(seen: Counter[str], texts: int, share: float) -> list[str]:
-    return [name for name, count in seen.most_common(_MOST_TAGS_FOUND) if count >= share * texts]
+    least = max(share * texts, 2 if texts > 20 else 1)
+    return [name for name, count in seen.most_common(_MOST_TAGS_FOUND) if count >= least]
 
 
 def _with_tags(layout: Layout, given: SxmlConfig, names: list[str]) -> Layout:
@@ -100,7 +101,7 @@ def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tu
         else:
             events, stopper = parse_or_salvage(layout.config.parse, content, text.finish_reason)
             errors = [*events.errors]
-            _count_tags(stats, events, text, content, known)
+            _count_tags(stats, events, errors, text, known)
             if text.native:
                 stats.native.update(
                     name for name in ("reasoning", "calls", "refusal") if getattr(text.native, name)
@@ -120,7 +121,10 @@ def _count_errors(stats: Stats, errors: list[SxmlError], file: str, line: int, c
         stats.count_format_error(kind, file, line, error, content)
 
 
-def _count_tags(stats: Stats, events: ParseResult, text: Text, content: str, known: set[str]) -> None:
+def _count_tags(
+    stats: Stats, events: ParseResult, errors: list[SxmlError], text: Text, known: set[str]
+) -> None:
+    content = text.text or ""
     by_tag: dict[str, list[Event]] = {}
     waiting = list(events)
     for event in waiting:
@@ -139,8 +143,12 @@ def _count_tags(stats: Stats, events: ParseResult, text: Text, content: str, kno
     for name in dict.fromkeys(_CLOSER.findall(content)):
         if name not in known:
             stats.other_tags[name] += 1
-        elif name not in by_tag and f"<{name}" not in content:
-            stats.part(name).counts["no_opener"] += 1
+    strays = (_CLOSER.match(content, error.offset or 0) for error in errors if error.kind == "stray_close")
+    early = (
+        one[1] for one in strays if one and (one[1] not in by_tag or one.end() <= by_tag[one[1]][0].start)
+    )
+    for name in known.intersection(early) if errors else ():
+        stats.part(name).counts["no_opener"] += 1
 
 
 def _count_message(stats: Stats, row: dict[str, Any]) -> None:

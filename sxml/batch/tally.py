@@ -119,10 +119,11 @@ class Stats(Summary):
         found = []
         for tag in self.config.legal_tags or ():
             name, counts = tag.name, self.parts[tag.name].counts
-            if (count := counts["no_opener"]) and count >= self.texts / 100 and not tag.optional_open:
+            if (count := counts["no_opener"]) and count >= self.texts / 20 and not tag.optional_open:
                 found.append((f"--optional-open {name}", f"{_texts(count, 'have')} </{name}> with no opener"))
-            # A stop string leaves nearly all of them open. A few open ones were cut off.
-            if (count := counts["open_at_end"]) > 0.8 * counts["texts"] and tag.unclosed == "mark":
+            # A stop string leaves them all open. A few open ones were cut off.
+            count = counts["open_at_end"]
+            if count > 10 * counts["complete"] and count >= self.texts / 10 and tag.unclosed == "mark":
                 reason = f"{_texts(count, 'end')} inside <{name}>, as if </{name}> was the stop string"
                 found.append((f"--stop {name}", reason))
             if (count := counts["json"]) > counts["texts"] / 2 and tag.body != "json" and not tag.children:

@@ -1,3 +1,5 @@
+import site
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -7,13 +9,19 @@ from tests.batch.logs import CONFIG, numbered
 
 
 @pytest.fixture
-def ray(monkeypatch):
+def ray(monkeypatch, tmp_path):
+    # Even with reporting off, Ray asks the cloud metadata addresses where it runs, unless this file exists.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    monkeypatch.setenv("PYTHONUSERBASE", site.getuserbase())
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # one machine, on loopback, on any system
     ray = pytest.importorskip("ray")
     ray.init(
         address="local",
         num_cpus=2,
+        resources={"TPU": 0},  # or it asks them about those
         include_dashboard=False,
         _node_ip_address="127.0.0.1",
         object_store_memory=100 << 20,

@@ -169,3 +169,15 @@ def test_an_array_is_cut_into_the_same_records_under_any_split():
         chunks = random_split(json.dumps(values, indent=indent).encode(), rng, 5)
         records = [record for chunk in chunks for record in splitter.feed(chunk)] + splitter.end()
         assert list(map(json.loads, records)) == values
+
+
+def test_a_stray_quote_spoils_one_record_of_an_indented_array(log):
+    data = json.dumps(RECORDS[:3], indent=1).replace("<answer>1", '"<answer>1').encode()
+    assert outcomes(extracted(log(data, "a.json"), field="out")) == [(1, ["0"]), (2, "bad_json"), (3, ["2"])]
+
+
+@pytest.mark.parametrize("first", [b'["cut', b'{"out": [', b'{"id": 1,', b"[INFO] out", b"{", b"\xff"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.log"])
+def test_a_bad_first_line_does_not_change_the_format(log, first, name):
+    rows = extracted(log(first + b"\n" + json_lines(RECORDS[:2]), name), field="out")
+    assert outcomes(rows) == [(1, "bad_json"), (2, ["0"]), (3, ["1"])]

@@ -113,6 +113,11 @@ def test_a_mistyped_field_is_answered_with_the_right_one():
     assert (done.returncode, b"--field reply" in done.stderr) == (1, True)
 
 
+def test_a_mistyped_kept_field_is_mentioned():
+    done = sxml("parse", "--keep", "id,modle", stdin=json_lines([chat("a"), chat("b") | {"id": 1}]))
+    assert done.stderr.splitlines()[1:] == [b"The first records have no field 'modle' to keep."]
+
+
 def test_a_missing_extra_names_its_install_command(tmp_path):
     script = "import sys; sys.modules['pyarrow'] = None; from sxml.cli import main; main()"
     arguments = [sys.executable, "-c", script, "parse", "-o", tmp_path / "out.parquet"]

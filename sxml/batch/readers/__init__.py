@@ -93,7 +93,7 @@ def _blocks(path: str, file: io.BufferedReader, reading: Reading) -> Iterator[Bl
     head, chunks = _peek(read_chunks(file))
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise ReadFailure("unreadable_file", "the file is UTF-16; save it as UTF-8")
-    match reading.format or _detect_format(path, head, reading.has_field):
+    match reading.format or _detect_format(path, head, reading):
         case "jsonl" if in_place:
             size, step = os.fstat(file.fileno()).st_size, blocks.BLOCK_SIZE
             real_path = os.path.realpath(path)  # `/dev/stdin` names another file in a worker
@@ -144,25 +144,29 @@ def _failing(failure: ReadFailure) -> Iterator[bytes]:
     raise failure
 
 
-def _detect_format(path: str, head: bytes, has_field: bool) -> str:
+def _detect_format(path: str, head: bytes, reading: Reading) -> str:
     named, _ = kind_of_name(path)
     if head.startswith(b"PAR1") or named == "parquet":
         return "parquet"
-    if named == "csv" or (named == "text" and not has_field):
+    if named == "csv" or (named == "text" and not reading.has_field):
         return named
     # JSON files are often misnamed, so their first two lines decide.
     first, second, *_ = [line.rstrip() for line in head.lstrip().split(b"\n", 2)] + [b""]
+    goes_on = first.endswith((b"{", b"[", b","))
     if re.match(rb'\s*\[\s*[\[\]{"]', head):
-        return "jsonl" if first.endswith(b"]") and second.startswith((b"[", b"{")) else "json"
+        return "jsonl" if second.startswith((b"[", b"{")) and not goes_on else "json"
     if re.match(rb'\s*\{\s*["}]', head):
-        goes_on = first.endswith((b"{", b"[", b",")) and re.match(rb'\s*"|\s+[{\[]|}', second)
-        return "json" if goes_on else "jsonl"
-    if named in ("json", "jsonl"):
-        return "jsonl"
+        return "json" if goes_on and re.match(rb'\s*"|\s+[{\[]|}', second) else "jsonl"
     # A log may start with a line that is no record.
+    if named in ("json", "jsonl"):
+        return "json" if second in (b"[", b"{") and named == "json" else "jsonl"
     if 2 * head.count(b'\n{"') >= max(head.strip().count(b"\n") + 1, 2):
         return "jsonl"
-    return "text" if not has_field else "jsonl" if b'\n{"' in head else "csv"
+    if not reading.has_field:
+        return "text"
+    header = first.decode(errors="replace").casefold()
+    is_table = second[:1] != b"{" and any(key.casefold() in header for key in reading.named_keys)
+    return "csv" if is_table else "jsonl"
 
 
 def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:

@@ -4,6 +4,8 @@ from libc.string cimport memchr
 
 from sxml.batch.problems import Fault, too_large
 
+_ENDS_EARLY = "the JSON is truncated here, or this record never closes; the records before it were read"
+
 
 cdef class RecordSplitter:
     """The records are the items of a top-level array, and any other top-level value.
@@ -60,18 +62,24 @@ cdef class RecordSplitter:
 
     def end(self):
         if self.in_array or self.depth or self.in_string:
-            return [Fault("truncated", "the JSON is truncated here; the records before it were read")]
+            return [Fault("truncated", _ENDS_EARLY)]
         return [self._finish(b"")] if self.in_record else []
 
     cdef Py_ssize_t _skip_string(self, const char *data, Py_ssize_t position, Py_ssize_t size) noexcept:
         """Go past the next quote, which ends the string unless an odd number of backslashes precedes it."""
         cdef const char *quote
+        cdef const char *line_end
         cdef Py_ssize_t stop, run = 0
         if self.escaped:
             self.escaped = False
             return position + 1
         quote = <const char *> memchr(data + position, b'"', size - position)
         stop = quote - data if quote else size
+        # No string has a raw line break, so a stray quote in indented JSON spoils only its own record.
+        line_end = <const char *> memchr(data + position, b"\n", stop - position)
+        if line_end:
+            self.in_string = False
+            return line_end - data
         while stop - run > position and data[stop - run - 1] == b"\\":
             run += 1
         if not quote:

@@ -1,0 +1,156 @@
+"""`sxml parse` and `sxml stats` on a large log, file to file, as whole processes.
+
+SXML_BENCH_MB sets the size of the log.
+"""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import cycle, islice
+
+import psutil
+import pytest
+
+from bench import corpus
+
+MEGABYTES = int(os.environ.get("SXML_BENCH_MB", 285))
+SXML = [sys.executable, "-m", "sxml"]
+READ = ["--field", "response", "--tags", "think,answer,tool_call", "--quiet"]
+EXTRACT = [*READ, "--keep", "id", "--extract"]
+
+# It writes about half as much as sxml: no prose, no incomplete elements and no errors.
+POLARS = """
+import sys
+import polars as pl
+text, tags = pl.col("response"), ("think", "answer", "tool_call")
+columns = [text.str.extract_all(f"(?s)<{tag}>.*?</{tag}>").alias(tag) for tag in tags]
+if "--prose" in sys.argv:
+    columns = [column.list.eval(pl.element().str.strip_prefix(f"<{tag}>").str.strip_suffix(f"</{tag}>"))
+               for column, tag in zip(columns, tags)]
+    columns.append(text.str.replace_all("(?s)" + "|".join(f"<{tag}>.*?</{tag}>" for tag in tags), "").alias("text"))
+parquet = sys.argv[1].endswith(".parquet")
+frame = (pl.scan_parquet if parquet else pl.scan_ndjson)(sys.argv[1]).select("id", *columns)
+frame.sink_parquet(sys.argv[2], compression="snappy") if parquet else frame.sink_ndjson(sys.argv[2])
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("batch")
+    prompt = ("Solve the problem below, and explain each step. " * 7)[:300]
+    with open(path / "log.jsonl", "wb") as file:
+        for number, text in enumerate(cycle(corpus.texts())):
+            record = {"id": number, "model": "some-model", "prompt": prompt, "response": text}
+            file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            if file.tell() > MEGABYTES * 10**6:
+                break
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def race_command(race, folder):
+    # Both sides start from cached bytecode, as installed packages do.
+    environment = os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+    }
+
+    def start(command):
+        return psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+
+    def time_it(work, contender, command, *, goal=None, rounds=3):
+        with start(command) as process:
+            notes = {"peak memory, MB": peak_memory(process)}
+        outputs = iter(range(rounds))
+
+        def run():
+            # Replacing a large file would time the file system, so the last output steps aside.
+            for output in folder.glob("out.*"):
+                output.rename(folder / f"old.{next(outputs)}")
+            with start(command) as process:
+                assert process.wait() == 0
+
+        race(work, contender, run, goal=goal, rounds=rounds, notes=notes)
+        for output in [*folder.glob("out.*"), *folder.glob("old.*")]:
+            output.unlink()
+
+    return time_it
+
+
+def peak_memory(process):
+    """The resident memory of all its processes together. Pages that they share count once for each."""
+    peak = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))
+        time.sleep(0.01)
+    return round(peak / 10**6)
+
+
+def contenders(source, output, *flags):
+    return {
+        "sxml": [*SXML, "parse", source, *EXTRACT, "-o", output],
+        "Polars": [sys.executable, "-c", POLARS, source, output, *flags],
+    }
+
+
+@pytest.mark.parametrize("contender", ["sxml", "Polars"])
+def test_extract(race_command, contender):
+    command = contenders("log.jsonl", "out.jsonl")[contender]
+    race_command(
+        f"Extract three tags from {MEGABYTES} MB of JSON Lines", contender, command, goal=2, rounds=4
+    )
+
+
+@pytest.mark.parametrize("contender", ["sxml", "Polars"])
+def test_extract_with_prose(race_command, contender):
+    command = contenders("log.jsonl", "out.jsonl", "--prose")[contender]
+    race_command("The same, with Polars also giving the prose and bare contents", contender, command)
+
+
+@pytest.mark.parametrize("contender", ["sxml", "Polars"])
+def test_parquet(race_command, folder, contender):
+    if not (folder / "log.parquet").exists():
+        import pyarrow.json
+        import pyarrow.parquet
+
+        # The log repeats its texts, which a dictionary would hide.
+        table = pyarrow.json.read_json(folder / "log.jsonl")
+        pyarrow.parquet.write_table(
+            table, folder / "log.parquet", row_group_size=10_000, use_dictionary=False
+        )
+    command = contenders("log.parquet", "out.parquet")[contender]
+    race_command("Extract from the same log, Parquet in and out", contender, command, rounds=2)
+
+
+@pytest.mark.parametrize("contender", ["sxml", "Polars"])
+def test_gzip(race_command, folder, contender):
+    if not (folder / "log.jsonl.gz").exists():
+        with open(folder / "log.jsonl", "rb") as plain, gzip.open(folder / "log.jsonl.gz", "wb", 1) as packed:
+            shutil.copyfileobj(plain, packed)
+    command = contenders("log.jsonl.gz", "out.jsonl")[contender]
+    race_command("Extract from the same log, in gzip", contender, command, rounds=2)
+
+
+def test_tree(race_command):
+    race_command(
+        "Write the same log's events", "sxml", [*SXML, "parse", "log.jsonl", *READ, "-o", "out.jsonl"]
+    )
+
+
+def test_stats(race_command):
+    race_command("Statistics of the same log", "sxml", [*SXML, "stats", "log.jsonl", "--field", "response"])
+
+
+@pytest.mark.parametrize("contender", ["sxml", "Polars"])
+def test_small_file(race_command, folder, contender):
+    with open(folder / "log.jsonl", "rb") as log:
+        (folder / "small.jsonl").write_bytes(b"".join(islice(log, 50)))
+    command = contenders("small.jsonl", "out.jsonl")[contender]
+    race_command("Extract from 50 records, start to exit", contender, command, rounds=10)
