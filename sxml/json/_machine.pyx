@@ -8,6 +8,7 @@ from sxml.json._scalars cimport (
     AFTER_ZERO, IN_FRACTION, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step,
     scan_plain, short_escape, slice_of,
 )
+from sxml.json._strings cimport push
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json.paths import format_path
@@ -282,9 +283,9 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
         if char != "\\":
             if self.strict:
                 broken_string(self, char, index - 1, "an escape in place of a control character")
-            self.token.push(char)
+            push(self.token, char)
         elif index < end and short_escape(char_at(chars, index)):
-            self.token.push(short_escape(char_at(chars, index)))
+            push(self.token, short_escape(char_at(chars, index)))
             index += 1
         else:
             self.escape[0], self.escape_length = b"\\", 1
@@ -330,12 +331,12 @@ cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
     release_surrogate(self)
     self.escape_length = 0
     if length == 1 and short_escape(char):
-        self.token.push(short_escape(char))
+        push(self.token, short_escape(char))
         return 1
     if length and self.strict:
         broken_string(self, char, index, "a JSON escape" if length == 1 else "a hexadecimal digit")
     for position in range(length):  # an unknown escape stays as written
-        self.token.push(self.escape[position])
+        push(self.token, self.escape[position])
     return 0
 
 
@@ -347,13 +348,13 @@ cdef inline int add_code_unit(Machine self, unsigned int code) except -1:
     if 0xD800 <= code <= 0xDBFF:
         self.high_surrogate = code
         return 0
-    return self.token.push(code)
+    return push(self.token, code)
 
 
 cdef inline int release_surrogate(Machine self) except -1:
     """A half that stays alone is kept, as `json.loads` keeps it."""
     if self.high_surrogate:
-        self.token.push(self.high_surrogate)
+        push(self.token, self.high_surrogate)
         self.high_surrogate = 0
     return 0
 

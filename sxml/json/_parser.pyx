@@ -2,6 +2,7 @@
 """JsonParser: the machine, with prose around its value, subscribers, and guards against misuse."""
 
 cimport cython
+from cpython.object cimport PyObject, PyTypeObject
 
 from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, is_space
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
@@ -9,6 +10,25 @@ from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions
 
 from sxml.errors import IncompleteError, LimitError, ParseError
+
+cdef extern from *:
+    """
+    #include <structmember.h>
+    static int sxml_expose_value(PyTypeObject *type, Py_ssize_t offset) {
+        int result = 0;
+    #ifndef Py_GIL_DISABLED
+        static PyMemberDef member = {"value", T_OBJECT_EX, 0, READONLY, "The live value so far."};
+        PyObject *descriptor;
+        member.offset = offset;
+        descriptor = PyDescr_NewMember(type, &member);
+        result = descriptor ? PyDict_SetItemString(type->tp_dict, "value", descriptor) : -1;
+        Py_XDECREF(descriptor);
+        PyType_Modified(type);
+    #endif
+        return result;
+    }
+    """
+    int expose_value "sxml_expose_value"(PyTypeObject *type, Py_ssize_t offset) except -1
 
 cdef enum:
     DEFAULT_MAX_SIZE = 67_108_864
@@ -160,6 +180,20 @@ cdef class JsonParser(Machine):
 
     def __reduce__(self):
         raise TypeError("a JsonParser cannot be pickled or copied; snapshot() copies its value")
+
+
+cdef int make_value_a_slot() except -1:
+    """The interpreter reads a slot inline, but calls Cython's property: a sixth of the cost of a token."""
+    cdef JsonParser probe = JsonParser.__new__(JsonParser)
+    cdef PyObject **fields = <PyObject **><PyObject *>probe
+    cdef Py_ssize_t slot = 0
+    probe.value = object()  # Cython has no offsetof for an object field
+    while fields[slot] != <PyObject *>probe.value:
+        slot += 1
+    return expose_value(<PyTypeObject *>JsonParser, slot * sizeof(PyObject *))
+
+
+make_value_a_slot()
 
 
 cdef int refuse(JsonParser self) except -1:

@@ -81,13 +81,6 @@ cdef class GrowingText:
             self.length = length
         return 0
 
-    cdef int push(self, Py_UCS4 char) except -1:
-        if self.length == self.capacity or char > self.max_char:
-            self._move(self.length + 1, char)
-        PyUnicode_WRITE(PyUnicode_KIND(self.buffer), PyUnicode_DATA(self.buffer), self.length, char)
-        self.length += 1
-        return 0
-
     cdef object lend(self):
         if self.length == 0:
             return ""

@@ -5,7 +5,7 @@ from sxml.json._builder cimport Builder, Observer
 
 cdef class Subscriptions(Observer):
     cdef list entries  # every Subscription, in order
-    cdef bint stale  # `entries` changed since the automaton was chosen
+    cdef bint stale  # `entries` grew since the automaton was chosen
     cdef list active  # the entries that the automaton's numbers refer to
     cdef list states  # for each depth, the State of the value there, or None if no pattern can reach it
     cdef list watches  # the open values that a pattern matched, outermost first

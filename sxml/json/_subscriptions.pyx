@@ -2,6 +2,8 @@
 
 cimport cython
 
+from sxml._text cimport PyUnicode_Substring
+
 from functools import lru_cache
 
 from sxml.json.paths import JsonPath
@@ -79,20 +81,14 @@ def _streamable(pattern):
 cdef class Subscription:
     """Call it to unsubscribe."""
 
-    cdef Subscriptions owner
+    cdef object callback
     cdef object pattern
-    cdef object callback  # None once unsubscribed
     cdef Mode mode
+    cdef Py_ssize_t sent  # how much of the open string it has had
+    cdef bint cancelled
 
     def __call__(self):
-        cdef Subscriptions owner = self.owner
-        self.callback = self.owner = None
-        if owner is None:
-            return
-        # New lists, because the old ones may be in the middle of a round of calls.
-        owner.entries = [entry for entry in owner.entries if entry is not self]
-        owner.listeners = [entry for entry in owner.listeners if entry is not self]
-        owner.stale = True
+        self.cancelled = True  # only a flag, so it is safe in a round of calls, and from any thread
 
 
 @cython.final
@@ -104,21 +100,19 @@ cdef class Watch:
     cdef list subscribers
     cdef object container  # None for a scalar: holding a string would keep it from growing in place
     cdef Py_ssize_t version  # the builder's, at the last report
-    cdef Py_ssize_t sent  # how much of a string was reported
 
     cdef int report(self, Builder builder, object value, bint finished) except -1:
         cdef Subscription subscriber
         cdef bint grew = self.version != builder.version
-        cdef Py_ssize_t sent = self.sent
+        cdef Py_ssize_t sent, length = len(<str>value) if type(value) is str else 0
         self.version = builder.version
-        if type(value) is str:
-            self.sent = len(<str>value)
         for subscriber in self.subscribers:
-            if subscriber.callback is None:
+            if subscriber.cancelled:
                 continue
             if subscriber.mode == INCREMENTAL:
-                if self.sent > sent:
-                    subscriber.callback((<str>value)[sent:], self.path)
+                sent, subscriber.sent = subscriber.sent, 0 if finished else length
+                if length > sent:
+                    subscriber.callback(PyUnicode_Substring(value, sent, length), self.path)
             elif grew if subscriber.mode == REALTIME else finished:
                 subscriber.callback(value, self.path)
         return 0
@@ -133,7 +127,7 @@ cdef class Subscriptions(Observer):
     cdef object subscribe(self, object pattern, object callback, str mode):
         if mode not in MODES:
             raise ValueError(f"mode is 'complete', 'realtime' or 'incremental', not {mode!r}")
-        cdef Subscription entry = subscription(self, callback)
+        cdef Subscription entry = subscription(callback)
         entry.pattern = _streamable(pattern if type(pattern) is str else JsonPath(pattern).pattern)
         entry.mode = MODES[mode]
         self.entries.append(entry)
@@ -141,13 +135,16 @@ cdef class Subscriptions(Observer):
         return entry
 
     cdef object listen(self, object callback):
-        entry = subscription(self, callback)
-        self.listeners = [*self.listeners, entry]
+        entry = subscription(callback)
+        self.listeners = [*still_wanted(self.listeners), entry]  # a new list: the old one may be in use
         return entry
 
     cdef void restart(self) noexcept:
+        cdef Subscription entry
         self.stale = True
         self.watches = []
+        for entry in self.entries:
+            entry.sent = 0
 
     cdef int started(self, Builder builder, object value) except -1:
         if self.stale:
@@ -175,7 +172,7 @@ cdef class Subscriptions(Observer):
     cdef int report_update(self, object value, bint complete) except -1:
         cdef Subscription listener
         for listener in self.listeners:
-            if listener.callback is not None:
+            if not listener.cancelled:
                 listener.callback(value, complete)
         return 0
 
@@ -204,6 +201,7 @@ cdef class Subscriptions(Observer):
         cdef Py_ssize_t depth
         cdef dict before = {watch.depth: watch for watch in self.watches}
         self.stale = False
+        self.entries = still_wanted(self.entries)
         self.active = self.entries.copy()
         self.states = [_first_state(tuple([(<Subscription>entry).pattern for entry in self.active]))]
         self.watches = []
@@ -215,13 +213,17 @@ cdef class Subscriptions(Observer):
         for watch in self.watches:
             earlier = before.get(watch.depth)
             if earlier is not None:
-                watch.version, watch.sent = earlier.version, earlier.sent
+                watch.version = earlier.version
         return 0
 
 
-cdef Subscription subscription(Subscriptions owner, object callback):
+cdef list still_wanted(list entries):
+    return [entry for entry in entries if not (<Subscription>entry).cancelled]
+
+
+cdef Subscription subscription(object callback):
     if not callable(callback):
         raise TypeError(f"a callback must be callable, not {type(callback).__name__}")
     cdef Subscription entry = Subscription.__new__(Subscription)
-    entry.owner, entry.callback = owner, callback
+    entry.callback = callback
     return entry

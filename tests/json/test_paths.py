@@ -157,6 +157,15 @@ def test_subscribing_and_unsubscribing_in_mid_stream():
     assert (first, late, whole) == ([("one", True)], ["tw", "o"], [(["one", "two"], ("a",))])
 
 
+def test_a_late_subscriber_gets_the_whole_string():
+    parser = JsonParser()
+    early = record(parser, "$.a", "incremental")
+    parser.write('{"a": "one')
+    late = record(parser, "$.a", "incremental")
+    parser.write(' two"')
+    assert ([text for text, _ in early], [text for text, _ in late]) == (["one", " two"], ["one two"])
+
+
 def test_subscriptions_outlive_reset():
     parser = JsonParser()
     calls = record(parser, "$.a", "incremental")
