@@ -110,6 +110,8 @@ cdef class Watch:
             if subscriber.cancelled:
                 continue
             if subscriber.mode == INCREMENTAL:
+                if length == 0:
+                    continue
                 sent, subscriber.sent = subscriber.sent, 0 if finished else length
                 if length > sent:
                     subscriber.callback(PyUnicode_Substring(value, sent, length), self.path)
