@@ -53,7 +53,7 @@ cdef class Frame:
         if self.attrs is not None:
             event.need_extras().attrs = self.attrs
         if self.json is not None:
-            event.need_extras().value = self.json.machine.value
+            event.need_extras().body, event.extras.body_length = self.json, self.json.length
         return event
 
 
@@ -168,6 +168,8 @@ cdef class Builder:
         kept = event = frame.snapshot(frame.content_end)
         event.end, event.parent_offset = frame.end, frame.parent_offset
         event.status = UNCLOSED if frame.broken else COMPLETE
+        if frame.json is not None:
+            event.extras.body, event.extras.value = None, frame.json.machine.value
         if self.grammar.handlers is not None and not frame.broken:
             kept = self._handle(frame, event)
 

@@ -7,7 +7,7 @@ from sxml._events cimport ParseResult
 from sxml._faults cimport INVALID_UTF8
 from sxml._processor cimport Processor
 from sxml._rules cimport STRICT, Grammar
-from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder
+from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml._tokenizer cimport pass_plain
 
 from sxml.finish_reasons import is_cut
@@ -82,7 +82,7 @@ cdef class StreamProcessor(Processor):
         """Parse the next piece of the input: a `str`, or UTF-8 bytes cut anywhere."""
         with cython.critical_section(self):
             if type(chunk) is not str:
-                _check_chunk(chunk)
+                check_chunk(chunk)
             if self.state != READY:
                 self._enter()
             self.state = BUSY
@@ -207,13 +207,6 @@ cdef class StreamProcessor(Processor):
     cdef int _stop(self, State state, failure) except -1:
         self._failure, self.state = failure, state
         return 0 if self.observer is None else self.observer.finished()
-
-
-cdef inline int _check_chunk(chunk) except -1:
-    """Before any state changes, so that a stray None does not cost the stream."""
-    if type(chunk) is not bytes and not isinstance(chunk, (str, bytes, bytearray, memoryview)):
-        raise TypeError(f"a chunk is str or bytes, not {type(chunk).__name__}")
-    return 0
 
 
 cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):

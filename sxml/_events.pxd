@@ -2,6 +2,7 @@
 
 from sxml._content cimport Content
 from sxml._faults cimport Faults
+from sxml._json_body cimport JsonBody
 
 cdef enum Status:
     COMPLETE
@@ -38,6 +39,8 @@ cdef class Extras:
     cdef object child_list  # its first `child_count` are the children
     cdef object attrs
     cdef object value
+    cdef JsonBody body  # in place of `value` while it streams...
+    cdef Py_ssize_t body_length  # ...with how much of it this snapshot holds
     cdef dict shape  # what a handler returned
     cdef dict outline
     cdef Content pending  # held-back input that a patch shows after the content

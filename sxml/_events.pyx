@@ -4,6 +4,7 @@ cimport cython
 
 from sxml._content cimport clear, copy_content, joined, set_text
 from sxml._faults cimport new_faults
+from sxml._json_body cimport new_json_body
 
 from collections.abc import Mapping
 
@@ -90,8 +91,8 @@ cdef class Event:
 
     @property
     def value(self):
-        """The parsed body of a JSON tag: so far, unless the event is complete."""
-        return None if self.extras is None else self.extras.value
+        """The parsed body of a JSON tag. While it streams, the value so far: live, as a JsonParser's is."""
+        return _value_of(self)
 
     @property
     def complete(self):
@@ -132,8 +133,8 @@ cdef class Event:
                 "content_start": event.content_start,
                 "content_end": event.content_end,
             }
-            if event.extras is not None and event.extras.value is not None:
-                tree["value"] = event.extras.value
+            if _value_of(event) is not None:
+                tree["value"] = _value_of(event)
             siblings.append(tree)
             for child in reversed(event.child_events()):
                 waiting.append((child, children))
@@ -278,6 +279,25 @@ cdef inline object _type_of(Event event):
     return "text" if event.tag is None else event.tag
 
 
+cdef object _value_of(Event event):
+    """A snapshot that the stream has left behind reads its own content again."""
+    cdef Extras extras = event.extras
+    cdef JsonBody body
+    if extras is None:
+        return None
+    with cython.critical_section(extras):
+        body = extras.body
+    if body is None:
+        return extras.value
+    if body.length == extras.body_length:
+        return body.machine.value
+    body = new_json_body(0)
+    body.feed(event.text(), 0, extras.body_length)
+    with cython.critical_section(extras):
+        extras.body = body
+    return body.machine.value
+
+
 cdef int add_last_child(Event parent, Event child) except -1:
     cdef Extras extras = parent.need_extras()
     extras.child_list = (*extras.child_list[:parent.child_count], child) if parent.child_count else (child,)
@@ -417,7 +437,7 @@ cdef bint _equal(left, right) except -1:
 cdef tuple _pickled_fields(Event event):
     extras = None
     if event.extras is not None:
-        extras = (dict(event.attrs), event.extras.value, event.extras.shape)
+        extras = (dict(event.attrs), _value_of(event), event.extras.shape)
     offsets = (event.start, event.end, event.content_start, event.content_end)
     return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), extras
 

@@ -15,6 +15,7 @@ cdef JsonBody new_json_body(Py_ssize_t content_start):
 @cython.final
 cdef class JsonBody:
     cdef int feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        self.length += end - start
         if self.error is None:
             try:
                 self.machine.feed_all(text, start, end)

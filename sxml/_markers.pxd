@@ -14,6 +14,12 @@ cpdef enum Tail:
     OPENER  # attributes, then ">" or "/>"
     CLOSER  # white space, then ">"
 
+cpdef enum Mentions:
+    # When a backtick makes a marker text.
+    NEVER
+    BETWEEN_TICKS
+    AFTER_TICK  # it starts a code span, whatever else that holds
+
 cdef enum:
     # Flags of Context.table: why the tokenizer must look at a character.
     STARTS_MARKER = 1
@@ -72,7 +78,7 @@ cdef class Context:
     cdef bint json_strings  # markers inside a JSON string are text
     cdef bint skip_fences
     cdef bint marker_ends_fence  # when it comes right after the closing backticks, with no line break
-    cdef bint mentions  # a marker in a code span is text
+    cdef Mentions mentions
 
     cdef int _build_trie(self) except -1
     cdef int _build_table(self) except -1

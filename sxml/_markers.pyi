@@ -7,6 +7,11 @@ class Tail(IntEnum):
     OPENER = 1
     CLOSER = 2
 
+class Mentions(IntEnum):
+    NEVER = 0
+    BETWEEN_TICKS = 1
+    AFTER_TICK = 2
+
 def fold_case(text: str) -> str: ...
 
 @final
@@ -36,5 +41,5 @@ class Context:
         json_strings: bool = False,
         skip_fences: bool = False,
         marker_ends_fence: bool = False,
-        mentions: bool = True,
+        mentions: Mentions = ...,
     ) -> Self: ...

@@ -56,7 +56,7 @@ cdef class Context:
         bint json_strings=False,
         bint skip_fences=False,
         bint marker_ends_fence=False,
-        bint mentions=True,
+        Mentions mentions=BETWEEN_TICKS,
     ):
         self.markers, self.base = tuple(markers), base
         self.ignore_case, self.json_strings = ignore_case, json_strings

@@ -80,6 +80,13 @@ cdef inline int append_to(Rope rope, str text, Py_ssize_t start, Py_ssize_t end)
     return 0
 
 
+cdef inline int check_chunk(chunk) except -1:
+    # Call it before any state changes, so that a stray None does not cost the stream.
+    if type(chunk) is not bytes and not isinstance(chunk, (str, bytes, bytearray, memoryview)):
+        raise TypeError(f"a chunk is str or bytes, not {type(chunk).__name__}")
+    return 0
+
+
 cdef class Utf8Decoder:
     cdef bytes tail
 

@@ -85,13 +85,12 @@ cdef class Utf8Decoder:
         cdef bytes data
         if type(chunk) is bytes and not self.tail:
             data = chunk
-        elif isinstance(chunk, (bytes, bytearray, memoryview)):
-            data = self.tail + bytes(chunk)
         elif isinstance(chunk, str):
             text = PyUnicode_FromObject(chunk)
             return self.flush(strict) + text if text else text
         else:
-            raise TypeError(f"a chunk is str or bytes, not {type(chunk).__name__}")
+            check_chunk(chunk)
+            data = self.tail + bytes(chunk)
         cdef const char *errors = b"strict" if strict else b"replace"
         text = PyUnicode_DecodeUTF8Stateful(PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data), errors, &used)
         if used < PyBytes_GET_SIZE(data) or self.tail:

@@ -4,7 +4,7 @@
 # marker at a time, because each can change the context.
 
 from sxml._fences cimport IN_ORDINARY_LINE, Fences
-from sxml._markers cimport LINE_BREAK, Context, Match, Window, flags_of
+from sxml._markers cimport LINE_BREAK, Context, Match, Mentions, Window, flags_of
 from sxml._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
 cdef enum:
@@ -43,7 +43,7 @@ cdef class Tokenizer:
 
     cdef bint _search(self, Context context) noexcept
     cdef int _confirm(self, Context context) except -1
-    cdef int _is_mention(self) noexcept
+    cdef int _is_mention(self, Mentions mentions) noexcept
     cdef void _track_line(self, Py_ssize_t position) noexcept
 
 

@@ -3,7 +3,9 @@
 cimport cython
 from libc.string cimport memchr
 
-from sxml._markers cimport FOUND, JSON_SYNTAX, MORE, NOTHING, STARTS_MARKER, Marker, begin_match, read
+from sxml._markers cimport (
+    AFTER_TICK, FOUND, JSON_SYNTAX, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, read,
+)
 from sxml._text cimport PyUnicode_Substring, is_space
 
 # What is undecided. In every phase but the first, the input from `position` on is held back.
@@ -59,7 +61,7 @@ cdef class Tokenizer:
             self.position = self.tag.start + 1 if outcome == NOTHING else self.tag.end
             if outcome == FOUND:
                 if self.fences is not None:
-                    self.fences.skip_markup(self.position, not context.skip_fences)
+                    self.fences.skip_markup(self.position, not context.skip_fences or self.tag.self_closing)
                 return FOUND
 
     cdef int peek(self, Context context, Py_ssize_t position) except -1:
@@ -163,7 +165,7 @@ cdef class Tokenizer:
                 return outcome
             self.phase = IN_CODE_SPAN
         if self.phase == IN_CODE_SPAN:
-            outcome = self._is_mention() if context.mentions else NOTHING
+            outcome = self._is_mention(context.mentions)
             if outcome != NOTHING:
                 return SKIP if outcome == FOUND else MORE
             self.phase = ON_FENCE_LINE
@@ -179,14 +181,16 @@ cdef class Tokenizer:
             return FOUND
         return outcome
 
-    cdef int _is_mention(self) noexcept:
+    cdef int _is_mention(self, Mentions mentions) noexcept:
         """Backticks stay out of the search: they are counted only when a tag touches one."""
         cdef Py_ssize_t start = self.tag.start, end = self.tag.end
-        if start > self.line_position and read(&self.window, start - 1) != "`":
+        if mentions == NEVER or (start > self.line_position and read(&self.window, start - 1) != "`"):
             return NOTHING
         self._track_line(start)
         if self.tick_run != 1 or not self.odd_ticks:
             return NOTHING
+        if mentions == AFTER_TICK:
+            return FOUND
         if end < self.window.stop and read(&self.window, end) != "`":
             return NOTHING
         if end + 1 < self.window.stop:

@@ -23,6 +23,7 @@ cdef class PartialCall:
     cdef readonly str name
     cdef readonly bint is_open
     cdef public object extra
+    cdef public bint repaired
     cdef Rope text
     cdef object verdict        # ToolCall or InvalidCall, once closed
     cdef Machine machine       # made when somebody first looks at the arguments
