@@ -1,0 +1,42 @@
+from enum import IntEnum
+from typing import final
+
+from sxml._markers import Context
+from sxml.messages._assembler import Assembler
+
+class Role(IntEnum):
+    DROP = 0
+    STOP = 1
+    END_REASONING = 2
+    END_CALL = 3
+
+class Start(IntEnum):
+    OUTSIDE = 0
+    INSIDE = 1
+    PROBABLY_OUTSIDE = 2
+    PROBABLY_INSIDE = 3
+
+@final
+class Thought:
+    opener: Context
+    inside: Context
+    in_draft: Context
+
+@final
+class Table:
+    start: Context
+    content: Context
+    stops: Context
+    boundaries: Context
+    undecided: Context
+    call_ends: Context
+    first_thought: Thought | None
+    trims_content: bool
+    separator: str
+    def reader(self, assembler: Assembler, thought: Thought | None, start: Start) -> MarkupReader: ...
+
+@final
+class MarkupReader:
+    def write(self, text: str) -> None: ...
+    def end(self, finish_reason: str | None) -> bool: ...
+    def native_reasoning(self) -> None: ...

@@ -1,0 +1,83 @@
+"""The compiled part of `MessageParser`: one caller at a time, chunks in, deltas out."""
+
+cimport cython
+
+from sxml._text cimport Utf8Decoder, check_chunk
+from sxml.messages._assembler cimport Assembler
+from sxml.messages.dialects._markup cimport MarkupReader
+
+from sxml.finish_reasons import is_cut
+
+
+cdef class MessageProcessor:
+    cdef Assembler assembler
+    cdef MarkupReader markup
+    cdef Utf8Decoder decoder
+    cdef bint busy
+
+    def _set_up(self, Assembler assembler not None, MarkupReader markup not None):
+        with cython.critical_section(self):
+            if self.markup is not None:
+                raise RuntimeError("this parser is already set up; make a new one for each message")
+            assembler.add_raw("")
+            self.assembler, self.markup = assembler, markup
+
+    def write(self, chunk, /):
+        """Parse the next piece of text, or of UTF-8 bytes, and return what is new."""
+        with cython.critical_section(self):
+            if type(chunk) is not str:
+                check_chunk(chunk)
+            self._enter()
+            try:
+                if type(chunk) is not str or self.decoder is not None:
+                    if self.decoder is None:
+                        self.decoder = Utf8Decoder.__new__(Utf8Decoder)
+                    chunk = self.decoder.decode(chunk, False)
+                self.assembler.chunks += 1
+                self._feed(<str>chunk)
+            except BaseException:
+                self.assembler.finish(None, False)
+                raise
+            finally:
+                self.busy = False
+            return self.assembler.take()
+
+    def end(self, finish_reason=None):
+        """End the text. Pass the server's `finish_reason`: without one, unclosed markup counts as cut."""
+        cdef bint complete = False
+        is_cut(finish_reason)  # checks its type
+        with cython.critical_section(self):
+            if self.assembler is not None and self.assembler.finished:
+                return self.assembler.take()
+            self._enter()
+            try:
+                if self.decoder is not None:
+                    self._feed(self.decoder.flush(False))
+                complete = self.markup.finish(finish_reason)
+            finally:
+                self.assembler.finish(finish_reason, complete)
+                self.busy = False
+            return self.assembler.take()
+
+    @property
+    def message(self):
+        """The message so far."""
+        if self.assembler is None:
+            raise TypeError("this parser was not initialised")
+        return self.assembler.message
+
+    @cython.final
+    cdef inline int _feed(self, str text) except -1:
+        self.assembler.add_raw(text)
+        return self.markup.feed(text)
+
+    @cython.final
+    cdef inline int _enter(self) except -1:
+        if self.markup is None:
+            raise TypeError("this parser was not initialised")
+        if self.busy:
+            raise RuntimeError("the parser is in use: by a validator's caller, or another thread")
+        if self.assembler.finished:
+            raise RuntimeError("the message has ended; make a new parser for the next")
+        self.busy = True
+        return 0

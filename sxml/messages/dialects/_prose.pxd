@@ -1,0 +1,22 @@
+# Content or reasoning, without the white space that only frames markup.
+
+from sxml._text cimport Rope
+from sxml.messages._assembler cimport Assembler
+
+
+cdef class Prose:
+    cdef Assembler assembler
+    cdef bint is_reasoning
+    cdef bint trims_end  # white space before markup is framing
+    cdef str separator  # between two parts that nothing else sets apart
+    cdef bint started
+    cdef bint after_markup
+    cdef Rope blank  # white space that waits for more text
+    cdef str blank_before_markup
+
+    cdef int add(self, str text) except -1
+    cdef int meet_markup(self) except -1
+    cdef int finish(self) except -1
+
+    cdef int _send(self, str text) except -1
+    cdef str _take_blank(self)

@@ -1,0 +1,200 @@
+"""The built-in dialects, written as a user would write one."""
+
+from typing import Literal
+
+from sxml.messages.dialects.dialect import Dialect
+from sxml.messages.dialects.forms import (
+    BraceCalls,
+    Form,
+    HarmonyMessages,
+    JsonCalls,
+    NamedJsonCalls,
+    Opener,
+    PythonCalls,
+    Section,
+    TaggedCalls,
+)
+from sxml.messages.dialects.forms.opener import NAME
+
+CHATML_STOPS = ("<|im_end|>", "<|endoftext|>")
+FUNCTION = Opener("<function=", ">", pattern=rf"""\s*["']?{NAME}["']?\s*""")
+FUNCTION_WITH_JSON = NamedJsonCalls(FUNCTION, "</function>")
+
+
+def function_xml(trim: Literal[False, "newline", "paired"], outer_end: str | None = None) -> Form:
+    parameter = Opener("<parameter=", ">")
+    return TaggedCalls(FUNCTION, "</function>", parameter, "</parameter>", trim=trim, outer_end=outer_end)
+
+
+def invoke_xml(prefix: str = "") -> Form:
+    call = Opener(f"<{prefix}invoke", ">", attribute="name")
+    parameter = Opener(f"<{prefix}parameter", ">", attribute="name", type_attribute="string")
+    return TaggedCalls(call, f"</{prefix}invoke>", parameter, f"</{prefix}parameter>")
+
+
+def sections(names: tuple[str, ...], form: Form) -> list[Form]:
+    """The form inside any of these tags, or bare: models often leave the outer opener out."""
+    return [*(Section(f"<{name}>", f"</{name}>", form) for name in names), form]
+
+
+HERMES_JSON = JsonCalls("<tool_call>", "</tool_call>")
+QWEN_FUNCTION = function_xml("newline", "</tool_call>")
+QWEN_SECTION = Section("<tool_call>", "</tool_call>", QWEN_FUNCTION, FUNCTION_WITH_JSON)
+
+HERMES = Dialect("hermes", [HERMES_JSON, QWEN_SECTION], stop=CHATML_STOPS)
+QWEN_XML = Dialect("qwen-xml", [QWEN_SECTION, HERMES_JSON, QWEN_FUNCTION], stop=CHATML_STOPS)
+FUNCTION_XML = Dialect("function-xml", [function_xml("paired")])
+
+NEMOTRON = Dialect(
+    "nemotron",
+    [JsonCalls("<TOOLCALL>", "</TOOLCALL>"), *QWEN_XML.calls],
+    stop=(*CHATML_STOPS, "<SPECIAL_12>", "<|eot_id|>"),
+)
+
+SEED_OSS = Dialect(
+    "seed-oss",
+    sections(("seed:tool_call",), function_xml(False, "</seed:tool_call>")),
+    reasoning=[("<seed:think>", "</seed:think>")],
+    stop=["<seed:eos>"],
+)
+
+INVOKE = Dialect(
+    "invoke",
+    sections(("function_calls", "minimax:tool_call"), invoke_xml()),
+    reasoning=[("<think>", "</think>"), ("<thinking>", "</thinking>")],
+    stop=["[e~["],
+)
+
+GLM = Dialect(
+    "glm",
+    [
+        TaggedCalls(
+            Opener("<tool_call>", pattern=rf"\n?{NAME}\s*"),
+            "</tool_call>",
+            Opener("<arg_key>", "<arg_value>", pattern=r"\s*(?P<name>[^<]+?)\s*</arg_key>\s*"),
+            "</arg_value>",
+        )
+    ],
+    stop=["<|observation|>", "<|user|>", "<|endoftext|>"],
+)
+
+# V3 writes function<sep>NAME and a fenced object; V3.1 writes NAME<sep> and a bare one.
+DEEPSEEK_CALL = NamedJsonCalls(
+    Opener(
+        "<｜tool▁call▁begin｜>", pattern=rf"\s*(?:function<｜tool▁sep｜>)?{NAME}\s*(?:<｜tool▁sep｜>\s*)?"
+    ),
+    "<｜tool▁call▁end｜>",
+)
+DEEPSEEK = Dialect(
+    "deepseek",
+    [Section("<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>", DEEPSEEK_CALL), DEEPSEEK_CALL],
+    stop=["<｜end▁of▁sentence｜>"],
+    trim_before_calls=False,
+    skip_fences=False,
+)
+
+DSML = Dialect(
+    "dsml",
+    [
+        *sections(("｜DSML｜function_calls", "｜DSML｜tool_calls"), invoke_xml("｜DSML｜")),
+        *sections(("｜DSML｜ calls",), invoke_xml("｜DSML｜ ")),
+    ],
+    stop=DEEPSEEK.stop,
+    skip_fences=False,
+)
+
+KIMI_CALL = NamedJsonCalls(
+    Opener(
+        "<|tool_call_begin|>",
+        "<|tool_call_argument_begin|>",
+        pattern=r"\s*(?P<id>(?:functions\.)?(?P<name>\w[\w./-]*):\d+)\s*",
+    ),
+    "<|tool_call_end|>",
+)
+KIMI_K2 = Dialect(
+    "kimi-k2",
+    [Section("<|tool_calls_section_begin|>", "<|tool_calls_section_end|>", KIMI_CALL), KIMI_CALL],
+    stop=["<|im_end|>"],
+    trim_before_calls=False,
+    skip_fences=False,
+)
+
+KIMI_K3 = Dialect(
+    "kimi-k3",
+    [
+        Section(
+            "<|open|>tools<|sep|>",
+            "<|close|>tools<|sep|>",
+            TaggedCalls(
+                Opener("<|open|>call", "<|sep|>", attribute="tool"),
+                "<|close|>call<|sep|>",
+                Opener("<|open|>argument", "<|sep|>", attribute="key", type_attribute="type"),
+                "<|close|>argument<|sep|>",
+            ),
+            NamedJsonCalls(
+                Opener("<|open|>call", '<|sep|><|open|>json type="object"<|sep|>', attribute="tool"),
+                "<|close|>json<|sep|><|close|>call<|sep|>",
+            ),
+        )
+    ],
+    reasoning=[("<|open|>think<|sep|>", "<|close|>think<|sep|>")],
+    stop=["<|end_of_msg|>"],
+    ignore=["<|open|>response<|sep|>", "<|close|>response<|sep|>", "<|close|>message<|sep|>"],
+    trim_before_calls=False,
+    skip_fences=False,
+)
+
+HARMONY = Dialect(
+    "harmony",
+    [HarmonyMessages()],
+    reasoning=[("<|channel|>analysis<|message|>", "<|end|>")],
+    stop=["<|end|>", "<|return|>", "<|call|>"],
+    separator="\n",
+    trim_before_calls=False,
+    skip_fences=False,
+)
+
+MISTRAL = Dialect(
+    "mistral",
+    [
+        JsonCalls("[TOOL_CALLS]"),
+        NamedJsonCalls(
+            Opener("[TOOL_CALLS]", pattern=rf"\s*{NAME}(?:\[CALL_ID\](?P<id>[\w-]+))?(?:\[ARGS\]\s*)?")
+        ),
+    ],
+    reasoning=[("[THINK]", "[/THINK]"), ("<think>", "</think>")],
+    stop=["</s>"],
+    trim_before_calls=False,
+    skip_fences=False,
+)
+
+LLAMA = Dialect(
+    "llama",
+    [
+        JsonCalls(),
+        PythonCalls(),
+        *(
+            form(start)
+            for start in ("<|python_tag|>", "<|python_start|>")
+            for form in (JsonCalls, PythonCalls)
+        ),
+        FUNCTION_WITH_JSON,
+    ],
+    reasoning=[],
+    stop=["<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|eot|>", "<|eom|>"],
+    ignore=["<|python_end|>"],
+    trim_before_calls=False,
+)
+
+GEMMA = Dialect(
+    "gemma4",
+    [BraceCalls(Opener("<|tool_call>", pattern=rf"\s*(?:call)?:{NAME}\s*"), "<tool_call|>", '<|"|>')],
+    reasoning=[("<|channel>thought", "<channel|>"), ("<|channel>", "<channel|>")],
+    stop=["<turn|>", "<|tool_response>", "<eos>"],
+    skip_fences=False,
+)
+
+ALL = (
+    *(HERMES, QWEN_XML, FUNCTION_XML, NEMOTRON, SEED_OSS, INVOKE, GLM, DEEPSEEK, DSML),
+    *(KIMI_K2, KIMI_K3, HARMONY, MISTRAL, LLAMA, GEMMA),
+)

@@ -1,0 +1,36 @@
+# Turns nested literals with bare keys into JSON text, as they arrive: Gemma's objects, Python's arguments.
+
+from sxml._text cimport Rope
+
+
+cdef class Transcoder:
+    cdef bint is_python  # otherwise a bare word is a string
+    cdef bint done
+    cdef str problem
+    cdef Rope output
+    cdef Rope word  # the bare key or value so far
+    cdef list closers  # of the open containers
+    cdef bint in_key
+    cdef bint has_item  # a string or container stands where the word would
+    cdef bint needs_comma
+
+    cdef Py_UCS4 quote  # of the open string, or 0
+    cdef int opening_quotes  # how many have been seen, while it may yet be three
+    cdef bint triple
+    cdef int closing_quotes
+    cdef str escape  # after the backslash; None outside an escape
+
+    cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int begin_string(self) except -1
+    cdef int write(self, str text) except -1
+    cdef str take(self)
+
+    cdef int _read_syntax(self, Py_UCS4 point) except -1
+    cdef bint _read_in_string(self, Py_UCS4 point) except -1
+    cdef bint _read_escape(self, Py_UCS4 point) except -1
+    cdef int _begin_item(self) except -1
+    cdef int _end_word(self) except -1
+    cdef bint _in_object(self) except -1
+
+
+cdef Transcoder new_transcoder(bint is_python)

@@ -1,0 +1,169 @@
+"""Nested literals to JSON. Only the syntax is changed: the JSON machine still judges the result."""
+
+cimport cython
+
+from sxml._text cimport Chars, PyUnicode_Substring, char_at, chars_of, is_space
+from sxml.messages.dialects.forms._json_text cimport escaped, quoted
+
+from sxml.messages.dialects.forms.schema_types import WORDS, loose_number
+
+cdef dict CLOSERS = {"{": "}", "[": "]", "(": ")"}
+cdef dict ESCAPES = dict(zip("\\'\"abfnrtv", "\\'\"\a\b\f\n\r\t\v")) | {"\n": ""}
+cdef str HEX_DIGITS = "0123456789abcdefABCDEF"
+cdef dict HEX_LENGTHS = {"x": 3, "u": 5, "U": 9}
+
+
+cdef Transcoder new_transcoder(bint is_python):
+    """It starts just after the bracket that opens the arguments."""
+    cdef Transcoder made = Transcoder.__new__(Transcoder)
+    made.is_python, made.closers, made.in_key = is_python, [")" if is_python else "}"], True
+    made.output, made.word = Rope.__new__(Rope), Rope.__new__(Rope)
+    made.write("{")
+    return made
+
+
+@cython.final
+cdef class Transcoder:
+    cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Returns the index reached: `end`, unless the arguments end first or prove broken."""
+        cdef Chars chars = chars_of(text)
+        cdef Py_ssize_t index = start, plain
+        cdef Py_UCS4 point
+        while index < end and not self.done and self.problem is None:
+            point = char_at(&chars, index)
+            if not self.quote:
+                if point in "{}[](),:=\"'":
+                    self._read_syntax(point)
+                elif self.word.chars.length or not is_space(point):
+                    self.word.append(text, index, index + 1)
+                index += 1
+            elif self.escape is not None:
+                index += self._read_escape(point)
+            elif self.opening_quotes or self.closing_quotes or point == self.quote or point == "\\":
+                index += self._read_in_string(point)
+            else:
+                plain = index
+                while index < end and char_at(&chars, index) != self.quote and char_at(&chars, index) != "\\":
+                    index += 1
+                self.write(escaped(PyUnicode_Substring(text, plain, index)))
+        return index
+
+    cdef int begin_string(self) except -1:
+        self._begin_item()
+        self.has_item = True
+        return self.write('"')
+
+    cdef int write(self, str text) except -1:
+        return self.output.append(text, 0, len(text))
+
+    cdef str take(self):
+        text = self.output.slice(0, self.output.chars.length)
+        self.output.drop_front(self.output.chars.length)
+        return text
+
+    cdef int _read_syntax(self, Py_UCS4 point) except -1:
+        cdef str mark = point, closer = self.closers[len(self.closers) - 1]
+        cdef bint in_word = self.word.chars.length > 0
+        if self.in_key and mark == ("=" if self.is_python and len(self.closers) == 1 else ":"):
+            if not in_word and not self.has_item:
+                self.problem = "a key is missing"
+            self._end_word()
+            self.in_key = self.has_item = False
+            self.write(": ")
+        elif mark == "," or mark == closer:
+            is_filled = in_word or self.has_item
+            if is_filled if self.in_key else self._in_object() and not is_filled:
+                self.problem = "an argument lacks its name or its value"
+                return 0
+            self._end_word()
+            self.needs_comma = mark == "," and (self.has_item or self.needs_comma)
+            if mark == closer:
+                self.write("}" if self._in_object() else "]")
+                self.closers.pop()
+                self.done = not self.closers
+            self.has_item, self.in_key = mark == closer, mark == "," and self._in_object()
+        elif point in "\"'" and not in_word:
+            self.begin_string()
+            self.quote, self.opening_quotes, self.triple = point, 1, False
+        elif mark in CLOSERS and not in_word and not self.in_key:
+            self._begin_item()
+            self.closers.append(CLOSERS[mark])
+            self.in_key = mark == "{"
+            self.write("{" if self.in_key else "[")
+        elif point in "}]" and not self.in_key:
+            self.problem = f"{mark!r} closes nothing"
+        else:
+            self.word.append(mark, 0, 1)
+        return 0
+
+    cdef bint _read_in_string(self, Py_UCS4 point) except -1:
+        """Quotes and backslashes. Returns whether the character is used up."""
+        cdef bint is_quote = point == self.quote
+        if self.opening_quotes:
+            if is_quote and self.opening_quotes == 1:
+                self.opening_quotes = 2
+                return True
+            if not is_quote and self.opening_quotes == 2:  # an empty string
+                self.quote = 0
+                self.write('"')
+            self.opening_quotes, self.triple = 0, is_quote
+            return is_quote
+        if is_quote:
+            self.closing_quotes += 1
+            if not self.triple or self.closing_quotes == 3:
+                self.quote = self.closing_quotes = 0
+                self.write('"')
+            return True
+        self.write(escaped(chr(self.quote) * self.closing_quotes))
+        self.closing_quotes = 0
+        if point == "\\":
+            self.escape = ""
+        return point == "\\"
+
+    cdef bint _read_escape(self, Py_UCS4 point) except -1:
+        """Python's escapes. An unknown one stays as written. Returns whether the character is used up."""
+        cdef str escape = self.escape + point
+        cdef bint is_octal = escape[0] in "01234567"
+        if escape in ESCAPES:
+            self.write(escaped(ESCAPES[escape]))
+        elif is_octal and point not in "01234567":
+            self.write(escaped(chr(int(self.escape, 8))))
+            self.escape = None
+            return False
+        elif not is_octal and escape not in HEX_LENGTHS and (not self.escape or point not in HEX_DIGITS):
+            self.write(escaped("\\" + self.escape))
+            self.escape = None
+            return False
+        elif len(escape) < HEX_LENGTHS.get(escape[0], 3):
+            self.escape = escape
+            return True
+        elif escape[0] == "u":  # as it is, so that the JSON machine joins a surrogate pair
+            self.write("\\" + escape)
+        else:
+            code = int(escape, 8) if is_octal else int(escape[1:], 16)
+            self.write(escaped(chr(code) if code <= 0x10FFFF else "\\" + escape))
+        self.escape = None
+        return True
+
+    cdef int _begin_item(self) except -1:
+        if self.has_item or self.word.chars.length:
+            self.problem = "a comma is missing"
+        if self.needs_comma:
+            self.write(", ")
+        self.needs_comma = False
+        return 0
+
+    cdef int _end_word(self) except -1:
+        if not self.word.chars.length:
+            return 0
+        word = self.word.slice(0, self.word.chars.length).rstrip()
+        self.word.drop_front(self.word.chars.length)
+        self._begin_item()
+        self.has_item = True
+        value = None if self.in_key else WORDS.get(word) or loose_number(word)
+        if value is None and self.is_python and not self.in_key:
+            self.problem = f"{word[:40]!r} is not a literal"
+        return self.write(value or quoted(word))
+
+    cdef bint _in_object(self) except -1:
+        return len(self.closers) == 1 or self.closers[len(self.closers) - 1] == "}"

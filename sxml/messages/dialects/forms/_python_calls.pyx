@@ -1,0 +1,154 @@
+"""Calls in Python's syntax: Llama 4's [name(key="text"), ...], and Llama 3's name.call(key="text")."""
+
+cimport cython
+
+from sxml._markers cimport Context
+from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.messages._assembler cimport PartialCall
+from sxml.messages.dialects._cursor cimport END, GOT, WAIT
+from sxml.messages.dialects.forms._base cimport (
+    DONE, GO_ON, LONGEST_HEAD, NOT_A_CALL, WAITING, Form, Reader, checked_marker, literals,
+)
+from sxml.messages.dialects.forms._literals cimport Transcoder, new_transcoder
+
+import re
+
+cdef object HEAD = re.compile(r"\s*([^\W\d][\w.-]*?)(?:\.call)?\((?=\s*(?:\)|\w+\s*=))").match
+
+cdef enum:
+    AT_START
+    IN_HEAD  # a name, its parenthesis, and enough to show that keyword arguments follow
+    IN_ARGUMENTS
+    AFTER_CALL
+    IN_JUNK
+
+
+@cython.final
+cdef class PythonCalls(Form):
+    """A list of calls, or after `start` also a single one. With no `start`, only where the message starts."""
+
+    cdef Context list_start, after_call
+
+    def __cinit__(self, start=None):
+        if start is None:
+            self.leads = ("[",)
+        else:
+            self.starts = (checked_marker("start", start),)
+        self.list_start, self.after_call = literals(["["]), literals([",", "]"])
+
+    cdef Reader reader(self):
+        cdef PythonReader reader = PythonReader.__new__(PythonReader)
+        reader.form, reader.listed = self, []
+        return reader
+
+
+@cython.final
+@cython.internal
+cdef class PythonReader(Reader):
+    """The list is one expression, so none of its calls is done before its closing bracket."""
+
+    cdef PythonCalls form
+    cdef int state
+    cdef bint in_list
+    cdef list listed
+    cdef Transcoder transcoder
+    cdef Py_ssize_t head_length
+
+    cdef int run(self) except -1:
+        cdef int result = GO_ON
+        while result == GO_ON:
+            if self.state == IN_ARGUMENTS:
+                result = self._read_arguments()
+            elif self.state == IN_HEAD:
+                result = self._read_head()
+            elif self.state == IN_JUNK:
+                result = self._read_junk()
+            else:
+                result = self._read_punctuation()
+        return result
+
+    cdef int _read_punctuation(self) except -1:
+        cdef int step
+        if self.state == AT_START and self.form.leads:
+            self.in_list, self.state = True, IN_HEAD
+            return GO_ON
+        step = self.cursor.expect(self.form.list_start if self.state == AT_START else self.form.after_call)
+        if step == WAIT:
+            return WAITING
+        if step == GOT:
+            self.cursor.accept()
+            if self.cursor.marker.literal == "]":
+                return self._close_all()
+        if step == GOT or self.state == AT_START:
+            self.in_list, self.state = step == GOT, IN_HEAD
+        elif step == END:
+            return self._close_all() if self.cursor.stopped else self._cut_all()
+        else:
+            self.state = IN_JUNK
+        return GO_ON
+
+    cdef int _read_head(self) except -1:
+        cdef Py_ssize_t start = self.cursor.position
+        cdef Py_ssize_t end = min(self.cursor.tokenizer.total, start + LONGEST_HEAD)
+        cdef str head = self.cursor.tokenizer.slice(start, end)
+        cdef Chars chars = chars_of(head)
+        cdef Py_UCS4 point = 0
+        while self.head_length < chars.length:
+            point = char_at(&chars, self.head_length)
+            if not point.isalnum() and not is_space(point) and point not in "_.-(":
+                break
+            self.head_length += 1
+        if self.head_length == chars.length < LONGEST_HEAD:
+            if not self.cursor.tokenizer.window.final:
+                return WAITING
+            if self.listed or (self.form.starts and not self.cursor.stopped):
+                return self._cut_all()
+        match, tools, self.head_length = HEAD(head), self.cursor.assembler.tools, 0
+        if not self.listed and (match is None or (self.form.leads and tools and match[1] not in tools)):
+            return NOT_A_CALL
+        if match is None:
+            self.state = AFTER_CALL if head.lstrip().startswith("]") else IN_JUNK
+            return GO_ON
+        self.open_call(match[1], None)
+        self.listed.append(self.call)
+        self.cursor.move_to(start + match.end())
+        self.transcoder, self.state = new_transcoder(True), IN_ARGUMENTS
+        return GO_ON
+
+    cdef int _read_arguments(self) except -1:
+        cdef Py_ssize_t start, end, index
+        text = self.cursor.rest(&start, &end)
+        index = self.transcoder.feed(text, start, end)
+        self.cursor.move_to(self.cursor.position + index - start)
+        self.cursor.assembler.add_arguments(self.call, self.transcoder.take())
+        if self.transcoder.problem is not None:
+            self.state = IN_JUNK
+        elif self.transcoder.done:
+            if not self.in_list:
+                return self._close_all()
+            self.state = AFTER_CALL
+        elif self.cursor.position == self.cursor.tokenizer.total:
+            return self._cut_all() if self.cursor.tokenizer.window.final else WAITING
+        return GO_ON
+
+    cdef int _read_junk(self) except -1:
+        """There is no telling where broken Python ends, so it runs to the end of the message."""
+        cdef int step = self.cursor.scan(self.cursor.stops)
+        self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
+        if step == WAIT:
+            return WAITING
+        self.cursor.move_to(self.cursor.marker_start)
+        for self.call in self.listed:
+            self.reject(f"the calls are not Python literals: {self.transcoder.problem or 'one is malformed'}")
+        return DONE
+
+    cdef int _close_all(self) except -1:
+        for self.call in self.listed:
+            self.close_call()
+        return DONE
+
+    cdef int _cut_all(self) except -1:
+        cdef PartialCall call
+        for call in self.listed:
+            self.cursor.assembler.cut_call(call)
+        return self.cut()

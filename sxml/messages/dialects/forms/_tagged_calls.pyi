@@ -1,0 +1,17 @@
+from typing import Literal, Self, final
+
+from sxml.messages.dialects.forms._base import Form
+from sxml.messages.dialects.forms.opener import Opener
+
+@final
+class TaggedCalls(Form):
+    def __new__(
+        cls,
+        call: Opener,
+        call_end: str,
+        parameter: Opener,
+        parameter_end: str,
+        *,
+        trim: Literal[False, "newline", "paired"] = False,
+        outer_end: str | None = None,
+    ) -> Self: ...

@@ -1,0 +1,58 @@
+"""The ways to read a model's text in a dialect: piece by piece, whole, or behind `read_stream`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
+from sxml.messages.dialects._markup import MarkupReader
+from sxml.messages.dialects._parser import MessageProcessor
+from sxml.messages.dialects.dialect import Dialect
+from sxml.messages.dialects.lookup import dialect_for
+from sxml.messages.message import Message
+
+
+class MessageParser(MessageProcessor):
+    """Reads one reply. `tools` give the arguments their types; `prompt` tells whether reasoning is open."""
+
+    __slots__ = ("dialect",)
+
+    def __init__(
+        self,
+        dialect: str | Dialect,
+        tools: Iterable[Any] | None = None,
+        prompt: str | None = None,
+        *,
+        max_size: int = MAX_SIZE,
+        max_calls: int = MAX_CALLS,
+    ) -> None:
+        self.dialect = dialect_for(dialect)
+        assembler = Assembler(tools, max_size, max_calls)
+        self._set_up(assembler, self.dialect._reader(assembler, prompt))
+
+    def __repr__(self) -> str:
+        return f"<MessageParser for {getattr(self, 'dialect', None)!r}>"
+
+
+def parse_message(
+    text: str | bytes,
+    dialect: str | Dialect,
+    *,
+    tools: Iterable[Any] | None = None,
+    prompt: str | None = None,
+    finish_reason: str | None = None,
+    max_size: int = MAX_SIZE,
+    max_calls: int = MAX_CALLS,
+) -> Message:
+    """Read a finished text. With no `prompt`, the text itself shows whether it starts inside reasoning."""
+    assembler, parser = Assembler(tools, max_size, max_calls), MessageProcessor()
+    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, whole_text=True))
+    parser.write(text)
+    parser.end(finish_reason)
+    return parser.message
+
+
+def markup_reader(dialect: str | Dialect, assembler: Assembler, prompt: str | None) -> MarkupReader:
+    """What `read_stream` sends a provider's content through."""
+    return dialect_for(dialect)._reader(assembler, prompt)
