@@ -41,7 +41,8 @@ class _Container:
         self.own_loc = loc
         self.loc = loc  # of its parts, which for Pydantic includes a union's tag
         self.keys: dict[str, str] = {}  # the key that gave each field its value
-        self.failed = self.has_tag = False
+        self.failed: set[str | int] = set()  # the keys whose values have errors
+        self.has_tag = False
         self.skipped = False  # a part could not be judged alone
         self.revalidated = False  # a part was validated a second time, for a rule
         self.inside: Shape | None = None  # names the parts; None if they cannot be judged alone
@@ -74,7 +75,7 @@ class FieldChecker:
             try:
                 shape.validator.validate_json(to_json(value))
             except self._invalid as error:
-                self._report(errors_of(error, (*parent.loc, key)))
+                self._report(key, errors_of(error, (*parent.loc, key)))
         else:
             self._refuse_extra(parent, key, value)
         return None
@@ -110,7 +111,8 @@ class FieldChecker:
         """The tag of a tagged union has arrived, so the fields after it can be judged."""
         member = union.by_tag.get(tag) if isinstance(tag, str) else None
         if container.has_tag:  # a second one: leave it to the union
-            self._retract(container)
+            for key in list(container.failed):
+                self._retract(container, key)
             container.inside, container.loc = None, container.own_loc
         elif member is not None and member.kind == "record" and not member.rewrites:
             container.inside, container.loc = member, (*container.loc, tag)
@@ -118,10 +120,12 @@ class FieldChecker:
 
     def _close(self, container: _Container, value: Any) -> None:
         shape, inside, parent = container.shape, container.inside, self._open[-1]
-        parent.failed |= container.failed
+        key = container.own_loc[-1]
+        if container.failed:
+            parent.failed.add(key)
         parent.revalidated |= container.revalidated
         if shape is None:
-            return self._refuse_extra(parent, container.own_loc[-1], value)
+            return self._refuse_extra(parent, key, value)
         loc = container.own_loc
         try:
             if inside is None:
@@ -136,7 +140,7 @@ class FieldChecker:
                 loc = container.loc
                 self._check_outline(inside, value)
         except self._invalid as error:
-            self._report(errors_of(error, loc))
+            self._report(key, errors_of(error, loc))
         return None
 
     @staticmethod
@@ -154,19 +158,17 @@ class FieldChecker:
             return
         if all(field.name != key for field in inside.fields):  # Pydantic's versions differ on an unused name
             self._retract(parent, key)
-            message = "Extra inputs are not permitted"
-            self._report(
-                [{"type": "extra_forbidden", "loc": (*parent.loc, key), "msg": message, "input": value}]
-            )
+            error = {"type": "extra_forbidden", "loc": (*parent.loc, key), "input": value}
+            self._report(key, [error | {"msg": "Extra inputs are not permitted"}])
 
-    def _report(self, errors: list[FieldError]) -> None:
-        self._open[-1].failed = True
+    def _report(self, key: str | int, errors: list[FieldError]) -> None:
+        self._open[-1].failed.add(key)
         if room := MAX_EARLY_ERRORS - len(self.errors):
             self.errors += tuple(errors[:room])
 
-    def _retract(self, container: _Container, *key: str | int) -> None:
+    def _retract(self, container: _Container, key: str | int) -> None:
         """A repeated key replaces its value, and with it that value's errors."""
-        if container.failed:
-            loc = (*container.loc, *key)
-            kept = tuple(error for error in self.errors if error["loc"][: len(loc)] != loc)
-            self.errors = kept if len(kept) < len(self.errors) else self.errors
+        if key in container.failed:
+            container.failed.remove(key)
+            loc = (*container.loc, key)
+            self.errors = tuple(error for error in self.errors if error["loc"][: len(loc)] != loc)

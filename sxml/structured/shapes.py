@@ -49,11 +49,11 @@ def adapter_of(model: Any) -> Any:
         hash(model)
     except TypeError:
         return pydantic.TypeAdapter(model)
-    return _cached_adapter(model)
+    return _cached_adapter(model, repr(model))  # unions are equal in any order, but do not validate alike
 
 
 @lru_cache(maxsize=256)
-def _cached_adapter(model: Any) -> Any:
+def _cached_adapter(model: Any, spelling: str) -> Any:
     if hasattr(model, "model_rebuild"):
         model.model_rebuild()  # raises if a forward reference is still undefined
     adapter = require("pydantic").TypeAdapter(model)

@@ -195,3 +195,22 @@ def test_async():
     asyncio.run(main())
     with pytest.raises(TypeError, match="async for"):
         list(stream_object(source(), Person))
+
+
+def test_the_dialect_and_prompt_are_passed_on(monkeypatch):
+    given = []
+
+    def spy(response, *options, **more):
+        given.append(options)
+        return read_stream(response)
+
+    monkeypatch.setattr("sxml.structured.stream.read_stream", spy)
+    assert last([GOOD], dialect="qwen", tools=[Person], prompt="<think>").object == ADA
+    assert given == [("qwen", [Person], "<think>")]
+
+
+def test_unions_in_another_order_are_another_model():
+    assert [type(last(['["1"]'], list[union]).object[0]) for union in (int | float, float | int)] == [
+        int,
+        float,
+    ]
