@@ -1,27 +1,116 @@
-"""Parse the tags, JSON and tool calls in language model output, as it streams."""
+"""Parse the tags, JSON and tool calls in language model output, as it streams.
+
+Each part loads when one of its names is first used.
+"""
 
 from importlib import import_module
 
-_LAZY = {
-    "sxml.errors": "SxmlError ParseError IncompleteError LimitError",
-    "sxml._events": "Event ParseResult",
-    "sxml._updates": "Delta Patch KEEP",
-    "sxml.tag": "Tag",
-    "sxml.config": "SxmlConfig parse",
-    "sxml.parser": "SxmlParser",
-    "sxml.sinks": "Sink PatchSink CallbackSink ListSink",
-    "sxml.json": "JsonParser JsonPath parse_json",
-    "sxml.messages": "Message MessageDelta MessageStream ToolCall InvalidCall "
-    "ProviderError read_stream iter_sse",
-    "sxml.messages.dialects": "MessageParser Dialect dialect_for parse_message",
-    "sxml.structured": "Partial GenerationError stream_object generate agenerate "
-    "response_format tool_definition",
-}
-_HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
+TYPE_CHECKING = False  # `typing` alone would take most of this module's import time
+if TYPE_CHECKING:
+    from sxml._events import Event, ParseResult
+    from sxml._updates import KEEP, Delta, Patch
+    from sxml.config import SxmlConfig, parse
+    from sxml.errors import IncompleteError, LimitError, ParseError, SxmlError
+    from sxml.json import JsonParser, JsonPath, parse_json
+    from sxml.messages import (
+        InvalidCall,
+        Message,
+        MessageDelta,
+        MessageStream,
+        PartialCall,
+        ProviderError,
+        ToolCall,
+        iter_sse,
+        read_stream,
+    )
+    from sxml.messages.dialects import Dialect, MessageParser, dialect_for, parse_message
+    from sxml.parser import SxmlParser
+    from sxml.sinks import CallbackSink, ListSink, PatchSink, Sink
+    from sxml.structured import (
+        Attempt,
+        Generation,
+        GenerationError,
+        Partial,
+        agenerate,
+        generate,
+        response_format,
+        stream_object,
+        tool_definition,
+    )
+    from sxml.tag import Tag
 
+__all__ = [
+    "KEEP",
+    "Attempt",
+    "CallbackSink",
+    "Delta",
+    "Dialect",
+    "Event",
+    "Generation",
+    "GenerationError",
+    "IncompleteError",
+    "InvalidCall",
+    "JsonParser",
+    "JsonPath",
+    "LimitError",
+    "ListSink",
+    "Message",
+    "MessageDelta",
+    "MessageParser",
+    "MessageStream",
+    "ParseError",
+    "ParseResult",
+    "Partial",
+    "PartialCall",
+    "Patch",
+    "PatchSink",
+    "ProviderError",
+    "Sink",
+    "SxmlConfig",
+    "SxmlError",
+    "SxmlParser",
+    "Tag",
+    "ToolCall",
+    "agenerate",
+    "dialect_for",
+    "generate",
+    "iter_sse",
+    "parse",
+    "parse_json",
+    "parse_message",
+    "read_stream",
+    "response_format",
+    "stream_object",
+    "tool_definition",
+]
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+# Searched in this order, which is also from the quickest to import to the slowest.
+_PARTS = (
+    "errors",
+    "json",
+    "tag",
+    "_events",
+    "_updates",
+    "config",
+    "sinks",
+    "parser",
+    "messages",
+    "messages.dialects",
+    "structured",
+)
+_SUBPACKAGES = ("batch", "json", "messages", "sinks", "structured")
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBPACKAGES:
+            return import_module(f"sxml.{name}")
+        if name in __all__:
+            for part in _PARTS:
+                if hasattr(module := import_module(f"sxml.{part}"), name):
+                    globals()[name] = getattr(module, name)
+                    return globals()[name]
         raise AttributeError(f"module 'sxml' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

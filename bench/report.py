@@ -1,0 +1,119 @@
+"""Turn one run of the benchmarks into the table of ratios and the README's chart.
+
+usage: python -m bench.report RESULTS.json [DOCS_FOLDER]
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# The chart's bars: the work, our contender in it, and a label.
+HEADLINES = (
+    ("Stream tags", "sxml on_delta", "Stream tags, per token"),
+    ("Parse a finished text", "sxml config.parse", "Parse a finished text"),
+)
+
+
+@dataclass
+class Result:
+    work: str
+    contender: str
+    seconds: float  # for one unit, in the fastest round
+    unit: str
+    goal: float | None
+    notes: dict[str, Any]
+
+
+@dataclass
+class Row:
+    ours: Result
+    peers: list[Result]  # the fastest first
+
+    @property
+    def ratio(self) -> float:
+        return self.peers[0].seconds / self.ours.seconds
+
+    def cells(self) -> list[str]:
+        ours, ratio, goal = self.ours, "", ""
+        if self.peers:
+            ratio = f"{self.ratio:.2f}x" if self.ratio < 10 else f"{self.ratio:.0f}x"
+            if ours.goal:
+                goal = f"{ours.goal:g}x" + ("" if self.ratio >= ours.goal else ", missed")
+        work = ours.work + (f" ({how})" if (how := ours.contender.removeprefix("sxml").strip(" ,")) else "")
+        unit = "" if ours.unit == "run" else f" a {ours.unit}".replace(" a e", " an e")
+        peers = "; ".join(f"{peer.contender} {duration(peer.seconds)}{notes(peer)}" for peer in self.peers)
+        return [work, duration(ours.seconds) + unit + notes(ours), peers, ratio, goal]
+
+
+def duration(seconds: float) -> str:
+    scale, unit = next((s for s in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if seconds * s[0] >= 1), (1e9, "ns"))
+    return f"{seconds * scale:.3g} {unit}" if seconds * scale < 999 else f"{seconds * scale:.0f} {unit}"
+
+
+def notes(result: Result) -> str:
+    return (
+        f" ({'; '.join(f'{name}: {value}' for name, value in result.notes.items())})" if result.notes else ""
+    )
+
+
+def read_rows(benchmarks: list[dict[str, Any]]) -> list[Row]:
+    results = []
+    for benchmark in benchmarks:
+        info = benchmark["extra_info"]
+        seconds = benchmark["stats"]["min"] / info["count"]
+        results.append(
+            Result(benchmark["group"], info["contender"], seconds, info["unit"], info["goal"], info["notes"])
+        )
+    peers = sorted((r for r in results if not r.contender.startswith("sxml")), key=lambda r: r.seconds)
+    ours = [result for result in results if result.contender.startswith("sxml")]
+    rows = [Row(result, [peer for peer in peers if peer.work == result.work]) for result in ours]
+    return sorted(rows, key=lambda row: not (row.ours.goal and row.peers))
+
+
+def table(rows: list[Row]) -> str:
+    lines = [["Work", "sxml", "Peers", "Ratio", "Goal"], ["---"] * 5, *(row.cells() for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def draw_chart(rows: list[Row], path: Path) -> None:
+    from matplotlib import rcParams
+    from matplotlib.figure import Figure
+
+    found = {(row.ours.work, row.ours.contender): row for row in rows}
+    bars = [(label, found[work, contender]) for work, contender, label in HEADLINES]
+    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sxml", "font.size": 10})
+    figure = Figure(figsize=(8, 0.42 * len(bars) + 0.9), layout="constrained")
+    axes = figure.subplots()
+    ratios = [row.ratio for _, row in bars]
+    drawn = axes.barh([label for label, _ in bars], [ratio - 1 for ratio in ratios], left=1, color="#2f6fdb")
+    axes.bar_label(drawn, [f"{row.ratio:.1f}x {row.peers[0].contender}" for _, row in bars], padding=4)
+    axes.set(xscale="log", xlim=(1, max(ratios) * 6), xlabel="times as fast as the fastest peer (log scale)")
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+
+
+def main(results: str, docs: str | None = None) -> None:
+    run = json.loads(Path(results).read_text("utf-8"))
+    rows, machine = read_rows(run["benchmarks"]), run["machine_info"]
+    cpu = machine["cpu"]
+    text = (
+        f"{cpu['brand_raw']}, {cpu['count']} cores, {machine['system']}, CPython {machine['python_version']}."
+        f"\n\n{table(rows)}"
+    )
+    print(text)
+    if docs is not None:
+        page = Path(docs, "performance.md")
+        marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
+        page.write_text(marked.sub(lambda _: text + "\n", page.read_text("utf-8")), "utf-8")
+        draw_chart(rows, Path(docs, "speed.svg"))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
