@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import socket
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import suppress
 from contextvars import copy_context
@@ -30,7 +29,6 @@ class Request:
         self._send = send
         self._options = options
         self._stream: MessageStream | None = None
-        self._response: Any = None
         self._abandoned = False
 
     def read(self, timeout: float | None) -> Generator[MessageDelta | Ending]:
@@ -59,12 +57,12 @@ class Request:
     def _read(self) -> Generator[MessageDelta | Ending]:
         response = None
         try:
-            response = self._response = self._send()
+            response = self._send()
             if inspect.iscoroutine(response):
                 response.close()
                 raise TypeError("the call is asynchronous: use `await agenerate(...)`")
             if hasattr(response, "__enter__") and not any(hasattr(response, name) for name in _BODY_METHODS):
-                response = _Manager(response, self._entered)
+                response = _Manager(response, lambda: self._abandoned)
             self._stream = read_stream(response, **self._options)
             with self._stream as stream:
                 if not self._abandoned:
@@ -107,16 +105,10 @@ class Request:
             if not isinstance(item, Ending):
                 self._abandon()
 
-    def _entered(self, response: Any) -> bool:
-        self._response = response
-        return not self._abandoned
-
     def _abandon(self) -> None:
         self._abandoned = True
         if (stream := self._stream) is not None:
-            closer = Thread(
-                target=_force_close, args=(stream, self._response), name="sxml-close", daemon=True
-            )
+            closer = Thread(target=_close_quietly, args=(stream,), name="sxml-close", daemon=True)
             closer.start()
             closer.join(_CLOSE_WAIT)
 
@@ -124,12 +116,12 @@ class Request:
 class _Manager:
     """An SDK's `stream()` sends its request on entry, and the response may come when nobody waits for it."""
 
-    def __init__(self, manager: Any, is_wanted: Callable[[Any], bool]) -> None:
-        self._manager, self._is_wanted = manager, is_wanted
+    def __init__(self, manager: Any, is_abandoned: Callable[[], bool]) -> None:
+        self._manager, self._is_abandoned = manager, is_abandoned
 
     def __enter__(self) -> Any:
         response = self._manager.__enter__()
-        if not self._is_wanted(response):
+        if self._is_abandoned():
             self.__exit__(None, None, None)
             raise TimeoutError
         return response
@@ -138,18 +130,6 @@ class _Manager:
         self._manager.__exit__(*exception)
 
 
-def _force_close(stream: MessageStream, response: Any) -> None:
-    """Closing a socket neither wakes its reader nor tells the server. Shutting it down does both."""
-    for name in ("http_response", "response", "_response"):  # where the SDKs keep the HTTP response
-        response = getattr(response, name, response)
-    with suppress(AttributeError, KeyError, OSError, RuntimeError, ValueError):
-        if hasattr(response, "extensions"):  # httpx; under HTTP/2 other requests share the socket
-            if not response.is_closed and response.http_version != "HTTP/2":
-                connection = response.extensions["network_stream"].get_extra_info("socket")
-                socket.socket.shutdown(connection, socket.SHUT_RDWR)
-        elif hasattr(response, "iter_content"):  # requests
-            response.raw.shutdown()
-        else:  # urllib
-            response.fp.raw._sock.shutdown(socket.SHUT_RDWR)
+def _close_quietly(stream: MessageStream) -> None:
     with suppress(Exception):  # the attempt has failed already, and for a better reason
         stream.close()

@@ -197,16 +197,16 @@ def test_async():
         list(stream_object(source(), Person))
 
 
-def test_the_dialect_and_prompt_are_passed_on(monkeypatch):
-    given = []
-
-    def spy(response, *options, **more):
-        given.append(options)
-        return read_stream(response)
-
-    monkeypatch.setattr("sxml.structured.stream.read_stream", spy)
-    assert last([GOOD], dialect="qwen", tools=[Person], prompt="<think>").object == ADA
-    assert given == [("qwen", [Person], "<think>")]
+def test_a_call_in_a_dialect_after_reasoning_that_the_prompt_opened():
+    text = f'{DRAFT}</think>Here.<tool_call>\n{{"name": "Person", "arguments": {GOOD}}}\n</tool_call>'
+    options = {"dialect": "hermes", "prompt": "<think>", "tools": [Person]}
+    partials = list(stream_object(list(text), Person, **options))
+    assert partials[-1].object == ADA
+    assert {"name": "Ad"} in [partial.value for partial in partials]
+    assert "Draft" not in repr(partials)
+    assert last(chat(text[:-14], "length"), **options).object is None
+    assert last(list(f"{DRAFT}</think>{GOOD}"), **options).object == ADA
+    assert last(list(DRAFT), **options).object is None
 
 
 def test_unions_in_another_order_are_another_model():
