@@ -1,3 +1,4 @@
+# cython: autotestdict=False
 """Holds what a library has decoded to the limits of our own parser."""
 
 from cpython.dict cimport PyDict_Next

@@ -1,4 +1,4 @@
-# cython: binding=False
+# cython: binding=False, autotestdict=False
 """JsonParser: the machine, with prose around its value, subscribers, and guards against misuse."""
 
 cimport cython
@@ -50,7 +50,10 @@ cdef enum Status:
 
 
 cdef class JsonParser(Machine):
-    """Parses one JSON value as it streams. `value` is the value so far: live, not a copy.
+    """JsonParser(*, strict=False, partial_numbers=False, max_depth=512, max_size=67108864, max_digits=4300)
+--
+
+    Parses one JSON value as it streams. `value` is the value so far: live, not a copy.
 
     By default it accepts raw line breaks in strings, unknown escapes, trailing commas, and prose or a
     fence around the value. `strict=True` is RFC 8259. `partial_numbers=True` shows unfinished numbers.

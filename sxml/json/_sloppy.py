@@ -16,18 +16,19 @@ from sxml.errors import IncompleteError, LimitError
 from sxml.json._parser import MAX_DEPTH, JsonParser
 from sxml.json.paths import double_quoted
 
+# Groups repeat as (?>...*), because a possessive group can match wrongly before Python 3.11.5.
 _TOKEN = re.compile(
     r"""
-    (?: \s++ | (?<![a-z]:)//[^\n\r]*+ | \#(?!\S)[^\n\r]*+ | /\*.*?(?:\*/|\Z) )*+
+    (?>(?: \s++ | (?<![a-z]:)//[^\n\r]*+ | \#(?!\S)[^\n\r]*+ | /\*.*?(?:\*/|\Z) )*)
     (?: (?P<mark> [{}\[\],:] )
       | (?P<string>
             # Unescaped quotes are content where they pair up around a word, or stand inside one.
-            (?: " (?: [^"\\]++ | \\. | "(?![\s,:\]}"]|/[/*]|\#\s|\w++\s*+:|\Z) [^"\\\n]*+ (?:"|\Z) )*+
-              | ' (?: [^'\\]++ | \\. | (?<=\w)'(?=[^\W\d]++(?!\s*+:)) )*+
-              | “ (?: [^”\\]++ | \\. )*+
+            (?: " (?>(?: [^"\\]++ | \\. | "(?![\s,:\]}"]|/[/*]|\#\s|\w++\s*+:|\Z) [^"\\\n]*+ (?:"|\Z) )*)
+              | ' (?>(?: [^'\\]++ | \\. | (?<=\w)'(?=[^\W\d]++(?!\s*+:)) )*)
+              | “ (?>(?: [^”\\]++ | \\. )*)
             ) (?: (?P<closer>["'”]) | \\?\Z ) )
       | (?P<stop> ``` | \Z )
-      | (?P<word> (?: [^\s{}\[\],:"/] | /(?![/*]) )++ | . )
+      | (?P<word> (?>(?: [^\s{}\[\],:"/] | /(?![/*]) )+) | . )
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -46,7 +47,12 @@ _LITERALS = {
 
 
 class BeyondRepair(Exception):
-    """Any value would be a guess."""
+    """Any value would be a guess, from this token on."""
+
+    def __init__(self, token: re.Match[str]) -> None:
+        kind = token.lastgroup or 0
+        super().__init__(f"the JSON cannot be repaired without a guess at {token[kind][:20]!r}")
+        self.offset = token.start(kind)
 
 
 @dataclass
@@ -97,20 +103,29 @@ def repair(found: Bracketed) -> Any:
             outline.append(token["mark"])
             continue
         if not tokens[position - 1]["mark"] and token.start(token.lastgroup or 0) == token.start():
-            raise BeyondRepair  # with nothing between them, two scalars are one with broken quotes
+            raise BeyondRepair(token)  # with nothing between them, two scalars are one with broken quotes
         is_key = position + 1 < len(tokens) and tokens[position + 1]["mark"] == ":"
         outline.append(f'"{len(scalars)}"')
-        scalars.append(
-            _spell_word(word, is_key) if (word := token["word"]) else _spell_string(token, is_python)
-        )
+        scalars.append(_spell_word(token, is_key) if token["word"] else _spell_string(token, is_python))
     outline += reversed(found.closers)
     try:
         shape = json_repair.loads(" ".join(outline))
     except (RecursionError, ValueError):
         raise _too_deep(found.start, "to repair") from None
-    if json.dumps(shape, separators=("", ":")) != "".join(outline).replace(",", ""):
-        raise BeyondRepair
+    kept, written = json.dumps(shape, separators=("", ":")), "".join(outline).replace(",", "")
+    if kept != written:
+        raise BeyondRepair(tokens[min(_first_difference(outline, kept), len(tokens) - 1)])
     return _fill(shape, _read_scalars(scalars, found.start))
+
+
+def _first_difference(outline: list[str], kept: str) -> int:
+    length = 0
+    for position, piece in enumerate(outline):
+        if piece != ",":
+            if not kept.startswith(piece, length):
+                return position
+            length += len(piece)
+    return len(outline)
 
 
 def check_depth(found: Bracketed) -> None:
@@ -138,7 +153,7 @@ def _spell_string(token: re.Match[str], is_python: bool) -> str:
     """The string in JSON's spelling. One that is cut gets no closing quote."""
     quote, body = token["string"][0], token["string"][1 : -1 if token["closer"] else None]
     if quote == '"' and _SWALLOWED_MEMBER.search(body):
-        raise BeyondRepair
+        raise BeyondRepair(token)
     if quote == '"' and not is_python:
         spelled = '"' + re.sub(r'(?s)(\\.)|"', lambda match: match[1] or '\\"', body) + '"'
     else:
@@ -151,7 +166,8 @@ def _spell_escape(escape: re.Match[str]) -> str:
     return json.dumps(chr(int(code, 16)))[1:-1] if code else escape[0]
 
 
-def _spell_word(word: str, is_key: bool) -> str:
+def _spell_word(token: re.Match[str], is_key: bool) -> str:
+    word = token["word"]
     if is_key and _BARE_KEY.fullmatch(word):
         return f'"{word}"'
     if not is_key and word in _LITERALS:
@@ -159,7 +175,7 @@ def _spell_word(word: str, is_key: bool) -> str:
     if not is_key and (number := _NUMBER.fullmatch(word)):
         minus, whole, fraction, exponent = number.groups("")
         return minus + (whole or "0") + (f".{fraction or 0}" if "." in word else "") + exponent
-    raise BeyondRepair
+    raise BeyondRepair(token)
 
 
 def _read_scalars(scalars: list[str], offset: int) -> list[Any]:

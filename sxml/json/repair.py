@@ -18,7 +18,7 @@ _LABEL = r"\s*+(?:\[(?!(?i:true|false|null|none|nan)\b)[^\W\d][\w .-]*+\]|\{\w++
 _CONTINUATION = r"""(?x)
     ["'] [^\]}]*+ [\]}]                                         # the closer was inside a string
   | [\s\]}]*+ (?:,\s*+)? (?:"[^"\n]*+"|'[^'\n]*+') \s*+ :       # more members follow
-  | [\s\]}]*+ , \s*+ (?:\w++:\s*+\d | (?:\w++:\s*+)? ["'{\[])   # or more items
+  | [\s\]}]*+ , \s*+ (?:\w++:\s*+["'{\[\d] | [{\[] | ["'][^\]}]*+\])   # or more items
 """
 _SECOND_VALUE = r"[\s\]}]*+[{\[]"
 
@@ -130,7 +130,7 @@ def _repair(text: str, start: int | None, fault: ParseError | None) -> tuple[Any
     from sxml.json._sloppy import BeyondRepair, check_depth, read_brackets, repair
 
     opener, sloppy_start, position = re.compile(r"[{\[]"), re.compile(_SLOPPY_START), 0
-    first_refused = None
+    refusal = None
     while (bracket := opener.search(text, position)) and (start is None or bracket.start() <= start):
         found = read_brackets(text, bracket.start())
         position = found.end
@@ -142,20 +142,21 @@ def _repair(text: str, start: int | None, fault: ParseError | None) -> tuple[Any
         check_depth(found)
         try:
             value = repair(found)
-        except BeyondRepair:
+        except BeyondRepair as error:
             value = fault.partial if fault else None
             if not found.is_cut:
-                first_refused = first_refused or found
+                refusal = error if holds_start else refusal or error
                 continue
         if found.is_cut:
             problem = f"the JSON value is cut off (at offset {len(text)})"
             raise IncompleteError(problem, "incomplete_json", len(text), partial=value)
         return value, found.end
-    if fault and fault.kind != "no_json":
+    # The parser's own error says more, unless it stopped earlier, at something that repair can read.
+    if fault and fault.kind != "no_json" and not (refusal and refusal.offset > (fault.offset or 0)):
         raise fault
-    if first_refused:
-        problem = f"the JSON is broken beyond repair (in the value at offset {first_refused.start})"
-        raise ParseError(problem, "invalid_json", first_refused.start)
+    if refusal:
+        problem, partial = f"{refusal} (at offset {refusal.offset})", fault.partial if fault else None
+        raise ParseError(problem, "invalid_json", refusal.offset, partial=partial)
     if fault:
         raise _no_json(fault)
     return None

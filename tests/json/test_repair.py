@@ -37,6 +37,7 @@ REPAIRED = [
     ('[Note] {"a": 1}', {"a": 1}),
     ('Answer [see {"a": 1}]', {"a": 1}),
     ('{"a": 1}}', {"a": 1}),
+    ('So {"a": 1}, "as asked".', {"a": 1}),
     ("""'{"a": 1}'""", {"a": 1}),
     ('{"a": "x\ny",}', {"a": "x\ny"}),
     ("\ufeff{'a': 1}", {"a": 1}),
@@ -145,6 +146,14 @@ def test_python_reprs_come_back_whole_and_none_of_their_prefixes_does(prose):
         for cut in range(len(prose) + 2, min(len(text), 300)):
             with pytest.raises(IncompleteError):
                 parse_json(text[:cut])
+
+
+def test_a_refusal_points_past_what_could_be_repaired():
+    with pytest.raises(ParseError, match="guess at 'NaN'") as caught:
+        parse_json("{'a': 1, 'b': NaN}")
+    assert caught.value.offset == 14
+    with pytest.raises(ParseError, match="guess at '}'"):
+        parse_json("{'a': 1, 'b': }")
 
 
 def test_two_values_are_not_the_arguments_of_one_call():
