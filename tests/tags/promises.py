@@ -135,7 +135,7 @@ class PatchReader:
         patch.apply(self.events)
         self.errors += patch.errors
         shown = _events_of(patch)
-        self.snapshots += zip(shown, _fixed_parts(shown), strict=True)
+        self.snapshots += zip(shown, trees(shown), strict=True)
         self.unread += _events_of(unread)
         for compact, client in self.clients.items():
             apply_as_client(client, deepcopy(patch.to_dict(compact=compact)))
@@ -150,8 +150,8 @@ class PatchReader:
             pass
         assert list(map(fault, self.errors)) == list(map(fault, parsed.errors))
         assert list(map(fault, self.parser.errors)) == list(map(fault, parsed.errors))
-        assert _fixed_parts(event for event, _ in self.snapshots) == [then for _, then in self.snapshots]
-        assert _fixed_parts(self.unread) == [then for _, then in self.snapshots]
+        assert trees(event for event, _ in self.snapshots) == [then for _, then in self.snapshots]
+        assert trees(self.unread) == [then for _, then in self.snapshots]
         for event, _ in self.snapshots:
             assert not event.is_text or text[event.start : event.end] == event.content != ""
         for length, then in self.confirmed:
@@ -175,17 +175,6 @@ def apply_as_client(events, patch):
         if patch["update"] is not None:
             events.append(patch["update"])
     events += patch["append"]
-
-
-def _fixed_parts(events):
-    """The `value` of a JSON body that is still streaming is live, so it is left out."""
-    copies = trees(events)
-    waiting = [tree for tree, _ in copies]
-    for tree in waiting:
-        waiting += tree["children"]
-        if not tree["complete"]:
-            tree.pop("value", None)
-    return copies
 
 
 def _events_of(patch):

@@ -1,13 +1,15 @@
 """The conformance cases in cases/: a config, an input, and the flat events or the error that it gives."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 import sxml
 from tests.support import splits
-from tests.tags.promises import check_promises
+from tests.tags.helpers import write_all
+from tests.tags.promises import Recorder, check_promises
 
 CASES = [
     json.loads(line)
@@ -38,7 +40,20 @@ def test_result(case):
 
 
 @every_case
-def test_every_split_keeps_the_promises(case):
+def test_the_promises_hold(case):
     config = sxml.SxmlConfig(**case["config"])
-    for chunks in splits(case["input"]):
+    for chunks in islice(splits(case["input"]), 3):  # whole, by character and by byte
         check_promises(config, case["input"], chunks)
+
+
+@every_case
+def test_every_cut_gives_the_same(case):
+    config, logs = sxml.SxmlConfig(**case["config"]), []
+    for chunks in splits(case["input"]):
+        sink = Recorder()
+        try:
+            write_all(sxml.SxmlParser(config, sink=sink), chunks)
+        except sxml.SxmlError as error:
+            sink.on_error(error)
+        logs.append(sink.log)
+        assert sink.log == logs[0], chunks

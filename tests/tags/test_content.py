@@ -2,7 +2,7 @@
 
 import pytest
 
-from sxml import Tag
+from sxml import LimitError, SxmlParser, Tag, parse
 from tests.tags.helpers import outline, read, sketch, streaming
 
 OPTIONAL = [Tag("t", optional_open=True), "a", Tag("r", body="raw")]
@@ -131,7 +131,7 @@ def test_filters_touch_only_their_own_element():
         ('\n {"k": [1, null]} \n', {"k": [1, None]}),
         ('```json\n{"k": 1}\n```\n', {"k": 1}),
         ('"中🦔"', "中🦔"),
-        ("12", 12),
+        ("12\n", 12),
         ("null", None),
     ],
 )
@@ -151,9 +151,28 @@ def test_an_invalid_json_child_makes_its_parent_incomplete():
     assert outline("<f><j>[1</j></f>", tags) == ["f[|j[[1]!]!", ("invalid_json", 3)]
 
 
+@pytest.mark.parametrize(
+    ("body", "limit"), [("[" * 513, "max_depth"), ("1" * 4301, "max_digits")], ids=["depth", "digits"]
+)
+def test_the_limits_of_the_json_parser_hold_in_a_body(body, limit):
+    with pytest.raises(LimitError, match=limit) as raised:
+        parse(f"x<j>{body}</j>", [Tag("j", body="json")])
+    assert sketch(raised.value.partial) == ["x", f"j[{body}]!"]
+
+
 def test_a_whole_value_without_its_closer_is_incomplete():
     [event] = read('<j>{"k": 1}', [Tag("j", body="json")])
     assert (event.value, event.complete) == ({"k": 1}, False)
+
+
+def test_each_snapshot_of_a_json_body_keeps_its_own_value():
+    parser, snapshots = SxmlParser(legal_tags=[streaming("j", body="json")]), []
+    parser.write("<j>")
+    list(parser)
+    for chunk in ['{"k": ["a', 'b", "c', '"]}']:
+        parser.write(chunk)
+        snapshots.append(parser.try_pull().update)
+    assert [event.value for event in snapshots] == [{"k": ["a"]}, {"k": ["ab", "c"]}, {"k": ["ab", "c"]}]
 
 
 def test_other_events_have_no_value():

@@ -149,9 +149,10 @@ def test_a_fence_that_never_closes_runs_to_the_end():
     assert outline("```\n<a/>", ["a"], skip_fences=True) == ["```\n<a/>"]
 
 
-def test_a_fence_can_start_directly_after_an_element():
+@pytest.mark.parametrize("element", ["<a></a>", "<a/>"])
+def test_a_fence_can_start_directly_after_an_element(element):
     fence = "```\n<a>1</a>\n```\n"
-    assert outline(f"<a></a>{fence}<a>2</a>", ["a"], skip_fences=True) == ["a[]", fence, "a[2]"]
+    assert outline(f"{element}{fence}<a>2</a>", ["a"], skip_fences=True) == ["a[]", fence, "a[2]"]
 
 
 def test_only_top_level_fences_are_skipped():
