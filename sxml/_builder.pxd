@@ -14,7 +14,7 @@ cdef class Frame:
     # An element from its opener until its event is built. The root frame collects prose.
     cdef Rule rule
     cdef str name
-    cdef object attrs
+    cdef object attrs  # see Extras
     cdef Py_ssize_t start, content_start, content_end, end
 
     # The processor's part

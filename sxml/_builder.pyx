@@ -17,6 +17,9 @@ from operator import attrgetter
 from sxml._markers import fold_case
 from sxml.errors import LimitError
 
+cdef extern from "Python.h":
+    object PyObject_Vectorcall(object function, PyObject **arguments, size_t count, PyObject *keywords)
+
 
 cdef Frame new_frame(Rule rule, Frame parent):
     cdef Frame frame = Frame.__new__(Frame)
@@ -306,7 +309,8 @@ cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssi
             builder.spare.place = frame.place
     else:
         builder.spare = new_delta("text", frame.place, text, None)
-    builder.delta_callback(builder.spare)
+    cdef PyObject *argument = <PyObject *>builder.spare
+    PyObject_Vectorcall(builder.delta_callback, &argument, 1, NULL)
     return 0
 
 

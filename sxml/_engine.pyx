@@ -10,6 +10,8 @@ from sxml._rules cimport STRICT, Grammar
 from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml._tokenizer cimport pass_plain
 
+from sys import exception
+
 from sxml.finish_reasons import is_cut
 
 cdef enum State:
@@ -71,12 +73,13 @@ cdef class StreamProcessor(Processor):
                 raise RuntimeError("this parser is already set up; reset() starts a new input")
             self.grammar, self.state = config.grammar, NEW
 
-    def _set_outputs(self, Observer observer, on_event=None, on_delta=None, on_error=None, on_end=None):
+    def _set_outputs(self, Observer observer, dict hooks not None):
         if self.state != BUSY or self.root is not None:
             raise RuntimeError("sinks are connected at the first write")
-        self.event_callback, self.delta_callback, self.error_callback = on_event, on_delta, on_error
-        self.end_callback, self.observer = on_end, observer
-        self.keeps_prose = on_event is not None or observer is not None
+        self.event_callback, self.delta_callback = hooks.get("on_event"), hooks.get("on_delta")
+        self.error_callback, self.end_callback = hooks.get("on_error"), hooks.get("on_end")
+        self.observer = observer
+        self.keeps_prose = self.event_callback is not None or observer is not None
 
     def write(self, chunk, /):
         """Parse the next piece of the input: a `str`, or UTF-8 bytes cut anywhere."""
@@ -88,14 +91,14 @@ cdef class StreamProcessor(Processor):
             self.state = BUSY
             try:
                 self._write(chunk)
-            except BaseException as error:
-                self._stop(FAILED, error)
-                raise
-            self.state = READY
+                self.state = READY
+            finally:  # costs nothing unless there is an exception, unlike `except`
+                if self.state != READY:
+                    self._stop(FAILED, exception())
 
     def end(self, finish_reason=None):
         """End the input. A `finish_reason` such as "length" says that it was cut off."""
-        cdef bint cut = is_cut(finish_reason)
+        cdef bint cut = finish_reason is not None and is_cut(finish_reason)
         with cython.critical_section(self):
             if self.state == ENDED or self.state == FAILED:
                 return

@@ -37,7 +37,7 @@ cdef class Place:
 
 cdef class Extras:
     cdef object child_list  # its first `child_count` are the children
-    cdef object attrs
+    cdef object attrs  # None, or Attrs, or until the first read the text that holds them
     cdef object value
     cdef JsonBody body  # in place of `value` while it streams...
     cdef Py_ssize_t body_length  # ...with how much of it this snapshot holds

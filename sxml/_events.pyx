@@ -5,6 +5,7 @@ cimport cython
 from sxml._content cimport clear, copy_content, joined, set_text
 from sxml._faults cimport new_faults
 from sxml._json_body cimport new_json_body
+from sxml._markers cimport read_attributes
 
 from collections.abc import Mapping
 
@@ -82,7 +83,12 @@ cdef class Event:
 
     @property
     def attrs(self):
-        return NO_ATTRS if self.extras is None or self.extras.attrs is None else self.extras.attrs
+        if self.extras is None:
+            return NO_ATTRS
+        with cython.critical_section(self.extras):
+            if type(self.extras.attrs) is str:
+                self.extras.attrs = frozen_attrs(read_attributes(self.extras.attrs))
+            return NO_ATTRS if self.extras.attrs is None else self.extras.attrs
 
     @property
     def children(self):
@@ -390,7 +396,7 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
             waiting.append((child, value))
         by_name.setdefault(child.tag, []).append(value)
     if event.extras is not None and event.extras.attrs is not None:
-        for key, value in event.extras.attrs.items():
+        for key, value in event.attrs.items():
             flat["@" + key if key in by_name or key in ("type", "content", "unclosed") else key] = value
     for key, values in by_name.items():
         flat[f"<{key}>" if key in ("type", "unclosed") else key] = values if len(values) > 1 else values[0]

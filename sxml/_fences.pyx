@@ -2,16 +2,23 @@
 
 cimport cython
 
-from sxml._markers cimport FOUND, MORE, NOTHING, read
+from sxml._markers cimport FOUND, MORE, NOTHING, find_char, read
+
+cdef enum:
+    LINE_LEAD = 4  # a line break and three spaces: all that can matter before a backtick
 
 
 @cython.final
 cdef class Fences:
     cdef void advance(self, const Window *window, Py_ssize_t position) noexcept:
         cdef Py_UCS4 point
-        cdef Py_ssize_t index
-        for index in range(max(self.position, window.base), position):
+        cdef Py_ssize_t index = max(self.position, window.base), base = window.base, tick
+        while index < position:
+            if self.state == IN_ORDINARY_LINE and position - index > LINE_LEAD:
+                tick = base + find_char(&window.chars, index - base, position - base, "`")
+                index = max(index, tick - LINE_LEAD)
             point = read(window, index)
+            index += 1
             if self.state == IN_TICKS and point != "`":
                 if self.fence:
                     self.state = AFTER_CLOSING_TICKS if self.ticks >= self.fence else IN_ORDINARY_LINE

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, char_at, chars_of
+from sxml._text cimport Chars, PyUnicode_Substring, char_at, chars_of
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISSPACE(Py_UCS4 point)
@@ -58,13 +58,16 @@ cdef class TextFilter:
             while not self.started and Py_UNICODE_ISSPACE(char_at(&chars, start)):
                 start += 1
             self.started = True
-            kept = self._take_blank() + text[start:end]
-        if self.started:
+            kept = PyUnicode_Substring(text, start, end)
+            if self.blank.chars.length:
+                kept = self._take_blank() + kept
+        if self.started and end < chars.length:
             self.blank.append(text, end, chars.length)
         return kept
 
     cdef str _trim_newline(self, str text):
-        text = self._take_blank() + text
+        if self.blank.chars.length:
+            text = self._take_blank() + text
         if not self.started and text and text != "\r":
             self.started = True
             text = text[2:] if text.startswith("\r\n") else text[1:] if text[0] == "\n" else text
@@ -87,13 +90,16 @@ cdef class TextFilter:
         return blank
 
     cdef str _unescape(self, str text):
-        text = self.interrupt() + text
+        if self.entity:
+            text = self.interrupt() + text
         cdef Chars chars = chars_of(text)
         cdef Py_ssize_t index, end, copied = 0, length = chars.length
         cdef Py_UCS4 point
         cdef list pieces = None
         for index in range(length):
             point, end = char_at(&chars, index), index + 1
+            if <unsigned int>point - 0x20U < 0x5FU and point != "&":  # printable ASCII
+                continue
             if point == "&":
                 while end < length and end - index < LONGEST_ENTITY and _in_entity(char_at(&chars, end)):
                     end += 1
@@ -110,14 +116,17 @@ cdef class TextFilter:
                 continue
             if pieces is None:
                 pieces = []
-            pieces += (text[copied:index], replacement)
+            pieces.append(PyUnicode_Substring(text, copied, index))
+            pieces.append(replacement)
             copied = end
-        return text[:length] if pieces is None else "".join(pieces) + text[copied:length]
+        if pieces is None and length == chars.length:
+            return text
+        return "".join([*(pieces or ()), text[copied:length]])
 
 
 cdef str _decode(str name):
     """None for what is no entity, or names no character."""
-    if not name.startswith("#"):
+    if not name or name[0] != "#":
         return NAMED.get(name)
     digits, alphabet, base = name[1:], "0123456789", 10
     if digits.startswith(("x", "X")):

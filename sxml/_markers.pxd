@@ -1,6 +1,7 @@
 # What a tag looks like: markers, the sets of them that are legal somewhere, and matching one at a place.
 
 from cpython.ref cimport PyObject
+from libc.string cimport memchr
 
 from sxml._text cimport Chars, char_at
 
@@ -43,6 +44,7 @@ cdef struct Match:
     Py_ssize_t end  # while unfinished: where to resume
     int state
     bint self_closing
+    bint has_attributes
 
 
 cdef struct Node:
@@ -73,6 +75,7 @@ cdef class Context:
     cdef Node *trie
     cdef unsigned char table[256]
     cdef unsigned char wide_flags  # for every character past the table
+    cdef unsigned char may_be_second[256]  # by low byte: rules out most of the "<" in code at once
     cdef int sole_first  # the character that starts every marker, or -1
     cdef bint ignore_case
     cdef bint json_strings  # markers inside a JSON string are text
@@ -86,7 +89,7 @@ cdef class Context:
     cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept
 
 
-cdef dict read_attributes(const Window *window, const Match *match)
+cdef dict read_attributes(str tail)
 
 
 cdef inline Py_UCS4 read(const Window *window, Py_ssize_t position) noexcept:
@@ -95,6 +98,24 @@ cdef inline Py_UCS4 read(const Window *window, Py_ssize_t position) noexcept:
 
 cdef inline unsigned char flags_of(Context context, Py_UCS4 point) noexcept:
     return context.table[<unsigned int>point] if <unsigned int>point < 256 else context.wide_flags
+
+
+cdef inline Py_ssize_t find_char(
+    const Chars *chars, Py_ssize_t index, Py_ssize_t stop, Py_UCS4 point
+) noexcept:
+    # Its index, or `stop`. Searching for the low byte serves every kind of str; each hit is checked.
+    cdef const char *data = <const char *>chars.data
+    cdef const char *hit
+    cdef int shift = chars.kind >> 1, low_byte = <unsigned int>point & 0xFF
+    while index < stop:
+        hit = <const char *>memchr(data + (index << shift), low_byte, (stop - index) << shift)
+        if hit == NULL:
+            break
+        index = (hit - data) >> shift
+        if char_at(chars, index) == point:
+            return index
+        index += 1
+    return stop
 
 
 cdef inline void begin_match(Match *match, Py_ssize_t position) noexcept:

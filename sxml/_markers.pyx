@@ -2,8 +2,9 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memset
 
-from sxml._text cimport PyUnicode_FromKindAndData, is_space
+from sxml._text cimport PyUnicode_FromKindAndData, chars_of, is_space
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISALNUM(Py_UCS4 point)
@@ -98,7 +99,12 @@ cdef class Context:
         cdef unsigned int code
         firsts = set()
         while context is not None:
-            firsts.update([marker.literal[0] for marker in context.markers])
+            for marker in context.markers:
+                firsts.add(marker.literal[0])
+                if len(marker.literal) == 1 or self.ignore_case:
+                    memset(self.may_be_second, 1, 256)
+                else:
+                    self.may_be_second[ord(marker.literal[1]) & 0xFF] = True
             context = context.base
         if self.ignore_case:
             firsts |= {cased for first in firsts for cased in first.lower() + first.upper()}
@@ -171,17 +177,19 @@ cdef class Context:
             context = <PyObject *>(<Context>context).base
         if best == NULL:
             return NOTHING
-        match.marker, match.tail_start, match.end, match.self_closing = best, best_end, best_end, False
+        match.marker, match.tail_start, match.end = best, best_end, best_end
+        match.self_closing = match.has_attributes = False
         match.state = IN_TAG_NAME if (<Marker>best).is_name_char is not None else _tail_state(<Marker>best)
         return FOUND
 
 
-cdef dict read_attributes(const Window *window, const Match *match):
-    """The attributes of a finished opener."""
-    cdef Match again = match[0]
+cdef dict read_attributes(str tail):
+    """The attributes in what follows the name of a finished opener."""
+    cdef Window window = Window(chars_of(tail), 0, len(tail), True)
+    cdef Match match
     cdef dict attributes = {}
-    again.end, again.state = match.tail_start, AFTER_TAG_NAME
-    _match_tail(window, &again, attributes)
+    match.end, match.state = 0, AFTER_TAG_NAME
+    _match_tail(&window, &match, attributes)
     return attributes
 
 
@@ -252,11 +260,11 @@ cdef int _match_tail(const Window *window, Match *match, dict attributes) except
             else:
                 state, mark = IN_BARE_VALUE, position - 1
         elif point == "=" and state != BEFORE_ATTRIBUTE:
-            state = BEFORE_VALUE
+            state, match.has_attributes = BEFORE_VALUE, True
         elif point == "/":
             state = AFTER_SLASH
         elif _is_attribute_char(point):
-            state, mark = IN_ATTRIBUTE_NAME, position - 1
+            state, mark, match.has_attributes = IN_ATTRIBUTE_NAME, position - 1, True
         else:
             return NOTHING
     match.end, match.state = position, state

@@ -197,11 +197,13 @@ cdef class Processor(Builder):
 
     cdef inline int _read_opener(self, Frame frame) except -1:
         frame.content_start = self.tokenizer.tag.end
-        if frame.content_start - self.tokenizer.tag.tail_start > 1:
-            attrs = read_attributes(&self.tokenizer.window, &self.tokenizer.tag)
+        if self.tokenizer.tag.has_attributes:
+            frame.attrs = self.tokenizer.slice(self.tokenizer.tag.tail_start, frame.content_start)
             if frame.rule.unescape:
-                attrs = {key: unescape(value) for key, value in attrs.items()}
-            frame.attrs = frozen_attrs(attrs)
+                attrs = read_attributes(frame.attrs)
+                frame.attrs = frozen_attrs({key: unescape(value) for key, value in attrs.items()})
+            elif self.observer is not None and frame.rule.streams:  # once, and not for each snapshot
+                frame.attrs = frozen_attrs(read_attributes(frame.attrs))
         return 0
 
     cdef inline str _written_name(self):

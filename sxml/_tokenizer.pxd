@@ -41,9 +41,10 @@ cdef class Tokenizer:
     cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
     cdef int release(self, Py_ssize_t keep_from) except -1
 
-    cdef bint _search(self, Context context) noexcept
-    cdef int _confirm(self, Context context) except -1
-    cdef int _is_mention(self, Mentions mentions) noexcept
+    cdef inline bint _search(self, Context context) noexcept
+    cdef Py_ssize_t _search_json(self, Context context, Py_ssize_t index, Py_ssize_t stop) noexcept
+    cdef inline int _confirm(self, Context context) except -1
+    cdef inline int _is_mention(self, Mentions mentions) noexcept
     cdef void _track_line(self, Py_ssize_t position) noexcept
 
 

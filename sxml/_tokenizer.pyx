@@ -1,12 +1,13 @@
 """Find the markers of a context, holding back only what may still become one."""
 
 cimport cython
-from libc.string cimport memchr
+from libc.stdint cimport uint32_t
 
 from sxml._markers cimport (
-    AFTER_TICK, FOUND, JSON_SYNTAX, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, read,
+    AFTER_TICK, FOUND, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, find_char, read,
 )
 from sxml._text cimport PyUnicode_Substring, is_space
+from sxml.json._scalars cimport scan_plain
 
 # What is undecided. In every phase but the first, the input from `position` on is held back.
 cdef enum:
@@ -128,35 +129,46 @@ cdef class Tokenizer:
         self.holding, self.chunk, self.window.base = keep_from < self.total, None, keep_from
         return 0
 
-    cdef bint _search(self, Context context) noexcept:
+    cdef inline bint _search(self, Context context) noexcept:
         """Move to the next character that may start a marker."""
-        cdef const Chars *chars = &self.window.chars
+        cdef Chars chars = self.window.chars
         cdef Py_ssize_t index = self.position - self.window.base, stop = self.window.stop - self.window.base
-        cdef Py_UCS4 point
-        cdef unsigned char flags
-        if context.json_strings:
-            while index < stop:
-                point = char_at(chars, index)
-                flags = flags_of(context, point)
-                if self.escaped:
-                    self.escaped = False
-                elif flags & STARTS_MARKER and not self.in_string:
-                    break
-                elif flags & JSON_SYNTAX:
-                    if point == '"':
-                        self.in_string = not self.in_string
-                    else:
-                        self.escaped = self.in_string
-                index += 1
-        elif context.sole_first > 0 and stop - index > SHORT_CHUNK:
-            index = _find(chars, index, stop, <Py_UCS4>context.sole_first)
-        else:
-            while index < stop and not flags_of(context, char_at(chars, index)) & STARTS_MARKER:
-                index += 1
+        while True:
+            if context.json_strings:
+                index = self._search_json(context, index, stop)
+            elif context.sole_first > 0 and stop - index > SHORT_CHUNK:
+                if char_at(&chars, index) != <Py_UCS4>context.sole_first:
+                    index = find_char(&chars, index, stop, <Py_UCS4>context.sole_first)
+            else:
+                while index < stop and not flags_of(context, char_at(&chars, index)) & STARTS_MARKER:
+                    index += 1
+            if index + 1 >= stop or context.may_be_second[<unsigned int>char_at(&chars, index + 1) & 0xFF]:
+                break
+            index += 1
         self.position = index + self.window.base
         return index < stop
 
-    cdef int _confirm(self, Context context) except -1:
+    cdef Py_ssize_t _search_json(self, Context context, Py_ssize_t index, Py_ssize_t stop) noexcept:
+        cdef Chars chars = self.window.chars
+        cdef Py_UCS4 point
+        cdef uint32_t widths
+        while index < stop:
+            if self.escaped:
+                self.escaped, index = False, index + 1
+                continue
+            if self.in_string:
+                index = scan_plain(&chars, index, stop, &widths)
+                if index == stop:
+                    break
+            point = char_at(&chars, index)
+            if not self.in_string and flags_of(context, point) & STARTS_MARKER:
+                break
+            self.escaped = self.in_string and point == "\\"
+            self.in_string ^= point == '"'
+            index += 1
+        return index
+
+    cdef inline int _confirm(self, Context context) except -1:
         """Take the candidate through the phases that are left. Returns an Outcome or SKIP."""
         cdef int outcome
         if self.phase == MATCHING:
@@ -181,7 +193,7 @@ cdef class Tokenizer:
             return FOUND
         return outcome
 
-    cdef int _is_mention(self, Mentions mentions) noexcept:
+    cdef inline int _is_mention(self, Mentions mentions) noexcept:
         """Backticks stay out of the search: they are counted only when a tag touches one."""
         cdef Py_ssize_t start = self.tag.start, end = self.tag.end
         if mentions == NEVER or (start > self.line_position and read(&self.window, start - 1) != "`"):
@@ -215,19 +227,3 @@ cdef class Tokenizer:
             odd ^= point == "`"
         self.odd_ticks ^= odd
         self.line_position = position
-
-
-cdef inline Py_ssize_t _find(const Chars *chars, Py_ssize_t index, Py_ssize_t stop, Py_UCS4 point) noexcept:
-    """Search for the character's low byte, which serves every kind of str, and check each hit."""
-    cdef const char *data = <const char *>chars.data
-    cdef const char *hit
-    cdef int shift = chars.kind >> 1, low_byte = <unsigned int>point & 0xFF
-    while index < stop:
-        hit = <const char *>memchr(data + (index << shift), low_byte, (stop - index) << shift)
-        if hit == NULL:
-            break
-        index = (hit - data) >> shift
-        if char_at(chars, index) == point:
-            return index
-        index += 1
-    return stop

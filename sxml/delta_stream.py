@@ -20,7 +20,7 @@ class _Collector(StreamProcessor):
         self.deltas: list[Delta] = []
 
     def _connect(self) -> None:
-        self._set_outputs(None, on_delta=self.deltas.append)
+        self._set_outputs(None, {"on_delta": self.deltas.append})
 
 
 class DeltaStream:

@@ -39,7 +39,7 @@ class SxmlParser(StreamProcessor):
         if sink is not None:
             _check_sink(sink)
         self.config, self._sink = config, sink
-        self._callbacks: tuple[tuple[str, Hook], ...] = ()
+        self._callbacks: dict[str, Hook] = {}
 
     def on_event(self, callback: OnEvent) -> OnEvent:
         """Call it with each top-level event, as soon as that is final."""
@@ -89,10 +89,10 @@ class SxmlParser(StreamProcessor):
     def _add_callback(self, name: str, callback: Hook) -> None:
         if self._started:
             raise RuntimeError(f"{name} comes before the first write, or right after reset()")
-        self._callbacks += ((name, checked_hook(name, callback)),)
+        _add_hook(self._callbacks, name, checked_hook(name, callback))
 
     def _default_to_patches(self) -> None:
-        if self._sink is None and dict(self._callbacks).keys() <= {"on_error"}:
+        if self._sink is None and "on_delta" not in self._callbacks and "on_event" not in self._callbacks:
             self._sink = PatchSink()
 
     def _patch_sink(self) -> PatchSink:
@@ -103,11 +103,12 @@ class SxmlParser(StreamProcessor):
 
     def _connect(self) -> None:
         self._default_to_patches()
-        sink = self._sink
-        hooks = {} if sink is None or type(sink) is PatchSink else overridden_hooks(sink)
-        for name, callback in self._callbacks:
-            hooks[name] = _both(hooks[name], callback) if name in hooks else callback
-        self._set_outputs(sink._queue if isinstance(sink, PatchSink) else None, **hooks)
+        sink, hooks = self._sink, self._callbacks
+        if sink is not None and type(sink) is not PatchSink:
+            hooks = overridden_hooks(sink)
+            for name, callback in self._callbacks.items():
+                _add_hook(hooks, name, callback)
+        self._set_outputs(sink._queue if isinstance(sink, PatchSink) else None, hooks)
 
 
 def _check_sink(sink: object) -> None:
@@ -117,6 +118,10 @@ def _check_sink(sink: object) -> None:
         raise TypeError(f"sink takes an instance: write sink={sink.__name__}()")
     elif not isinstance(sink, Sink):
         raise TypeError(f"sink takes a Sink, such as ListSink() or CallbackSink(on_event=fn), not {sink!r}")
+
+
+def _add_hook(hooks: dict[str, Hook], name: str, hook: Hook) -> None:
+    hooks[name] = _both(hooks[name], hook) if name in hooks else hook
 
 
 def _both(first: Hook, second: Hook) -> Hook:

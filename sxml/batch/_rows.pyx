@@ -255,7 +255,7 @@ cdef int write_trees(Writer out, ParseResult events) except -1:
         out.key("content")
         write_content(out, event)
         if event.extras is not None and event.extras.attrs:
-            put(out, "attrs", dict(event.extras.attrs))
+            put(out, "attrs", dict(event.attrs))
         if event.extras is not None and event.extras.value is not None:
             put(out, "value", event.extras.value)
         put(out, "complete", event.status == COMPLETE)
