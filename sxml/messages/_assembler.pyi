@@ -31,6 +31,7 @@ class MessageDelta:
 @final
 class PartialCall:
     extra: dict[str, Any] | None
+    repaired: bool
     def __init__(self, index: int, id: str, name: str = "", raw: str = "") -> None: ...
     @property
     def index(self) -> int: ...

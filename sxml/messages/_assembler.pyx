@@ -10,7 +10,7 @@ from time import perf_counter
 
 from sxml.errors import LimitError, ParseError, SxmlError
 from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
-from sxml.messages.reasons import finish_reason_of, is_clean
+from sxml.finish_reasons import finish_reason_of, is_clean
 from sxml.messages.tools import Tools
 from sxml.messages.verdict import judge
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from sxml.errors import IncompleteError, ParseError, SxmlError
+from sxml.finish_reasons import is_clean
 from sxml.json import JsonParser, parse_json
 from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump
@@ -17,7 +18,6 @@ from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
 from sxml.messages.providers import reader_for
 from sxml.messages.providers.base import Reader
-from sxml.messages.reasons import is_clean
 from sxml.messages.sdk import record_of
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")

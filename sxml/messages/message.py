@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sxml.messages._assembler import PartialCall
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ToolCall:
     """A finished call that is safe to dispatch. `raw` is its arguments as they arrived."""
 
@@ -32,7 +32,7 @@ class ToolCall:
         return {"id": self.id, "type": "function", "function": function, **(self.extra or {})}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class InvalidCall:
     """A call that must not run. `reason` is a sentence that can go back to the model.
 
@@ -48,7 +48,7 @@ class InvalidCall:
     partial: Any = None  # the arguments, as far as they could be read
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Stats:
     time_to_first_delta: float | None = None  # seconds since the stream or parser was made
     chunks: int = 0

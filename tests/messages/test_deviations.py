@@ -38,6 +38,29 @@ def test_reasoning_under_any_name_is_read_once(delta):
     assert (message.reasoning, message.content) == ("Hm", "ab")
 
 
+def test_reasoning_in_content_without_its_opening_tag():
+    events = [*(chunk(content=piece) for piece in ("Hm</th", "ink>", "Hi")), STOP]
+    message = read(sse(events), dialect="Qwen/Qwen3-8B", prompt="<|im_start|>assistant\n<think>\n")
+    assert (message.reasoning, message.content, message.raw) == ("Hm", "Hi", "Hm</think>Hi")
+    assert (message.complete, read(events).content) == (True, "Hm</think>Hi")
+
+
+def test_a_server_that_split_the_reasoning_off_overrules_the_prompt():
+    events = [chunk(reasoning="Hm"), chunk(content="Hi"), STOP]
+    message = read(events, dialect="Qwen/Qwen3-8B", prompt="<|im_start|>assistant\n<think>\n")
+    assert (message.reasoning, message.content, message.complete) == ("Hm", "Hi", True)
+
+
+def test_a_call_written_in_content_and_cut_at_any_byte():
+    text = 'Hi<tool_call>\n{"name": "f", "arguments": {"a": [1, "é"]}}\n</tool_call>'
+    body = sse([*(chunk(content=text[at : at + 7]) for at in range(0, len(text), 7)), STOP])
+    assert calls_of(read(body, dialect="Qwen/Qwen3-8B")) == [("f", {"a": [1, "é"]})]
+    for cut in range(len(body) - 2):
+        message = read([body[:cut]], dialect="Qwen/Qwen3-8B")
+        assert calls_of(message) in ([], [("f", {"a": [1, "é"]})])
+        assert not message.complete
+
+
 def test_one_delta_with_several_kinds_of_update():
     call = {"index": 0, "id": "c", "function": {"name": "f", "arguments": '{"a":1}'}}
     message = read([chunk("tool_calls", content="a", reasoning="b", refusal="c", tool_calls=[call])])

@@ -162,6 +162,7 @@ def test_sloppy_arguments_are_repaired_and_go_back_as_json():
     ("raw", "name", "kind"),
     [
         ("[1]", "f", "invalid_json"),
+        ('{"a":1}, "b":2}', "f", "invalid_json"),
         ("no idea", "f", "invalid_json"),
         ("{}", None, "no_name"),
         ('{"a":1}{"a":2}', "f", "invalid_json"),

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
 from sxml.messages.providers.base import Reader, arguments_text
-from sxml.messages.reasons import is_clean
 from sxml.messages.responses import Record, message_reply
 
 

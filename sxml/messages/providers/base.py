@@ -6,9 +6,9 @@ import json
 from typing import Any, ClassVar
 
 from sxml.errors import ParseError
+from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.reasons import is_clean
 from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
 
 # A free-text tool's input is given as the arguments {"input": text}.
