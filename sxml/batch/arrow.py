@@ -62,11 +62,12 @@ class RowConverter:
         if layout.kind == "extract" and not layout.tag_columns:
             raise BatchError("a table needs its columns before the first row: name the tags to extract")
         kept_types = {}
-        self.kept_as_text = []
+        self.kept_as_text, self.kept_as_typed = [], []
         for column, field in layout.kept:
             types = {schema.field(field.key).type if field.key in schema.names else None for schema in inputs}
             if len(types) == 1 and None not in types:
                 kept_types[column] = types.pop()
+                self.kept_as_typed.append(column)
             else:
                 kept_types[column] = pa.string()
                 self.kept_as_text.append(column)
@@ -76,8 +77,18 @@ class RowConverter:
 
     def convert(self, rows: Iterable[Row]) -> pa.RecordBatch:
         flat = [self._flatten(row) for row in rows]
-        arrays = [_array([row.get(field.name) for row in flat], field.type) for field in self.schema]
-        return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+        # One list scalar, because `pa.array` would import pandas into every worker.
+        kind = pa.list_(pa.struct(self.schema))
+        try:
+            scalar = pa.scalar(flat, kind, from_pandas=False)
+        except UnicodeEncodeError:
+            scalar = pa.scalar([self._without_surrogates(row) for row in flat], kind, from_pandas=False)
+        return pa.RecordBatch.from_arrays(scalar.values.flatten(), schema=self.schema)
+
+    def _without_surrogates(self, row: Row) -> Row:
+        """The JSON writer replaces them. Values that came from Arrow have none, and may not be JSON."""
+        cleaned: Row = strict_decoder(None)(encode(row).encode())
+        return cleaned | {column: row[column] for column in self.kept_as_typed}
 
     def _flatten(self, row: Row) -> Row:
         """What has no fixed type becomes JSON text."""
@@ -89,13 +100,6 @@ class RowConverter:
         if self.is_tree and "events" in row:
             row["events"] = _flat_events(row["events"])
         return row
-
-
-def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
-    try:
-        return pa.array(values, kind, from_pandas=False)
-    except UnicodeEncodeError:  # a lone surrogate, which the JSON writer replaces
-        return pa.array(strict_decoder(None)(encode(values).encode()), kind, from_pandas=False)
 
 
 def _flat_events(roots: list[Row]) -> list[Row]:

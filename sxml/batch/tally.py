@@ -10,7 +10,7 @@ from typing import Any
 from sxml.batch.layout import tag_names
 from sxml.batch.summary import Summary
 from sxml.config import SxmlConfig
-from sxml.errors import SxmlError
+from sxml.errors import LimitError, SxmlError
 
 _EXAMPLES = 3
 _MOST_OTHER_TAGS = 1000
@@ -62,12 +62,15 @@ class Stats(Summary):
             part.counts["repeated"] += 1
         return part.counts
 
-    def count_format_error(self, kind: str, file: str, line: int, error: SxmlError, text: str) -> None:
-        self.format_errors[kind] += 1
-        if len(examples := self.examples.setdefault(kind, [])) < _EXAMPLES:
-            offset = error.offset or 0
-            excerpt = text[max(offset - 20, 0) : offset + 40]
-            examples.append({"file": file, "line": line, "message": str(error), "excerpt": excerpt})
+    def count_errors(self, errors: list[SxmlError], file: str, line: int, text: str) -> None:
+        firsts = {error.kind: error for error in reversed(errors) if not isinstance(error, LimitError)}
+        self.broken += bool(firsts)
+        for kind, error in firsts.items():
+            self.format_errors[kind] += 1
+            if len(examples := self.examples.setdefault(kind, [])) < _EXAMPLES:
+                offset = error.offset or 0
+                excerpt = text[max(offset - 20, 0) : offset + 40]
+                examples.append({"file": file, "line": line, "message": str(error), "excerpt": excerpt})
 
     def add(self, later: Summary) -> None:
         super().add(later)
