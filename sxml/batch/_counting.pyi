@@ -7,6 +7,7 @@ from sxml.config import SxmlConfig
 from sxml.errors import SxmlError
 
 def closer_names(text: str) -> list[str]: ...
+
 @final
 class TagCounter:
     def __new__(cls, config: SxmlConfig, known: Iterable[str], stats: Stats, file: str) -> Self: ...

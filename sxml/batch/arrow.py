@@ -27,7 +27,7 @@ else:
     pa = require("pyarrow", "arrow")
 
 FORMAT_VERSION = "1"
-_ROW_GROUP_SIZE = 32 << 20
+_ROW_GROUP_SIZE = 16 << 20
 _ROWS_AT_ONCE = 512
 
 Row = dict[str, Any]
@@ -77,7 +77,6 @@ class RowConverter:
 
     def convert(self, rows: Iterable[Row]) -> pa.RecordBatch:
         flat = [self._flatten(row) for row in rows]
-        # One list scalar, because `pa.array` would import pandas into every worker.
         kind = pa.list_(pa.struct(self.schema))
         try:
             scalar = pa.scalar(flat, kind, from_pandas=False)
@@ -148,6 +147,7 @@ def parquet_job(layout: Layout, source: Source, target: Any) -> Iterator[Job]:
     parquet = require("pyarrow.parquet", "arrow")
     layout.shows_file = True
     converter = RowConverter(layout, _input_schemas(parquet, source.paths) if layout.kept else [])
+    converter.convert([])  # pyarrow now imports what it needs, once, and forked workers share it
     held: list[pa.RecordBatch] = []
     held_size = 0
 

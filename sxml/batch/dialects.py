@@ -12,7 +12,7 @@ from sxml.batch.fields import Field, as_fields
 from sxml.batch.problems import BatchError
 from sxml.batch.records import decode_leniently
 from sxml.errors import ParseError, SxmlError
-from sxml.messages.message import Message
+from sxml.messages.message import InvalidCall, Message, ToolCall
 
 # Where logs keep the tools of a request.
 _TOOL_FIELDS = (
@@ -30,14 +30,14 @@ class MessageReader:
         prompt: str | None,
         prompt_field: str | None,
     ) -> None:
-        from sxml.messages.dialects import parse_message
+        from sxml.messages.dialects import dialect_for, parse_message
 
         try:
-            parse_message("", dialect, tools=tools)
+            self.dialect = dialect_for(dialect)
+            parse_message("", self.dialect, tools=tools)
         except (TypeError, ValueError) as error:
             raise BatchError(str(error)) from None
         self.parse = parse_message
-        self.dialect = dialect
         self.tools = tools
         self.prompt = prompt
         self.tool_fields = [] if tools is not None else as_fields(tools_field or _TOOL_FIELDS)
@@ -50,11 +50,9 @@ class MessageReader:
     def read(self, text: Text) -> tuple[Row, list[SxmlError], SxmlError | None]:
         """Return the columns, the errors, and the one that stopped the parse, if one did."""
         message, errors, stopper = self._message(text)
-        good = [
-            {"id": call.id, "name": call.name, "arguments": call.arguments} for call in message.tool_calls
-        ]
+        good = [_named(call, text) | {"arguments": call.arguments} for call in message.tool_calls]
         invalid = [
-            {"id": call.id, "name": call.name, "raw": call.raw, "kind": call.kind, "reason": call.reason}
+            _named(call, text) | {"raw": call.raw, "kind": call.kind, "reason": call.reason}
             for call in message.invalid_calls
         ]
         row = {"content": message.content, "reasoning": message.reasoning}
@@ -68,11 +66,12 @@ class MessageReader:
         row["complete"] = message.complete and not stopper and all(call["kind"] != "cut" for call in invalid)
         return row, errors, stopper
 
-    def _message(self, text: Text) -> tuple[Any, list[SxmlError], SxmlError | None]:
+    def _message(self, text: Text) -> tuple[Message, list[SxmlError], SxmlError | None]:
         errors: list[SxmlError] = []
         tools = self.tools if self.tools is not None else _first(self.tool_fields, text.record)
         if isinstance(tools, str):  # as in CSV, and in many data sets
-            tools = decode_leniently(tools.encode(errors="replace"))
+            decoded = decode_leniently(tools.encode(errors="replace"))
+            tools = decoded if isinstance(decoded, list) else tools
         prompt = _first(self.prompt_fields, text.record)
         options = {"prompt": prompt if isinstance(prompt, str) else self.prompt}
         parse = partial(self.parse, text.text, self.dialect, finish_reason=text.finish_reason, **options)
@@ -82,7 +81,7 @@ class MessageReader:
             except (TypeError, ValueError) as error:
                 if isinstance(error, SxmlError) or self.tools is not None or tools is None:
                     raise
-                errors.append(ParseError(f"the record's tools were not used: {error}", "bad_tools"))
+                errors.append(ParseError(f"the record's tools were not used: {error!s:.200}", "bad_tools"))
                 message = parse()
         except SxmlError as error:
             message = error.partial if isinstance(error.partial, Message) else Message()
@@ -92,3 +91,8 @@ class MessageReader:
 
 def _first(fields: list[Field], record: object) -> Any:
     return next((value for field in fields for value, _ in field.select(record) if value), None)
+
+
+def _named(call: ToolCall | InvalidCall, text: Text) -> Row:
+    """An id that the model did not write is random, and would make each run's rows differ."""
+    return {"id": call.id if call.id in (text.text or "") else None, "name": call.name}

@@ -27,7 +27,8 @@ class Field:
         self.name = name
         self.key = name  # the top-level key to try first
         self.path: JsonPath | None = None
-        self.has_wildcard = False
+        self.wildcards = 0
+        self._grouped: tuple[object, dict[tuple[Any, ...], list[Any]]] = (None, {})
         self.root_keys: tuple[str, ...] | None = (name,)  # None: it may need any
         if re.search(r"[.\[]|^\$$", name):
             self._read_path()
@@ -44,7 +45,7 @@ class Field:
                 raise BatchError(str(error)) from None
         else:
             steps = self.path.steps
-            self.has_wildcard = any(step.recursive or step.kind in ("any", "filter") for step in steps)
+            self.wildcards = sum(step.recursive or step.kind in ("any", "filter") for step in steps)
             is_rooted = steps and steps[0].kind == "key" and not steps[0].recursive
             self.root_keys = (str(steps[0].key), self.name) if is_rooted else None
 
@@ -55,24 +56,32 @@ class Field:
 
     def value_for(self, record: object, text_path: Path) -> Any:
         """Its value in a text's row. Of the items of an array that the text is in, only its own counts."""
-        matches = self.select(record)
-        if not self.has_wildcard:
-            return matches[0][0] if matches else None
-        beside = [(value, path) for value, path in matches if not _in_other_item(path, text_path)]
-        if len(beside) == 1 and _shares_item(beside[0][1], text_path):
-            return beside[0][0]
-        return [value for value, _ in beside or matches] or None
+        if not self.wildcards:
+            return next((value for value, _ in self.select(record)), None)
+        if self._grouped[0] is not record:  # One record may hold a great many texts.
+            self._grouped = (record, _by_item(self.select(record)))
+        groups = self._grouped[1]
+        items = [at for at, step in enumerate(text_path) if isinstance(step, int)]
+        for bound, at in reversed(list(enumerate(items, 1))):
+            if (*text_path[:at], None) in groups:
+                values = groups.get(text_path[: at + 1])
+                return values[0] if values and len(values) == 1 and bound >= self.wildcards else values
+        return groups.get(())
+
+    def __reduce__(self) -> tuple[type[Field], tuple[str]]:
+        return Field, (self.name,)
 
 
-def _in_other_item(path: Path, text_path: Path) -> bool:
-    fork = next((step for step, other in zip(path, text_path, strict=False) if step != other), None)
-    return isinstance(fork, int)
-
-
-def _shares_item(path: Path, text_path: Path) -> bool:
-    return any(
-        isinstance(step, int) and path[: at + 1] == text_path[: at + 1] for at, step in enumerate(path)
-    )
+def _by_item(matches: list[tuple[Any, Path]]) -> dict[tuple[Any, ...], list[Any]]:
+    """The values under the root and under each array item. A path that ends in None marks such an array."""
+    groups: dict[tuple[Any, ...], list[Any]] = {}
+    for value, path in matches:
+        groups.setdefault((), []).append(value)
+        for at, step in enumerate(path):
+            if isinstance(step, int):
+                groups[*path[:at], None] = []
+                groups.setdefault(path[: at + 1], []).append(value)
+    return groups
 
 
 def as_fields(names: str | Iterable[str] | None) -> list[Field]:

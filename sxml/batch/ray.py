@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-from sxml.batch.arrow import parse_table
 from sxml.batch.layout import Layout, RowOptions
 from sxml.batch.problems import require
 from sxml.config import SxmlConfig
@@ -21,4 +20,6 @@ def parse_dataset(dataset: Any, config: SxmlConfig | None = None, **options: Unp
 
 
 def _parse_batch(config: SxmlConfig | None, options: RowOptions, table: Any) -> Any:
+    from sxml.batch.arrow import parse_table
+
     return parse_table(table, config, **options).drop_columns("line")

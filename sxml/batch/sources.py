@@ -23,6 +23,7 @@ Progress = Callable[[int, int | None], object]
 _NOT_FOUND = ("unknown_shape", "missing_field")
 # So many records without a known shape show that the log has none.
 _ENOUGH_RECORDS = 200
+_MOST_PREVIEWED = 8 << 20
 
 
 class RunOptions(TypedDict, total=False):
@@ -63,10 +64,12 @@ class Source:
         self._previewed: list[Block] = []
 
     def preview(self) -> Iterator[Text]:
-        """The texts from the start, for as long as the caller goes on. `run` will see them again."""
+        """The first texts, read as the caller asks for them. `run` will see them again."""
         yield from self._texts_seen(self.finder)
-        for block in self._unread:
+        size = sum(block.size for block in self._previewed)
+        while size < _MOST_PREVIEWED and (block := next(self._unread, None)):
             self._previewed.append(block)
+            size += block.size
             yield from read_texts(block.load(), 1, self.finder)
 
     def check(self, kept: Iterable[Field] = ()) -> None:

@@ -99,7 +99,9 @@ def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tu
         else:
             stopper = tags.count(text)
             if native := text.native:
-                stats.native.update(name for name in ("reasoning", "calls", "refusal") if getattr(native, name))
+                stats.native.update(
+                    name for name in ("reasoning", "calls", "refusal") if getattr(native, name)
+                )
         if stopper and not text.fault:
             stats.count_unreadable(stopper.kind, file, text.line, str(stopper))
     return None, stats

@@ -152,3 +152,10 @@ def test_a_path_with_several_texts_gives_a_row_each_with_its_own_kept_values(log
 @pytest.mark.parametrize("key", ["a.b", "a b", 'a"b', "a\\b", "日本", "a[", "$x", "class"])
 def test_any_key_can_be_a_field(log, key):
     assert outcomes(extracted(log([{key: OUT}]), field=key)) == [(1, ["yes"])]
+
+
+def test_one_document_may_hold_all_the_texts(log):
+    runs = [{"id": n, "tags": ["a"], "out": "x"} for n in range(20_000)] + [{"out": "no id"}]
+    rows = extracted(log([{"runs": runs}]), field="runs[*].out", keep=["runs[*].id", "runs[*].tags[*]"])
+    assert [row["runs[*].id"] for row in rows] == [*range(20_000), None]
+    assert rows[0]["runs[*].tags[*]"] == ["a"]

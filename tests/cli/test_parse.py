@@ -228,3 +228,13 @@ def test_real_logs(name, field, count):
         "parse", DATA / "logs" / f"{name}.jsonl", "--tags", "think", *(["-f", field] if field else [])
     )
     assert (done.returncode, len(rows_of(done))) == (0, count)
+
+
+def test_a_dialect_takes_its_tools_from_a_file(tmp_path):
+    tool = {"name": "f", "parameters": {"properties": {"n": {"type": "integer"}}}}
+    (tmp_path / "tools.json").write_text(json.dumps({"tools": [tool]}))
+    text = b"<function=f><parameter=n>1</parameter></function>"
+    [row] = rows_of(
+        sxml("parse", "--dialect", "function-xml", "--tools", tmp_path / "tools.json", stdin=text)
+    )
+    assert row["tool_calls"][0]["arguments"] == {"n": 1}

@@ -16,7 +16,7 @@ from sxml.batch.problems import Fault, invalid_utf8, too_large
 from sxml.batch.readers import blocks
 from sxml.batch.readers._json_values import RecordSplitter
 from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText
-from sxml.batch.readers.streams import ReadFailure, is_compressed, read_chunks, whole_lines
+from sxml.batch.readers.streams import Chunks, ReadFailure, is_compressed, whole_lines
 
 STDIN = "-"
 FORMATS = ("jsonl", "json", "csv", "parquet", "text")
@@ -65,12 +65,11 @@ def read_blocks(path: str, reading: Reading) -> Iterator[Block]:
 def _measured_blocks(path: str, reading: Reading) -> Iterator[Block]:
     try:
         with nullcontext(_standard_input()) if path == STDIN else open(path, "rb") as file:
+            chunks = Chunks(file)
             position = 0
-            for block in _blocks(path, file, reading):
-                if not file.seekable():
-                    block.size = block.size or blocks.BLOCK_SIZE
-                elif not isinstance(block, FileRange):
-                    block.size = max(file.tell() - position, 0)
+            for block in _blocks(path, file, chunks, reading):
+                if not block.size:
+                    block.size = max((file.tell() if file.seekable() else chunks.size) - position, 0)
                     position += block.size
                 yield block
     except ReadFailure as failure:
@@ -87,10 +86,10 @@ def _standard_input() -> io.BufferedReader:
         return io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
 
 
-def _blocks(path: str, file: io.BufferedReader, reading: Reading) -> Iterator[Block]:
+def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: Reading) -> Iterator[Block]:
     limit = reading.max_record_size
     in_place = path != STDIN and file.seekable() and not is_compressed(file)
-    head, chunks = _peek(read_chunks(file))
+    head, chunks = _peek(iter(source))
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise ReadFailure("unreadable_file", "the file is UTF-16; save it as UTF-8")
     match reading.format or _detect_format(path, head, reading):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterator
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ _MOST_ROWS = 1024
 
 def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Block]:
     parquet, arrow = require("pyarrow.parquet", "arrow"), require("pyarrow", "arrow")
+    file_size = file.seek(0, os.SEEK_END)
     try:
         # No threads, because workers may be forked while this reads.
         reader = parquet.ParquetFile(file, buffer_size=blocks.BLOCK_SIZE, pre_buffer=False)
@@ -27,7 +29,7 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Bl
                 max(min(rows, _MOST_ROWS), 1), [index], names, use_threads=False
             ):
                 block = ArrowBlock(batch)
-                block.size = batch.nbytes
+                block.size = max(file_size * len(batch) // reader.metadata.num_rows, 1)
                 yield block
     except (arrow.ArrowException, OSError) as error:
         raise ReadFailure("unreadable_file", f"the file cannot be read as Parquet: {error}") from None

@@ -36,7 +36,20 @@ def is_compressed(file: io.BufferedReader) -> bool:
     return file.peek(4).startswith((_GZIP, *_ZSTD))
 
 
-def read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
+class Chunks:
+    """`size` counts the bytes given so far."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.file = file
+        self.size = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in _read_chunks(self.file):
+            self.size += len(chunk)
+            yield chunk
+
+
+def _read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
     stream: io.BufferedIOBase = file
     damage: tuple[type[Exception], ...] = (OSError,)
     if file.peek(4).startswith(_GZIP):
