@@ -32,7 +32,8 @@ columns = [text.str.extract_all(f"(?s)<{tag}>.*?</{tag}>").alias(tag) for tag in
 if "--prose" in sys.argv:
     columns = [column.list.eval(pl.element().str.strip_prefix(f"<{tag}>").str.strip_suffix(f"</{tag}>"))
                for column, tag in zip(columns, tags)]
-    columns.append(text.str.replace_all("(?s)" + "|".join(f"<{tag}>.*?</{tag}>" for tag in tags), "").alias("text"))
+    elements = "(?s)" + "|".join(f"<{tag}>.*?</{tag}>" for tag in tags)
+    columns.append(text.str.replace_all(elements, "").alias("text"))
 parquet = sys.argv[1].endswith(".parquet")
 frame = (pl.scan_parquet if parquet else pl.scan_ndjson)(sys.argv[1]).select("id", *columns)
 frame.sink_parquet(sys.argv[2], compression="snappy") if parquet else frame.sink_ndjson(sys.argv[2])

@@ -43,7 +43,8 @@ cdef str closer_at(str text, Py_ssize_t position):
     after = end
     while after < chars.length and is_space(char_at(&chars, after)):
         after += 1
-    return text[start:end] if start < end and after < chars.length and char_at(&chars, after) == u">" else None
+    is_closed = after < chars.length and char_at(&chars, after) == u">"
+    return text[start:end] if start < end and is_closed else None
 
 
 @cython.final
@@ -92,7 +93,8 @@ cdef class TagCounter:
         counts = self.stats.count_part(name, lengths, len(elements) - len(lengths))
         if holds_json:
             counts["json"] += 1
-        if event.status != COMPLETE and event.content_end == len(text.text) and not is_cut(text.finish_reason):
+        is_open = event.status != COMPLETE and event.content_end == len(text.text)
+        if is_open and not is_cut(text.finish_reason):
             counts["open_at_end"] += 1
         return 0
 
@@ -107,7 +109,8 @@ cdef class TagCounter:
             fault = faults.notes + index
             if not seen >> <int> fault.kind & 1:
                 seen |= 1U << <int> fault.kind
-                errors.append(fault_error(fault.kind, fault.offset, <object> fault.tag, <object> fault.detail))
+                error = fault_error(fault.kind, fault.offset, <object> fault.tag, <object> fault.detail)
+                errors.append(error)
             if fault.kind == STRAY_CLOSE and (name := closer_at(text.text, fault.offset)) in self.known:
                 if name not in by_tag or fault.offset < (<Event> by_tag[name][0]).start:
                     unopened.add(name)

@@ -26,7 +26,7 @@ ctypedef fused unit:
 cdef enum:
     STRETCH = 4096  # characters written between two checks for room
     LONGEST = 6  # bytes for one character, as in \u001b
-    MAX_DEPTH = 12000  # past what any decoder lets in
+    MAX_DEPTH = 1000  # bounds the C stack
 
 # How each ASCII character is written, padded so that one fixed-size copy serves them all.
 cdef char[128][8] SPELLING
@@ -208,7 +208,7 @@ cdef class JsonWriter(Writer):
             self.add_span(<str> value, 0, len(<str> value))
             return self.end_string()
         if depth > MAX_DEPTH:
-            raise RecursionError("a value is nested too deeply to write")
+            return self.nested_value("(nested too deeply to write)", depth)
         if type(value) is list:
             self.start_list()
             for item in <list> value:

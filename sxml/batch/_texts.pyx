@@ -4,12 +4,12 @@ cimport cython
 
 from sxml.batch._shortcut cimport Shortcut
 
-from sxml.batch.fields import FINISH_KEYS
-from sxml.batch.problems import Fault
+from sxml.batch import fields
+from sxml.batch.problems import TOO_DEEP, Fault
 from sxml.batch.readers.blocks import PlainText
 from sxml.batch.records import decode_leniently, strict_decoder
 
-cdef frozenset ABOUT_THE_END = frozenset((*FINISH_KEYS, "status"))
+cdef frozenset ABOUT_THE_END = frozenset((*fields.FINISH_KEYS, "status"))
 
 
 @cython.final
@@ -65,7 +65,11 @@ cdef list find_texts(Py_ssize_t line, record, finder):
         text = new_text(line, None, fault)
         text.text, text.finish_reason = record.text, record.finish_reason
         return [text]
-    for reply in finder.find(record):
+    try:
+        found = finder.find(record)
+    except RecursionError:
+        return [new_text(line, None, TOO_DEEP)]
+    for reply in found:
         text = new_text(line, record, fault)
         if type(reply) is Fault:
             text.fault, reply = reply, reply.rest

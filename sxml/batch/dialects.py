@@ -55,7 +55,7 @@ class MessageReader:
             _named(call, text) | {"raw": call.raw, "kind": call.kind, "reason": call.reason}
             for call in message.invalid_calls
         ]
-        row = {"content": message.content, "reasoning": message.reasoning}
+        row: Row = {"content": message.content, "reasoning": message.reasoning}
         if text.native:
             native_good, native_invalid = native_calls(text.native)
             good, invalid = good + native_good, invalid + native_invalid
@@ -73,8 +73,10 @@ class MessageReader:
             decoded = decode_leniently(tools.encode(errors="replace"))
             tools = decoded if isinstance(decoded, list) else tools
         prompt = _first(self.prompt_fields, text.record)
-        options = {"prompt": prompt if isinstance(prompt, str) else self.prompt}
-        parse = partial(self.parse, text.text, self.dialect, finish_reason=text.finish_reason, **options)
+        prompt = prompt if isinstance(prompt, str) else self.prompt
+        parse = partial(
+            self.parse, text.text or "", self.dialect, prompt=prompt, finish_reason=text.finish_reason
+        )
         try:
             try:
                 message = parse(tools=tools)

@@ -17,6 +17,9 @@ class Fault(NamedTuple):
     rest: object = None
 
 
+TOO_DEEP = Fault("bad_json", "the record is nested too deeply to read")
+
+
 def invalid_utf8(record: object) -> Fault:
     return Fault(
         "invalid_utf8", "bytes that are not UTF-8 were read as U+FFFD; save the file as UTF-8", record

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from msgspec.json import Decoder
 
-from sxml.batch.problems import Fault, invalid_utf8
+from sxml.batch.problems import TOO_DEEP, Fault, invalid_utf8
 
 
 @lru_cache(maxsize=16)
@@ -39,7 +39,7 @@ def decode_leniently(data: bytes) -> Any:
             return Fault("bad_json", "the lines end in a lone CR; save the file with LF or CRLF")
         return Fault("bad_json", f"the record is not JSON: {cause} at character {error.pos + 1}")
     except RecursionError:
-        return Fault("bad_json", "the record is nested too deeply to read")
+        return TOO_DEEP
     return invalid_utf8(record) if damaged else record
 
 
