@@ -1,0 +1,123 @@
+"""`sxml watch`: show one reply as it arrives."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from contextlib import closing
+from typing import Any
+
+import click
+
+from sxml.cli.options import take_tools
+from sxml.cli.running import STOPPED, running
+from sxml.cli.terminal import harmless
+from sxml.cli.watch_input import open_input
+from sxml.cli.watch_screen import Screen
+from sxml.cli.watch_transcript import Transcript, show_verdict
+from sxml.errors import SxmlError
+from sxml.messages import read_stream
+from sxml.messages.dialects import Dialect, dialect_for
+
+NOT_WHOLE = 1
+REPLAY_RATE = 200
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@click.option(
+    "--dialect",
+    metavar="MODEL",
+    default="hermes",
+    help="Read reasoning and tool calls as this model writes them, or 'none' to leave the text alone. "
+    "The default reads <think> and <tool_call>.",
+)
+@click.option("--in-reasoning", is_flag=True, help="The prompt opened the reasoning: the text starts inside.")
+@click.option("--prompt", metavar="TEXT", help="The end of the rendered prompt, which tells the same.")
+@click.option(
+    "--tools",
+    "tools_file",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A JSON file of tools, or a request that has them. They give arguments in tags their types.",
+)
+@click.option("--format", "kind", type=click.Choice(["text", "response"]), help="If its start misleads.")
+@click.option("--choice", metavar="N", type=click.IntRange(0), default=0, help="Which of several choices.")
+@click.option("--replay", is_flag=True, help="Play a saved stream at a pace that can be watched.")
+@click.option(
+    "--rate",
+    metavar="N",
+    type=click.IntRange(1, 10**9),
+    help=f"Replay at N characters a second, not {REPLAY_RATE}.",
+)
+def watch(
+    file: io.BufferedReader, kind: str | None, choice: int, replay: bool, rate: int | None, **options: Any
+) -> None:
+    """Show a reply's reasoning, prose and tool calls as they arrive.
+
+    FILE is a provider's response (SSE, NDJSON or JSON) or a model's own text. Without one, standard
+    input is read: `curl -sN ... | sxml watch`. The exit status is 1 if the reply was cut or has an
+    invalid call, and 2 if it is an error or cannot be read.
+    """
+    if file.isatty():
+        raise click.UsageError("name a FILE, or pipe a stream in")
+    reading = _reading_options(options) | {"choice": choice}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    screen = Screen(sys.stdout, _wants_color(), rate or (REPLAY_RATE if replay else None))
+    with running(show_progress=False):
+        try:
+            status = _show(file, kind, reading, screen)
+        except SxmlError as error:
+            screen.mark("ERROR", "bad", str(error))
+            status = STOPPED
+        finally:
+            screen.end_line()
+    sys.exit(status)
+
+
+def _show(file: io.BufferedReader, kind: str | None, reading: dict[str, Any], screen: Screen) -> int:
+    with closing(read_stream(open_input(iter(file.read1, b""), kind), **reading)) as stream:
+        transcript = Transcript(screen, stream)
+        try:
+            for delta in stream:
+                transcript.show(delta)
+        except SxmlError:
+            transcript.finish()
+            raise
+        message = transcript.finish()
+    show_verdict(screen, message)
+    return 0 if message.complete and not message.invalid_calls else NOT_WHOLE
+
+
+def _reading_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Everything is checked before the first read, which may wait for a long time."""
+    name, prompt, tools = options["dialect"], options["prompt"], take_tools(options)
+    try:
+        dialect = None if name.lower() == "none" else dialect_for(name)
+        read_stream("", dialect, tools)
+    except (TypeError, ValueError) as error:
+        raise click.UsageError(harmless(str(error))) from None
+    if options["in_reasoning"]:
+        if prompt is not None:
+            raise click.UsageError("give --in-reasoning or --prompt, not both")
+        if dialect is None or not dialect.reasoning:
+            raise click.UsageError(harmless(f"--in-reasoning: the dialect {name} has no reasoning"))
+        prompt = dialect.reasoning[0][0]
+    if dialect and dialect.prompt_may_open_reasoning and prompt is None:
+        _explain_wait(dialect)
+    return {"dialect": dialect, "tools": tools, "prompt": prompt}
+
+
+def _explain_wait(dialect: Dialect) -> None:
+    click.echo(
+        f"This model's prompt may open its reasoning, so unmarked text waits for {dialect.reasoning[0][1]}. "
+        "To see it at once, add --in-reasoning, or --prompt '' if it does not.",
+        err=True,
+    )
+
+
+def _wants_color() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")

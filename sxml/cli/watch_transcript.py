@@ -1,0 +1,182 @@
+"""Lay a message out as it arrives: a section for reasoning, prose and each call, and then the verdict."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sxml.cli.watch_screen import Screen
+from sxml.errors import SxmlError
+from sxml.json import JsonParser, format_path
+from sxml.json.paths import Path
+from sxml.messages import InvalidCall, Message, MessageDelta, MessageStream, ToolCall
+
+_LONGEST_LABEL = 80  # labels are repeated, so long ones would multiply the output
+
+
+class _Arguments:
+    """One call's arguments: a line for each value, with strings unescaped. Broken JSON shows as written.
+
+    Calls can interleave: `enter` brings this one's section back, and says whether it had to.
+    """
+
+    def __init__(self, screen: Screen, call: Any, enter: Callable[[], bool]) -> None:
+        self.call = call
+        self.received = 0
+        self.as_written = False
+        self._screen = screen
+        self._pieces: list[str] = []
+        self._open_string: Path | None = None
+        self._enter = enter
+        self._parser = JsonParser(strict=True)
+        self._parser.on("$..*", self._on_text, mode="incremental")
+        self._parser.on("$..*", self._on_value)
+
+    @property
+    def shown(self) -> Any:
+        return self._parser.value
+
+    def write(self, text: str) -> None:
+        self.received += len(text)
+        if self.as_written:
+            self._enter()
+            return self._screen.write(text, "value", 2)
+        self._pieces.append(text)
+        try:
+            self._parser.write(text)
+        except SxmlError:
+            self.as_written = True
+            self._enter()
+            _show_text(self._screen, "as written", "".join(self._pieces))
+
+    def _on_text(self, text: str, path: Path) -> None:
+        if self._enter() or path != self._open_string:
+            opening = "..." if path == self._open_string else '"'
+            self._label(path)
+            self._screen.write(opening, "value")
+            self._open_string = path
+        self._screen.write(text, "value", 2)
+
+    def _on_value(self, value: Any, path: Path) -> None:
+        if isinstance(value, str):
+            self._on_text('"', path)
+        elif not (isinstance(value, dict | list) and value):
+            self._enter()
+            self._label(path)
+            self._screen.write(json.dumps(value), "value")
+        self._open_string = None
+
+    def _label(self, path: Path) -> None:
+        steps = tuple(step[:_LONGEST_LABEL] if isinstance(step, str) else step for step in path[-16:])
+        self._screen.end_line()
+        self._screen.write(format_path(steps).removeprefix("$").removeprefix(".") + ": ", "call")
+
+
+def _show_text(screen: Screen, label: str, text: str) -> None:
+    screen.end_line()
+    screen.write(f"({label}) ", "call")
+    screen.write(text, "value", 2)
+
+
+class Transcript:
+    def __init__(self, screen: Screen, stream: MessageStream) -> None:
+        self._screen, self._stream = screen, stream
+        self._section: str | int | None = None  # a delta's kind, or a call's index
+        self._calls: dict[int, _Arguments] = {}
+        self._judged: set[int] = set()
+
+    def show(self, delta: MessageDelta) -> None:
+        if delta.index is None:
+            self._show_prose(delta.kind, delta.text)
+        elif delta.kind == "tool_done":
+            self._show_good(delta.call)
+        else:
+            self._show_call(delta.index, delta)
+
+    def finish(self) -> Message:
+        """Show what has no delta: invalid calls, and a refusal."""
+        self._leave_section()
+        message = self._stream.message
+        for call in message.invalid_calls:
+            self._show_invalid(call)
+        if message.refusal:
+            self._screen.mark("refusal", "bad")
+            self._screen.write(message.refusal, "bad")
+        return message
+
+    def _show_prose(self, kind: str, text: str) -> None:
+        if self._section != kind:
+            if not (text := text.lstrip("\r\n")):
+                return
+            self._leave_section()
+            self._screen.mark(kind, kind)
+            self._section = kind
+        self._screen.write(text, kind)
+
+    def _show_call(self, index: int, delta: MessageDelta) -> None:
+        is_name = delta.kind == "tool_name"
+        if index not in self._calls:
+            self._calls[index] = _Arguments(self._screen, delta.call, partial(self._enter_call, index))
+            self._enter_call(index, delta.text if is_name else "")
+        elif is_name and self._section == index and not self._calls[index].received:
+            self._screen.extend_mark(delta.text, "call")
+        elif is_name:
+            self._leave_section()
+            self._enter_call(index)
+        if not is_name:
+            self._calls[index].write(delta.text)
+
+    def _enter_call(self, index: int, name: str | None = None) -> bool:
+        if self._section == index:
+            return False
+        self._leave_section()
+        self._section = index
+        name = self._calls[index].call.name[:_LONGEST_LABEL] if name is None else name
+        self._screen.mark(f"call {index + 1}", "call", name)
+        return True
+
+    def _leave_section(self) -> None:
+        """An invalid call has no delta of its own, so it is noticed when something else starts."""
+        index, self._section = self._section, None
+        if isinstance(index, int):
+            arguments = self._calls[index]
+            if not arguments.call.is_open and arguments.received >= arguments.call.size:
+                for call in self._stream.message.invalid_calls:
+                    if call.index == index:
+                        self._show_invalid(call)
+
+    def _show_good(self, call: ToolCall) -> None:
+        self._leave_section()
+        self._screen.mark(f"call {call.index + 1} {'repaired' if call.repaired else 'ok'}", "good", call.name)
+        arguments = self._calls.get(call.index)
+        if arguments is None or arguments.as_written or arguments.shown != call.arguments:
+            _show_text(self._screen, "read as", json.dumps(call.arguments, ensure_ascii=False))
+
+    def _show_invalid(self, call: InvalidCall) -> None:
+        if call.index in self._judged:
+            return
+        self._judged.add(call.index)
+        verdict = "CUT" if call.kind == "cut" else "INVALID"
+        detail = f"{call.name}: {call.reason}" if call.name else call.reason
+        self._screen.mark(f"call {call.index + 1} {verdict}", "bad", detail)
+        arguments = self._calls.get(call.index)
+        is_shown = arguments and (arguments.as_written or (arguments.shown and call.kind == "cut"))
+        if call.raw.strip() and not is_shown:
+            _show_text(self._screen, "as written", call.raw)
+
+
+def show_verdict(screen: Screen, message: Message) -> None:
+    facts = []
+    if not message.complete:
+        causes = [str(error) for error in message.errors if error.kind == "cut"]
+        facts += causes[:1] or ["the reply is not whole"]
+    if count := len(message.invalid_calls):
+        facts.append(f"{count} {'call' if count == 1 else 'calls'} must not run")
+    if message.native_finish_reason:
+        facts.append(f"finish reason {message.native_finish_reason}")
+    if message.usage and message.usage.total_tokens:
+        facts.append(f"{message.usage.input_tokens:,} tokens in, {message.usage.output_tokens:,} out")
+    label = "CUT" if not message.complete else "INVALID" if message.invalid_calls else "complete"
+    screen.mark(label, "good" if label == "complete" else "bad", "; ".join(facts))
