@@ -1,0 +1,104 @@
+"""A gateway that reads a model's stream, and serves it to a page as patches over server-sent events."""
+
+import argparse
+import json
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+import uvicorn
+from starlette.applications import Starlette
+from starlette.background import BackgroundTask
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Route
+from upstream import Upstream, command_line
+
+from sxml import PatchSink, SxmlConfig, SxmlError, SxmlParser, Tag, read_stream
+
+SYSTEM_PROMPT = """First think, inside <think></think>. Your tools are get_weather(city, days) and \
+add_reminder(time, text). Call one as <tool_call name="NAME">{JSON arguments}</tool_call>."""
+
+# Compact patches carry only growth for a top-level element, so these two have no children.
+CONFIG = SxmlConfig(
+    [Tag("think", confirm_at="open", body="raw"), Tag("tool_call", confirm_at="open", body="json")]
+)
+LONGEST_PROMPT = 2**16  # bytes
+
+
+def sse(**data: Any) -> str:
+    return f"data: {json.dumps(data, separators=(',', ':'))}\n\n"
+
+
+async def relay(client: httpx.AsyncClient, upstream: Upstream, prompt: str) -> AsyncGenerator[str, None]:
+    messages = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": prompt}]
+    # Taking back a "<" that turns out to be a tag would send all the prose before it again.
+    parser = SxmlParser(CONFIG, sink=PatchSink(backtrack=False))
+    stream, status = read_stream(client.stream(**upstream.request(messages))), None
+    try:
+        async with stream:  # leaving it, for any reason, closes the upstream connection
+            async for delta in stream:
+                if delta.kind == "content":
+                    parser.write(delta.text)
+                    for patch in parser:
+                        yield sse(patch=patch.to_dict(compact=True))
+                else:  # reasoning or a call that the server has already taken out of the text
+                    yield sse(native=delta.to_dict())
+    except (SxmlError, httpx.HTTPError) as error:
+        logging.error("the upstream failed: %r", error)  # the details may name keys and hosts
+        status = "failed"
+    message = stream.message
+    parser.end("stop" if message.complete else "length")
+    for patch in parser:
+        yield sse(patch=patch.to_dict(compact=True))
+    is_whole = message.complete and not message.invalid_calls
+    is_whole = is_whole and not any(error.kind in ("unclosed", "invalid_json") for error in parser.errors)
+    yield sse(end=status or ("complete" if is_whole else "incomplete"), refusal=message.refusal)
+
+
+def create_app(upstream: Upstream) -> Starlette:
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
+        async with httpx.AsyncClient(limits=httpx.Limits(max_connections=None)) as client:
+            yield {"client": client}
+
+    async def page(request: Request) -> Response:
+        return FileResponse(Path(__file__).with_name("gateway.html"))
+
+    async def chat(request: Request) -> Response:
+        # Another site's page can post a form here, but not JSON.
+        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+            return PlainTextResponse("Send application/json.", 415)
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > LONGEST_PROMPT:
+                return PlainTextResponse(f"Send at most {LONGEST_PROMPT} bytes.", 413)
+        try:
+            prompt = str(json.loads(body)["prompt"]).encode().decode()
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return PlainTextResponse('Send {"prompt": "..."}.', 400)
+        events = relay(request.state.client, upstream, prompt)
+
+        async def close() -> None:  # Starlette drops the generator, unclosed, if a client leaves in a send
+            await events.aclose()
+
+        headers = {"cache-control": "no-store", "x-accel-buffering": "no"}
+        return StreamingResponse(events, 200, headers, "text/event-stream", BackgroundTask(close))
+
+    return Starlette(
+        routes=[Route("/", page), Route("/chat", chat, methods=["POST"])],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
+        lifespan=lifespan,
+    )
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--port", type=int, default=8000)
+    with command_line(arguments, script="weather") as (upstream, options):
+        uvicorn.run(create_app(upstream), host="127.0.0.1", port=options.port, timeout_graceful_shutdown=1)
