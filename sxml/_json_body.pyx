@@ -25,6 +25,7 @@ cdef class JsonBody:
 
     cdef object finish(self):
         """The error, or None if the body is one whole value."""
+        self.length = -1  # the end can complete a number, so no snapshot is current any more
         if self.error is None:
             try:
                 self.machine.finish()

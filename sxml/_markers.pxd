@@ -51,7 +51,7 @@ cdef struct Node:
     Py_UCS4 point
     int child
     int sibling
-    int run  # how many of the nodes stored next are a plain chain from this one
+    bint in_chain  # no marker ends here, and the node stored next is a child
     PyObject *marker
 
 
@@ -86,7 +86,6 @@ cdef class Context:
     cdef int _build_trie(self) except -1
     cdef int _build_table(self) except -1
     cdef int match(self, const Window *window, Match *match) except -1
-    cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept
 
 
 cdef dict read_attributes(str tail)

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from sxml._text cimport PyUnicode_FromKindAndData, chars_of, is_space
@@ -10,6 +11,11 @@ cdef extern from "Python.h":
     bint Py_UNICODE_ISALNUM(Py_UCS4 point)
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 point)
     Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4 point)
+
+ctypedef fused unit:
+    uint8_t
+    uint16_t
+    uint32_t
 
 # Where the cursor is in a tag's tail.
 cdef enum:
@@ -81,16 +87,15 @@ cdef class Context:
             for point in marker.literal:
                 if self.ignore_case:
                     point = _fold(point)
-                child = _child(self.trie, node, point)
+                child = _child(self.trie, self.trie[node].child, point)
                 if not child:
                     child, used = used, used + 1
                     self.trie[child].point, self.trie[child].sibling = point, self.trie[node].child
                     self.trie[node].child = child
                 node = child
             self.trie[node].marker = <PyObject *>marker
-        for node in range(used - 2, 0, -1):
-            if self.trie[node].child == node + 1 and not self.trie[node + 1].sibling:
-                self.trie[node].run = 0 if self.trie[node].marker else self.trie[node + 1].run + 1
+        for node in range(used - 1):
+            self.trie[node].in_chain = self.trie[node].child == node + 1 and self.trie[node].marker == NULL
         return 0
 
     cdef int _build_table(self) except -1:
@@ -129,7 +134,12 @@ cdef class Context:
         """Go on with a match that `begin_match` set up, and return an Outcome."""
         cdef Outcome outcome
         if match.marker == NULL:
-            outcome = self._match_literal(window, match)
+            if window.chars.kind == 1:
+                outcome = _match_literal(self, <const uint8_t *>window.chars.data, window, match)
+            elif window.chars.kind == 2:
+                outcome = _match_literal(self, <const uint16_t *>window.chars.data, window, match)
+            else:
+                outcome = _match_literal(self, <const uint32_t *>window.chars.data, window, match)
             if outcome != FOUND or (<Marker>match.marker).tail == NO_TAIL:
                 return outcome
         if match.state == IN_TAG_NAME:
@@ -142,46 +152,6 @@ cdef class Context:
                 return FOUND
         return _match_tail(window, match, None)
 
-    cdef Outcome _match_literal(self, const Window *window, Match *match) noexcept:
-        """Literals are short, so an undecided one starts again instead of saving its state."""
-        cdef PyObject *context = <PyObject *>self
-        cdef PyObject *best = NULL
-        cdef const Node *trie
-        cdef Py_ssize_t position, best_end = match.start
-        cdef Py_UCS4 point
-        cdef int node, run
-        while context != <PyObject *>None:
-            trie, node, position = (<Context>context).trie, 0, match.start
-            while trie[node].child:
-                if position == window.stop:
-                    if not window.final:
-                        return MORE
-                    break
-                point = read(window, position)
-                node = _child(trie, node, _fold(point) if self.ignore_case else point)
-                if not node:
-                    break
-                position += 1
-                run = _match_run(window, position, &trie[node])
-                node, position = node + run, position + run
-                if trie[node].marker == NULL or position <= best_end:
-                    continue
-                if (<Marker>trie[node].marker).tail != NO_TAIL:
-                    if position == window.stop:
-                        if not window.final:
-                            return MORE
-                        break
-                    if not _may_start_tail(<Marker>trie[node].marker, read(window, position)):
-                        continue
-                best, best_end = trie[node].marker, position
-            context = <PyObject *>(<Context>context).base
-        if best == NULL:
-            return NOTHING
-        match.marker, match.tail_start, match.end = best, best_end, best_end
-        match.self_closing = match.has_attributes = False
-        match.state = IN_TAG_NAME if (<Marker>best).is_name_char is not None else _tail_state(<Marker>best)
-        return FOUND
-
 
 cdef dict read_attributes(str tail):
     """The attributes in what follows the name of a finished opener."""
@@ -191,6 +161,54 @@ cdef dict read_attributes(str tail):
     match.end, match.state = 0, AFTER_TAG_NAME
     _match_tail(&window, &match, attributes)
     return attributes
+
+
+cdef inline Outcome _match_literal(
+    Context context, const unit *text, const Window *window, Match *match
+) noexcept:
+    """Literals are short, so an undecided one starts again instead of saving its state."""
+    cdef PyObject *layer = <PyObject *>context
+    cdef PyObject *best = NULL
+    cdef const Node *trie
+    cdef const Node *node
+    cdef Py_ssize_t start = match.start - window.base, stop = window.stop - window.base
+    cdef Py_ssize_t index, best_end = start
+    cdef Py_UCS4 point
+    cdef int child
+    while layer != <PyObject *>None:
+        node = trie = (<Context>layer).trie
+        index = start
+        while node.child:
+            if index == stop:
+                if not window.final:
+                    return MORE
+                break
+            point = text[index]
+            child = _child(trie, node.child, _fold(point) if context.ignore_case else point)
+            if not child:
+                break
+            node, index = trie + child, index + 1
+            # Stepping along a chain is much faster than following links.
+            while node.in_chain and index < stop and text[index] == <unsigned int>node[1].point:
+                node, index = node + 1, index + 1
+            if node.marker == NULL or index <= best_end:
+                continue
+            if (<Marker>node.marker).tail != NO_TAIL:
+                if index == stop:
+                    if not window.final:
+                        return MORE
+                    break
+                if not _ends_name(text[index]) and (<Marker>node.marker).is_name_char is None:
+                    continue
+            best, best_end = node.marker, index
+        layer = <PyObject *>(<Context>layer).base
+    if best == NULL:
+        return NOTHING
+    match.marker = best
+    match.tail_start = match.end = best_end + window.base
+    match.self_closing = match.has_attributes = False
+    match.state = IN_TAG_NAME if (<Marker>best).is_name_char is not None else _tail_state(<Marker>best)
+    return FOUND
 
 
 cdef int _match_any_name(Marker marker, const Window *window, Match *match) except -1:
@@ -272,31 +290,14 @@ cdef int _match_tail(const Window *window, Match *match, dict attributes) except
 
 
 cdef inline int _child(const Node *trie, int node, Py_UCS4 point) noexcept:
-    node = trie[node].child
+    """Search a node and its siblings. 0 if none has the character."""
     while node and trie[node].point != point:
         node = trie[node].sibling
     return node
 
 
-cdef inline int _match_run(const Window *window, Py_ssize_t position, const Node *node) noexcept:
-    """Take the chain after a node in one step, which is much faster than following links; or return 0."""
-    cdef Chars chars = window.chars
-    cdef unsigned int difference = 0
-    cdef int index
-    if position + node.run > window.stop:
-        return 0
-    position -= window.base
-    for index in range(node.run):
-        difference |= <unsigned int>char_at(&chars, position + index) ^ <unsigned int>node[index + 1].point
-    return 0 if difference else node.run
-
-
 cdef inline int _tail_state(Marker marker) noexcept:
     return AFTER_TAG_NAME if marker.tail == OPENER else IN_CLOSER
-
-
-cdef inline bint _may_start_tail(Marker marker, Py_UCS4 point) noexcept:
-    return marker.is_name_char is not None or _ends_name(point)
 
 
 cdef inline bint _ends_name(Py_UCS4 point) noexcept:
