@@ -125,7 +125,8 @@ cdef class Builder:
         cdef Frame outer = self.current
         cdef Rule rule = frame.rule
         if outer is self.root:
-            self.end_prose()
+            if outer.content.length or self.observer is not None:
+                self.end_prose()
         elif outer.filter is not None:
             self.filtered -= len(outer.filter.entity)
             self._add_filtered(outer.filter.interrupt())

@@ -6,7 +6,7 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from sxml._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, Rope, append_to
 
 cdef enum:
-    LONGEST_SHARED_INPUT = 16384  # a longer one is sliced at once, so that a small event cannot pin it
+    LONGEST_SHARED_INPUT = 16384  # a small part of a longer one is sliced at once, so that it pins nothing
 
 
 cdef struct Content:
@@ -35,7 +35,7 @@ cdef inline void copy_content(Content *target, const Content *source) noexcept:
 
 cdef inline int grow(Content *content, str text, Py_ssize_t start, Py_ssize_t end) except -1:
     if content.store == NULL:
-        if PyUnicode_GET_LENGTH(text) <= LONGEST_SHARED_INPUT:
+        if PyUnicode_GET_LENGTH(text) <= max(LONGEST_SHARED_INPUT, 4 * (end - start)):
             set_store(content, <PyObject *>text, start)
         else:
             piece = PyUnicode_Substring(text, start, end)

@@ -31,6 +31,7 @@ cdef class Processor(Builder):
     cdef inline int _on_marker(self, Marker marker) except -1
     cdef inline int _on_marker_in_raw(self, Marker marker) except -1
     cdef inline int _on_closer(self, str closer, bint may_open) except -1
+    cdef inline bint _is_legal_here(self, str closer) except -1
     cdef inline int _on_opener(self, Rule rule) except -1
     cdef inline Frame _new_frame(self, Rule rule)
     cdef inline int _read_opener(self, Frame frame) except -1

@@ -143,26 +143,28 @@ cdef class Processor(Builder):
     cdef inline int _on_closer(self, str closer, bint may_open) except -1:
         """Returns whether the marker is dealt with."""
         cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
-        cdef Frame top = self.top, frame
         cdef bint wildcard = self.grammar.wildcard
-        if top.too_deep is not None and top.too_deep.get(closer):
-            top.too_deep[closer] -= 1
+        if self.top.too_deep is not None and self.top.too_deep.get(closer):
+            self.top.too_deep[closer] -= 1
             return True
-        frame = self._find_open(closer)
+        cdef Frame frame = self._find_open(closer)
         if frame is None:
-            if may_open:
-                return False
-            if top.depth <= self.grammar.max_depth if wildcard else closer in top.rule.legal_closers:
+            if not may_open and self._is_legal_here(closer):
                 self._fault(STRAY_CLOSE, start, f"</{closer}>" if wildcard else closer, "")
-            return True
-        if frame is not top and (not wildcard or frame.depth < self.grammar.max_depth):
-            self._fault(MISMATCHED_CLOSE, start, f"</{closer}>" if wildcard else closer, top.name)
+            return not may_open
+        if frame is not self.top and (not wildcard or frame.depth < self.grammar.max_depth):
+            self._fault(MISMATCHED_CLOSE, start, f"</{closer}>" if wildcard else closer, self.top.name)
         while self.top is not frame:
             if wildcard and frame.depth > self.grammar.max_depth:
                 _expect_deep_closer(frame.parent, self.top.closer)  # as in <b><i></b></i>, all too deep
             self._abandon_top(start, not self.top.rule.declared and not self.top.announced)
         self._end_top(start, end)
         return True
+
+    cdef inline bint _is_legal_here(self, str closer) except -1:
+        if self.grammar.wildcard or self.top is self.root:
+            return self.top.depth <= self.grammar.max_depth
+        return closer in self.top.rule.legal_closers
 
     cdef inline int _on_opener(self, Rule rule) except -1:
         cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
@@ -212,9 +214,9 @@ cdef class Processor(Builder):
 
     cdef inline Frame _find_open(self, str closer):
         """A walk that finds its frame is paid for by the frames that then end."""
-        cdef Frame frame = self.top
-        if self.open_counts is not None and not self.open_counts.get(closer):
+        if self.top is self.root or (self.open_counts is not None and not self.open_counts.get(closer)):
             return None
+        cdef Frame frame = self.top
         while frame is not None and frame.closer is not closer:
             if self.grammar.wildcard and frame.closer == closer:  # declared closers are interned
                 break

@@ -132,6 +132,7 @@ def test_filters_touch_only_their_own_element():
         ('```json\n{"k": 1}\n```\n', {"k": 1}),
         ('"中🦔"', "中🦔"),
         ("12\n", 12),
+        ("12", 12),
         ("null", None),
     ],
 )
