@@ -7,10 +7,9 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # `typing` alone would take most of this module's import time
 if TYPE_CHECKING:
-    from sxml._events import Event, ParseResult
-    from sxml._updates import KEEP, Delta, Patch
-    from sxml.config import SxmlConfig, parse
+    from sxml.config import SxmlConfig, Tag, parse
     from sxml.errors import IncompleteError, LimitError, ParseError, SxmlError
+    from sxml.events import KEEP, Delta, Event, ParseResult, Patch
     from sxml.json import JsonParser, JsonPath, parse_json
     from sxml.messages import (
         InvalidCall,
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
         MessageStream,
         PartialCall,
         ProviderError,
+        SseEvent,
         ToolCall,
         iter_sse,
         read_stream,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Attempt,
         Generation,
         GenerationError,
+        ObjectStream,
         Partial,
         agenerate,
         generate,
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
         stream_object,
         tool_definition,
     )
-    from sxml.tag import Tag
 
 __all__ = [
     "KEEP",
@@ -58,6 +58,7 @@ __all__ = [
     "MessageDelta",
     "MessageParser",
     "MessageStream",
+    "ObjectStream",
     "ParseError",
     "ParseResult",
     "Partial",
@@ -66,6 +67,7 @@ __all__ = [
     "PatchSink",
     "ProviderError",
     "Sink",
+    "SseEvent",
     "SxmlConfig",
     "SxmlError",
     "SxmlParser",
@@ -88,9 +90,7 @@ __all__ = [
 _PARTS = (
     "errors",
     "json",
-    "tag",
-    "_events",
-    "_updates",
+    "events",
     "config",
     "sinks",
     "parser",

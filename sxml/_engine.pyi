@@ -2,12 +2,12 @@ from collections.abc import Callable
 
 from typing_extensions import disjoint_base
 
-from sxml._builder import Observer
-from sxml._events import ParseResult
 from sxml._processor import Processor
-from sxml._rules import Grammar
-from sxml._updates import Patch
 from sxml.errors import ParseError
+from sxml.events._builder import Observer
+from sxml.events._events import ParseResult
+from sxml.events._updates import Patch
+from sxml.syntax._rules import Grammar
 
 @disjoint_base
 class CompiledConfig:

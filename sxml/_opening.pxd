@@ -1,6 +1,6 @@
 # Whether the input starts inside an element: `start_inside` and `optional_open`.
 
-from sxml._rules cimport Grammar, Rule
+from sxml.syntax._rules cimport Grammar, Rule
 from sxml._tokenizer cimport Tokenizer
 
 

@@ -2,8 +2,8 @@
 
 cimport cython
 
-from sxml._markers cimport FOUND, MORE, Marker
-from sxml._rules cimport MARKUP
+from sxml.syntax._markers cimport FOUND, MORE, Marker
+from sxml.syntax._rules cimport MARKUP
 
 
 @cython.final

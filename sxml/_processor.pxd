@@ -4,11 +4,11 @@
 # the tokenizer keeps their source. Recovery edits those frames and never rescans. When the outermost one
 # ends, the journal is replayed to the builder.
 
-from sxml._builder cimport Builder, Frame
-from sxml._faults cimport FaultKind
-from sxml._markers cimport Marker
+from sxml.events._builder cimport Builder, Frame
+from sxml.events._faults cimport FaultKind
+from sxml.syntax._markers cimport Marker
 from sxml._opening cimport OpeningSearch
-from sxml._rules cimport Rule
+from sxml.syntax._rules cimport Rule
 from sxml._tokenizer cimport Tokenizer
 
 

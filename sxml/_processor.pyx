@@ -1,15 +1,15 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
-from sxml._builder cimport new_frame
-from sxml._content cimport clear
-from sxml._events cimport frozen_attrs
-from sxml._faults cimport AMBIGUOUS_CLOSE, MISMATCHED_CLOSE, NEVER_CLOSED, REOPENED, STRAY_CLOSE
-from sxml._filters cimport unescape
-from sxml._markers cimport FOUND, read_attributes
-from sxml._rules cimport CLOSE, MARKUP, REVERT, STRICT
+from sxml.events._builder cimport new_frame
+from sxml.events._content cimport clear
+from sxml.events._events cimport frozen_attrs
+from sxml.events._faults cimport AMBIGUOUS_CLOSE, MISMATCHED_CLOSE, NEVER_CLOSED, REOPENED, STRAY_CLOSE
+from sxml.syntax._filters cimport unescape
+from sxml.syntax._markers cimport FOUND, read_attributes
+from sxml.syntax._rules cimport CLOSE, MARKUP, REVERT, STRICT
 from sxml._tokenizer cimport reveal
 
-from sxml._markers import fold_case
+from sxml.syntax._markers import fold_case
 from sxml.errors import LimitError
 
 cdef enum:

@@ -60,7 +60,7 @@ cdef class Rope:
     cdef int _reserve(self, Py_ssize_t length, int kind) except -1:
         cdef Py_ssize_t index, capacity = self.capacity * self.chars.kind // kind
         if length > capacity:
-            capacity = max(length + length // 2, 64)
+            capacity = max(2 * length, 128)
         cdef void *data = PyMem_Realloc(<void *>self.chars.data, capacity * kind)
         if data == NULL:
             raise MemoryError()

@@ -3,8 +3,8 @@
 # For each chunk a reader calls feed, reveal, next until it returns MORE, and release. It pulls one
 # marker at a time, because each can change the context.
 
-from sxml._fences cimport IN_ORDINARY_LINE, Fences
-from sxml._markers cimport LINE_BREAK, Context, Match, Mentions, Window, flags_of
+from sxml.syntax._fences cimport IN_ORDINARY_LINE, Fences
+from sxml.syntax._markers cimport LINE_BREAK, Context, Match, Mentions, Window, flags_of
 from sxml._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
 cdef enum:

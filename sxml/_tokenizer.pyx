@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from sxml._markers cimport (
+from sxml.syntax._markers cimport (
     AFTER_TICK, FOUND, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, find_char, read,
 )
 from sxml._text cimport PyUnicode_Substring, is_space

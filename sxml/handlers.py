@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeAlias
 
-from sxml._events import Event
+from sxml.events._events import Event
 from sxml.sinks.base import checked_hook
 
 HandlerFunction: TypeAlias = Callable[[str, dict[str, str], list[Event]], Mapping[str, Any] | None]

@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from sxml._engine import StreamProcessor
-from sxml.config import Options, SxmlConfig, config_for
+from sxml.config.settings import Options, SxmlConfig, config_for
 from sxml.sinks import PatchSink, Sink
 from sxml.sinks.base import Hook, checked_hook, overridden_hooks
 
 if TYPE_CHECKING:
-    from sxml._events import Event
-    from sxml._updates import Delta, Patch
     from sxml.errors import ParseError
+    from sxml.events._events import Event
+    from sxml.events._updates import Delta, Patch
 
 OnEvent = TypeVar("OnEvent", bound=Callable[["Event"], object])
 OnDelta = TypeVar("OnDelta", bound=Callable[["Delta"], object])

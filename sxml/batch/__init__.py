@@ -8,7 +8,6 @@ from itertools import repeat
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sxml._events import ParseResult
     from sxml.batch.arrow import parse_table
     from sxml.batch.pipeline import parse_files, read_rows
     from sxml.batch.problems import BatchError
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from sxml.batch.stats import file_stats
     from sxml.batch.summary import Summary
     from sxml.config import SxmlConfig
+    from sxml.events._events import ParseResult
 
 # Loaded on first use: some need an extra, and the command should start quickly.
 _HOMES = {

@@ -3,8 +3,8 @@
 cimport cython
 from cpython.unicode cimport Py_UNICODE_ISALNUM, PyUnicode_FindChar
 
-from sxml._events cimport COMPLETE, Event, ParseResult
-from sxml._faults cimport STRAY_CLOSE, Fault, Faults, fault_error
+from sxml.events._events cimport COMPLETE, Event, ParseResult
+from sxml.events._faults cimport STRAY_CLOSE, Fault, Faults, fault_error
 from sxml._text cimport Chars, char_at, chars_of, is_space
 from sxml.batch._texts cimport Text
 

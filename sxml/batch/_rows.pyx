@@ -3,9 +3,9 @@
 cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
-from sxml._content cimport Content
-from sxml._events cimport COMPLETE, Event, ParseResult
-from sxml._faults cimport Fault, Faults, fault_error, new_faults
+from sxml.events._content cimport Content
+from sxml.events._events cimport COMPLETE, Event, ParseResult
+from sxml.events._faults cimport Fault, Faults, fault_error, new_faults
 from sxml.batch._texts cimport Text
 from sxml.batch._writers cimport Writer
 

@@ -13,8 +13,8 @@ from sxml.batch.fields import TextFinder, as_fields
 from sxml.batch.problems import BatchError
 from sxml.batch.summary import Summary
 from sxml.config import SxmlConfig
+from sxml.config.tag import Tag
 from sxml.messages.responses import Path
-from sxml.tag import Tag
 
 if TYPE_CHECKING:
     from sxml.batch.dialects import MessageReader

@@ -7,15 +7,15 @@ gather in a draft, and the live event's snapshot is taken only when the draft is
 cimport cython
 from cpython.ref cimport PyObject
 
-from sxml._builder cimport Frame, Observer
-from sxml._content cimport Content, clear, copy_content, grow, joined, set_text
-from sxml._events cimport Event, Extras
+from sxml.events._builder cimport Frame, Observer
+from sxml.events._content cimport Content, clear, copy_content, grow, joined, set_text
+from sxml.events._events cimport Event, Extras
 from sxml._text cimport is_unshared
-from sxml._updates cimport Patch, new_patch
+from sxml.events._updates cimport Patch, new_patch
 
 from collections import deque
 
-from sxml._updates import KEEP as _KEEP
+from sxml.events._updates import KEEP as _KEEP
 
 cdef object KEEP = _KEEP
 

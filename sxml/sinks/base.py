@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from sxml._events import Event
-from sxml._updates import Delta
 from sxml.errors import ParseError
+from sxml.events._events import Event
+from sxml.events._updates import Delta
 
 Hook = Callable[..., object]
 HOOKS = ("on_event", "on_delta", "on_error", "on_end")

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from sxml._events import Event
-from sxml._updates import Delta
 from sxml.errors import ParseError
+from sxml.events._events import Event
+from sxml.events._updates import Delta
 from sxml.sinks.base import HOOKS, Sink, checked_hook
 
 

@@ -1,6 +1,6 @@
 """A sink that keeps every event."""
 
-from sxml._events import Event
+from sxml.events._events import Event
 from sxml.sinks.base import Sink
 
 

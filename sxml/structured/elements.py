@@ -11,7 +11,7 @@ from sxml.errors import IncompleteError, LimitError
 from sxml.structured.shapes import Shape, adapter_of, shape_of
 
 if TYPE_CHECKING:
-    from sxml._events import Event
+    from sxml.events._events import Event
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 # The place in a model's text that its readers share, with the steps they are all made of.
 
-from sxml._markers cimport Context, Marker
+from sxml.syntax._markers cimport Context, Marker
 from sxml._tokenizer cimport Tokenizer
 from sxml.messages._assembler cimport Assembler
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport FOUND, MORE
+from sxml.syntax._markers cimport FOUND, MORE
 
 
 @cython.final

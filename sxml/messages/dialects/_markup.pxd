@@ -1,6 +1,6 @@
 # Reads a model's text in one dialect: prose and reasoning itself, and calls through their forms.
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml.messages._assembler cimport Assembler
 from sxml.messages.dialects._cursor cimport Cursor
 from sxml.messages.dialects._prose cimport Prose

@@ -1,8 +1,8 @@
 from enum import IntEnum
 from typing import final
 
-from sxml._markers import Context
 from sxml.messages._assembler import Assembler
+from sxml.syntax._markers import Context
 
 class Role(IntEnum):
     DROP = 0

@@ -8,11 +8,11 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from sxml._markers import Context, Marker, Mentions
 from sxml.messages._assembler import Assembler
 from sxml.messages.dialects._markup import MarkupReader, Role, Start, Table, Thought
 from sxml.messages.dialects.forms import Form
 from sxml.messages.dialects.forms._section import opener_markers
+from sxml.syntax._markers import Context, Marker, Mentions
 
 SPECIAL_TOKEN = re.compile(r"<[|｜]|[|｜]>|\[/?INST\]|<seed:[be]os>|\]~b\]|<SPECIAL_\d+>")
 

@@ -1,6 +1,6 @@
 # A Form is one way of writing calls, as data. Its Reader reads one occurrence, from just after the opener.
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml.messages._assembler cimport PartialCall
 from sxml.messages.dialects._cursor cimport Cursor
 

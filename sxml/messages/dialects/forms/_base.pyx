@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport NEVER, Marker
+from sxml.syntax._markers cimport NEVER, Marker
 from sxml.messages.dialects._cursor cimport OTHER
 
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml._text cimport PyUnicode_Substring, Rope, append_to
 from sxml.json._machine cimport MEMBER_END, MEMBER_START, Machine
 from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport Context, Marker
+from sxml.syntax._markers cimport Context, Marker
 from sxml.messages.dialects._cursor cimport END, GOT, WAIT
 from sxml.messages.dialects.forms._base cimport NOT_A_CALL, WAITING, Form, Reader, checked_marker, literals
 from sxml.messages.dialects.forms._json_text cimport escaped

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml.messages.dialects._cursor cimport END, GOT, WAIT
 from sxml.messages.dialects.forms._base cimport (
     CONTENT_FOLLOWS, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Form, Reader, literals,

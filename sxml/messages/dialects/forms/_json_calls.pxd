@@ -1,6 +1,6 @@
 # Calls whose arguments are JSON. The JSON machine says where they end, so a marker in a string is text.
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml.json._machine cimport Machine
 from sxml.messages.dialects.forms._base cimport Reader
 

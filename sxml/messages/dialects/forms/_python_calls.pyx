@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport Context
+from sxml.syntax._markers cimport Context
 from sxml._text cimport Chars, char_at, chars_of, is_space
 from sxml.messages._assembler cimport PartialCall
 from sxml.messages.dialects._cursor cimport END, GOT, WAIT

@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 from typing import Self, final
 
-from sxml._markers import Marker
 from sxml.messages.dialects.forms._base import Form
+from sxml.syntax._markers import Marker
 
 @final
 class Section(Form):

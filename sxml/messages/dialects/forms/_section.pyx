@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport Context, Marker
+from sxml.syntax._markers cimport Context, Marker
 from sxml.messages.dialects._cursor cimport END, GOT, WAIT
 from sxml.messages.dialects.forms._base cimport (
     DONE, NOT_A_CALL, WAITING, Attempt, Form, Reader, checked_marker, literals, new_attempt,

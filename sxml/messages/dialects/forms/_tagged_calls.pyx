@@ -5,8 +5,8 @@ Values are not escaped, so a value's closer counts only before another parameter
 
 cimport cython
 
-from sxml._filters cimport TRIM_NEWLINE, TextFilter, new_filter
-from sxml._markers cimport Context, Marker
+from sxml.syntax._filters cimport TRIM_NEWLINE, TextFilter, new_filter
+from sxml.syntax._markers cimport Context, Marker
 from sxml._text cimport Rope
 from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.forms._base cimport (
@@ -18,7 +18,7 @@ from sxml.messages.dialects.forms.opener import Opener
 from sxml.messages.dialects.forms.schema_types import (
     NOT_STRING, STRING, may_become_other_type, parameter_types, properties_of, typed_json,
 )
-from sxml.options import check_choice
+from sxml.config.options import check_choice
 
 cdef enum:
     IN_NAME

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from sxml._filters import unescape
+from sxml.syntax._filters import unescape
 
 NAME = r"(?P<name>\w[\w.:/-]*)"
 

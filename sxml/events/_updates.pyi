@@ -1,8 +1,8 @@
 from collections.abc import Iterable, MutableSequence
 from typing import Any, ClassVar, Literal, final
 
-from sxml._events import Event
 from sxml.errors import ParseError
+from sxml.events._events import Event
 
 class Keep:
     __slots__ = ()

@@ -2,8 +2,8 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import final
 
-from sxml._filters import Trim
-from sxml._markers import Context, Marker
+from sxml.syntax._filters import Trim
+from sxml.syntax._markers import Context, Marker
 
 class Body(IntEnum):
     MARKUP = 0

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._events cimport flat_shape
+from sxml.events._events cimport flat_shape
 
 
 class Keep:

@@ -2,10 +2,10 @@
 
 cimport cython
 
-from sxml._content cimport clear, copy_content, joined, set_text
-from sxml._faults cimport new_faults
-from sxml._json_body cimport new_json_body
-from sxml._markers cimport read_attributes
+from sxml.events._content cimport clear, copy_content, joined, set_text
+from sxml.events._faults cimport new_faults
+from sxml.events._json_body cimport new_json_body
+from sxml.syntax._markers cimport read_attributes
 
 from collections.abc import Mapping
 

@@ -1,7 +1,7 @@
 # A configuration as the engine reads it. grammar.py fills these in; they never change afterwards.
 
-from sxml._filters cimport Trim
-from sxml._markers cimport Context, Marker
+from sxml.syntax._filters cimport Trim
+from sxml.syntax._markers cimport Context, Marker
 
 cpdef enum Body:
     MARKUP

@@ -1,6 +1,6 @@
 # Whether a place in the input is inside a Markdown fence of backticks, as CommonMark defines one.
 
-from sxml._markers cimport Outcome, Window
+from sxml.syntax._markers cimport Outcome, Window
 
 # Where the cursor is on its line.
 cdef enum:

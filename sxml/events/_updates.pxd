@@ -1,6 +1,6 @@
 # What a stream gives before its events are final: append-only deltas, and patches to a list of events.
 
-from sxml._events cimport Event, Place
+from sxml.events._events cimport Event, Place
 
 
 cdef class Delta:

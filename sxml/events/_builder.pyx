@@ -3,18 +3,18 @@
 cimport cython
 from cpython.ref cimport PyObject
 
-from sxml._content cimport clear, copy_content, grow
-from sxml._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add_last_child, new_event
-from sxml._faults cimport INVALID_JSON, fault_error, new_faults
-from sxml._filters cimport NO_TRIM, new_filter
-from sxml._json_body cimport new_json_body
-from sxml._rules cimport JSON, SILENT, STRICT
+from sxml.events._content cimport clear, copy_content, grow
+from sxml.events._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add_last_child, new_event
+from sxml.events._faults cimport INVALID_JSON, fault_error, new_faults
+from sxml.syntax._filters cimport NO_TRIM, new_filter
+from sxml.events._json_body cimport new_json_body
+from sxml.syntax._rules cimport JSON, SILENT, STRICT
 from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
-from sxml._updates cimport new_delta
+from sxml.events._updates cimport new_delta
 
 from operator import attrgetter
 
-from sxml._markers import fold_case
+from sxml.syntax._markers import fold_case
 from sxml.errors import LimitError
 
 cdef extern from "Python.h":

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._markers cimport FOUND, MORE, NOTHING, find_char, read
+from sxml.syntax._markers cimport FOUND, MORE, NOTHING, find_char, read
 
 cdef enum:
     LINE_LEAD = 4  # a line break and three spaces: all that can matter before a backtick

@@ -8,13 +8,14 @@ from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Never, TypedDict
 
 from sxml._engine import CompiledConfig
-from sxml._events import ParseResult
-from sxml.delta_stream import Chunk, DeltaStream
-from sxml.grammar import DEFAULT_NAME_PATTERN, compile_grammar
+from sxml.events._events import ParseResult
+from sxml._delta_stream import DeltaStream
+from sxml.config.grammar import DEFAULT_NAME_PATTERN, compile_grammar
 from sxml.handlers import Handler
-from sxml.options import FrozenOptions, check_choice, check_count, refuse_unknown
-from sxml.tag import Tag, TagLike, declared_tags
+from sxml.config.options import FrozenOptions, check_choice, check_count, refuse_unknown
+from sxml.config.tag import Tag, TagLike, declared_tags
 
+Chunk = str | bytes | bytearray | memoryview
 ErrorStrategy = Literal["strict", "lenient", "silent"]
 
 

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sxml._filters import Trim
-from sxml._markers import Context, Marker, Tail, fold_case
-from sxml._rules import Body, Grammar, Rule, Strategy, Unclosed
+from sxml.config.options import suggestion
+from sxml.config.tag import Tag
 from sxml.handlers import Handler, engine_handler
-from sxml.options import suggestion
-from sxml.tag import Tag
+from sxml.syntax._filters import Trim
+from sxml.syntax._markers import Context, Marker, Tail, fold_case
+from sxml.syntax._rules import Body, Grammar, Rule, Strategy, Unclosed
 
 DEFAULT_NAME_PATTERN = r"[a-zA-Z0-9_\-.:]"
 LARGEST_LIMIT = 2**60  # sums of limits and offsets must fit a machine word

@@ -1,8 +1,8 @@
 # Events are views of text and child lists that only grow, so a snapshot costs the same at any size.
 
-from sxml._content cimport Content
-from sxml._faults cimport Faults
-from sxml._json_body cimport JsonBody
+from sxml.events._content cimport Content
+from sxml.events._faults cimport Faults
+from sxml.events._json_body cimport JsonBody
 
 cdef enum Status:
     COMPLETE

@@ -1,13 +1,13 @@
 # Turns confirmed signals (open, text, close) into events and deltas. Nothing here is ever undone.
 
-from sxml._content cimport Content
-from sxml._events cimport Event, Place
-from sxml._faults cimport FaultKind, Faults
-from sxml._filters cimport TextFilter
-from sxml._json_body cimport JsonBody
-from sxml._markers cimport Context
-from sxml._rules cimport Grammar, Rule
-from sxml._updates cimport Delta, Patch
+from sxml.events._content cimport Content
+from sxml.events._events cimport Event, Place
+from sxml.events._faults cimport FaultKind, Faults
+from sxml.syntax._filters cimport TextFilter
+from sxml.events._json_body cimport JsonBody
+from sxml.syntax._markers cimport Context
+from sxml.syntax._rules cimport Grammar, Rule
+from sxml.events._updates cimport Delta, Patch
 
 
 cdef class Frame:
