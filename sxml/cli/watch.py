@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -18,7 +19,7 @@ from sxml.cli.watch_screen import Screen
 from sxml.cli.watch_transcript import Transcript, show_verdict
 from sxml.errors import SxmlError
 from sxml.messages import read_stream
-from sxml.messages.dialects import Dialect, dialect_for
+from sxml.messages.dialects import Dialect, NamedJsonCalls, Opener, dialect_for
 
 NOT_WHOLE = 1
 REPLAY_RATE = 200
@@ -29,7 +30,6 @@ REPLAY_RATE = 200
 @click.option(
     "--dialect",
     metavar="MODEL",
-    default="hermes",
     help="Read reasoning and tool calls as this model writes them, or 'none' to leave the text alone. "
     "The default reads <think> and <tool_call>.",
 )
@@ -94,7 +94,7 @@ def _reading_options(options: dict[str, Any]) -> dict[str, Any]:
     """Everything is checked before the first read, which may wait for a long time."""
     name, prompt, tools = options["dialect"], options["prompt"], take_tools(options)
     try:
-        dialect = None if name.lower() == "none" else dialect_for(name)
+        dialect = _dialect(name)
         read_stream("", dialect, tools)
     except (TypeError, ValueError) as error:
         raise click.UsageError(harmless(str(error))) from None
@@ -107,6 +107,14 @@ def _reading_options(options: dict[str, Any]) -> dict[str, Any]:
     if dialect and dialect.prompt_may_open_reasoning and prompt is None:
         _explain_wait(dialect)
     return {"dialect": dialect, "tools": tools, "prompt": prompt}
+
+
+def _dialect(name: str | None) -> Dialect | None:
+    if name is not None:
+        return None if name.lower() == "none" else dialect_for(name)
+    hermes = dialect_for("hermes")
+    named = NamedJsonCalls(Opener("<tool_call", ">", attribute="name"), "</tool_call>")
+    return replace(hermes, calls=[*hermes.calls, named])
 
 
 def _explain_wait(dialect: Dialect) -> None:

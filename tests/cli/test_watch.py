@@ -89,6 +89,12 @@ def test_inline_reasoning_and_calls_are_read_by_default():
     )
 
 
+def test_a_call_with_its_name_in_an_attribute():
+    text = '<tool_call name="f">{"a": 1}</tool_call>'
+    assert shown(text) == (0, "[call 1] f\n  a: 1\n[call 1 ok] f\n[complete]\n")
+    assert shown(text[:-14])[0] == 1
+
+
 @pytest.mark.parametrize("name", BODIES)
 def test_every_format_shows_the_same_turn(name):
     status, output = shown(BODIES[name])
