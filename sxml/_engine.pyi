@@ -7,11 +7,10 @@ from sxml.errors import ParseError
 from sxml.events._builder import Observer
 from sxml.events._events import ParseResult
 from sxml.events._updates import Patch
-from sxml.syntax._rules import Grammar
 
 @disjoint_base
 class CompiledConfig:
-    def _set_grammar(self, grammar: Grammar) -> None: ...
+    def _set_up(self) -> None: ...
     def parse(
         self, text: str | bytes | bytearray | memoryview, finish_reason: str | None = None
     ) -> ParseResult: ...

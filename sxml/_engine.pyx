@@ -11,6 +11,7 @@ from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_
 from sxml._tokenizer cimport pass_plain
 
 from sys import exception
+from threading import local
 
 from sxml.finish_reasons import is_cut
 
@@ -23,20 +24,15 @@ cdef enum State:
     FAILED
 
 
-cdef class CompiledConfig:
+@cython.final
+@cython.internal
+cdef class Workshop:
+    """A grammar, and the processor that the last parse left behind."""
+
     cdef Grammar grammar
-    cdef Processor spare  # left by the last parse; without the GIL, threads would fight over it
+    cdef Processor spare
 
-    def _set_grammar(self, Grammar grammar not None):
-        if self.grammar is not None:
-            raise TypeError("a config cannot be changed; config.replace(...) makes another")
-        self.grammar = grammar
-
-    def parse(self, text, finish_reason=None):
-        """The top-level events of a finished text. If it raises, the error's `partial` has those so far."""
-        if self.grammar is None:
-            raise TypeError("this config was not initialised")
-        cdef bint cut = finish_reason is not None and is_cut(finish_reason)
+    cdef inline ParseResult parse(self, text, bint cut):
         cdef ParseResult result = ParseResult.__new__(ParseResult)
         cdef Processor processor = self.spare
         if processor is None:
@@ -51,9 +47,41 @@ cdef class CompiledConfig:
         processor.consume(<str>text, True)
         processor.finish(cut)
         result.faults, processor.faults, processor.collected = processor.faults, None, None
-        if not FREE_THREADED:
-            self.spare = processor
+        self.spare = processor
         return result
+
+
+cdef class CompiledConfig:
+    """A subclass gives `_compile`, which returns a new Grammar, and calls `_set_up`."""
+
+    cdef Workshop workshop
+    cdef object per_thread
+
+    def _set_up(self):
+        cdef Workshop workshop = self._new_workshop()
+        with cython.critical_section(self):
+            if self.workshop is not None:
+                raise TypeError("a config cannot be changed; config.replace(...) makes another")
+            self.per_thread, self.workshop = local() if FREE_THREADED else None, workshop
+
+    def parse(self, text, finish_reason=None):
+        """The top-level events of a finished text. If it raises, the error's `partial` has those so far."""
+        if self.workshop is None:
+            raise TypeError("this config was not initialised")
+        cdef bint cut = finish_reason is not None and is_cut(finish_reason)
+        return (self._own_workshop() if FREE_THREADED else self.workshop).parse(text, cut)
+
+    cdef Workshop _new_workshop(self):
+        cdef Workshop workshop = Workshop.__new__(Workshop)
+        workshop.grammar = <Grammar?>self._compile()
+        return workshop
+
+    cdef Workshop _own_workshop(self):
+        """Without the GIL, threads that shared one grammar would fight over its reference counts."""
+        workshop = getattr(self.per_thread, "workshop", None)
+        if workshop is None:
+            workshop = self.per_thread.workshop = self._new_workshop()
+        return <Workshop>workshop
 
 
 cdef class StreamProcessor(Processor):
@@ -66,12 +94,12 @@ cdef class StreamProcessor(Processor):
     cdef object __weakref__
 
     def _set_config(self, CompiledConfig config not None):
-        if config.grammar is None:
+        if config.workshop is None:
             raise TypeError("this config was not initialised")
         with cython.critical_section(self):
             if self.state != UNCONFIGURED:
                 raise RuntimeError("this parser is already set up; reset() starts a new input")
-            self.grammar, self.state = config.grammar, NEW
+            self.grammar, self.state = config.workshop.grammar, NEW
 
     def _set_outputs(self, Observer observer, dict hooks not None):
         if self.state != BUSY or self.root is not None:

@@ -7,13 +7,14 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Never, TypedDict
 
-from sxml._engine import CompiledConfig
-from sxml.events._events import ParseResult
 from sxml._delta_stream import DeltaStream
+from sxml._engine import CompiledConfig
 from sxml.config.grammar import DEFAULT_NAME_PATTERN, compile_grammar
-from sxml.handlers import Handler
 from sxml.config.options import FrozenOptions, check_choice, check_count, refuse_unknown
 from sxml.config.tag import Tag, TagLike, declared_tags
+from sxml.events._events import ParseResult
+from sxml.handlers import Handler
+from sxml.syntax._rules import Grammar
 
 Chunk = str | bytes | bytearray | memoryview
 ErrorStrategy = Literal["strict", "lenient", "silent"]
@@ -102,11 +103,14 @@ class SxmlConfig(FrozenOptions, CompiledConfig):
             ignore_case=ignore_case,
             skip_fences=skip_fences,
         )
-        self._set_grammar(compile_grammar(**vars(self)))
+        self._set_up()
 
     def stream(self, chunks: Iterable[Chunk] | AsyncIterable[Chunk]) -> DeltaStream:
         """The deltas of an input that comes in pieces, for `for` or `async for`."""
         return DeltaStream(self, chunks)
+
+    def _compile(self) -> Grammar:
+        return compile_grammar(**vars(self))
 
     def _changed(self) -> dict[str, Any]:
         changed = super()._changed()
