@@ -94,7 +94,7 @@ class _Compiler:
     def add_tags(self, tags: tuple[Tag, ...], start_inside: str | None, handled: Iterable[str]) -> None:
         grammar = self.grammar
         self.top_level = {tag.name: tag for tag in tags}
-        legal = [self.new_rule(tag, tag.streams_under(False)) for tag in tags]
+        legal = [self.new_rule(tag, tag._streams_under(False)) for tag in tags]
         for rule in legal:
             self.add_children(rule)
         self.check_distinct(legal)
@@ -149,7 +149,7 @@ class _Compiler:
         for child in parent_tag.children or ():
             if isinstance(child, str):
                 child = parent_tag if child == parent_tag.name else self.top_level.get(child) or Tag(child)
-            key = (parent_tag, child, child.streams_under(parent.streams))
+            key = (parent_tag, child, child._streams_under(parent.streams))
             if key not in self.declared_rules:
                 rule = self.declared_rules[key] = self.new_rule(child, key[2])
                 rule.declared, self.parents[rule] = True, parent

@@ -89,7 +89,7 @@ class Tag(FrozenOptions):
     def confirm_at(self) -> Literal["open", "close"]:
         return "open" if vars(self)["confirm_at"] == "open" else "close"
 
-    def streams_under(self, parent_streams: bool) -> bool:
+    def _streams_under(self, parent_streams: bool) -> bool:
         """A declared child takes its parent's `confirm_at`, unless it has its own or may turn into text."""
         if vars(self)["confirm_at"] is None:
             return parent_streams and self.unclosed != "text"
