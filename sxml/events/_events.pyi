@@ -1,6 +1,6 @@
 import builtins
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, TypeVar, final
+from typing import Any, ClassVar, Never, NoReturn, TypeVar, final
 
 from sxml.errors import ParseError
 
@@ -8,6 +8,8 @@ _Model = TypeVar("_Model")
 
 class Attrs(dict[str, str]):
     __slots__ = ()
+    def clear(self, *args: Any, **kwargs: Any) -> NoReturn: ...
+    def popitem(self, *args: Any, **kwargs: Any) -> NoReturn: ...
 
 @final
 class Place: ...
@@ -18,6 +20,7 @@ class Extras: ...
 @final
 class Event(Mapping[str, Any]):
     __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     @property
     def type(self) -> str: ...
     @property

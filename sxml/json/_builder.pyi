@@ -2,6 +2,7 @@ from typing import Any
 
 from typing_extensions import disjoint_base
 
+@disjoint_base
 class Observer: ...
 
 @disjoint_base

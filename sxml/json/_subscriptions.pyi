@@ -1,4 +1,4 @@
-from typing import final
+from typing import Any, final
 
 from sxml.json._builder import Observer
 
@@ -6,7 +6,8 @@ from sxml.json._builder import Observer
 class State: ...
 
 @final
-class Subscription: ...
+class Subscription:
+    def __call__(self, *args: Any, **kwargs: Any) -> None: ...
 
 @final
 class Watch: ...

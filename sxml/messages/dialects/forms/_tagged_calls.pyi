@@ -2,6 +2,8 @@ from typing import Literal, Self, final
 
 from sxml.messages.dialects.forms._base import Form
 from sxml.messages.dialects.forms.opener import Opener
+from sxml.messages.dialects.forms.schema_types import NOT_STRING as NOT_STRING
+from sxml.messages.dialects.forms.schema_types import STRING as STRING
 
 @final
 class TaggedCalls(Form):
