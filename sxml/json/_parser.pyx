@@ -4,7 +4,7 @@
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject
 
-from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, is_space
+from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk, is_space
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
 from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions
@@ -94,6 +94,8 @@ cdef class JsonParser(Machine):
     def write(self, chunk, /):
         """Parse the next piece of the input: a str, or UTF-8 bytes."""
         with cython.critical_section(self):
+            if type(chunk) is not str:
+                check_chunk(chunk)
             if self.status != READY:
                 refuse(self)
             self.status = BUSY

@@ -78,12 +78,12 @@ def _decode(text: str) -> Any:
     if len(text) > MAX_SIZE:
         raise LimitError(f"the input runs past max_size={MAX_SIZE}", "max_size", MAX_SIZE)
     try:
-        if len(text) > 1000 and not text.isascii():  # msgspec would spend most of its time on UTF-8
+        # With a long text that is not ASCII, msgspec would spend most of its time on UTF-8.
+        if may_pass_limits(text) or (len(text) > 1000 and not text.isascii()):
             return _read_strictly(text)
-        value = _decoder()(text)
+        return _decoder()(text)
     except (ValueError, RecursionError):
         return _UNDECODED
-    return _UNDECODED if may_pass_limits(text, value) else value
 
 
 def _read_strictly(text: str) -> Any:
