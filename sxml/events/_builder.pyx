@@ -30,7 +30,6 @@ cdef Frame new_frame(Rule rule, Frame parent):
 
 
 @cython.final
-@cython.no_gc
 @cython.freelist(16)
 cdef class Frame:
     def __dealloc__(self):

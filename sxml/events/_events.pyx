@@ -448,6 +448,7 @@ cdef tuple _pickled_fields(Event event):
     return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), extras
 
 
+@cython.boundscheck(True)
 def _unpickle(list rows not None):
     cdef Event event
     cdef list finished = []

@@ -27,7 +27,6 @@ cdef Faults new_faults():
 
 
 @cython.final
-@cython.no_gc
 @cython.freelist(4)
 cdef class Faults:
     def __dealloc__(self):

@@ -30,7 +30,6 @@ cdef Delta new_delta(str kind, Place place, str text, Event event):
 
 
 @cython.final
-@cython.no_gc
 @cython.freelist(16)
 cdef class Delta:
     """An element opens, text is added, or an element closes. It is never taken back."""
@@ -76,7 +75,6 @@ cdef Patch new_patch(object update, tuple append, str delta, tuple errors):
 
 
 @cython.final
-@cython.no_gc
 @cython.freelist(16)
 cdef class Patch:
     """One change to a list of top-level events: first `update` its last one, then `append`."""
@@ -86,6 +84,7 @@ cdef class Patch:
             raise TypeError("a patch cannot be changed")
         self.update, self.append, self.delta, self.errors = update, tuple(append), delta, tuple(errors)
 
+    @cython.boundscheck(True)
     def apply(self, events):
         """Change the list in place."""
         if self.update is None:

@@ -19,7 +19,6 @@ MAX_CALLS = 1024
 
 
 @cython.final
-@cython.no_gc
 @cython.freelist(16)
 cdef class MessageDelta:
     """Something new in a message. It is never taken back.
@@ -280,8 +279,9 @@ cdef class Assembler:
         with cython.critical_section(self):
             if self.final is not None:
                 return self.final
+            finished = self.finished  # another thread may finish it while the snapshot is being made
             message = self._snapshot()
-            if self.finished:
+            if finished:
                 self.final = message
             return message
 

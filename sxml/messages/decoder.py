@@ -57,12 +57,12 @@ class Decoder(Pump):
     def _read_bytes(self, chunk: bytes) -> None:
         if self._head is not None:
             self._head = (self._head + chunk).lstrip().removeprefix(BOM_UTF8).lstrip()
-            if BOM_UTF8.startswith(self._head):
+            if any(start.startswith(self._head) for start in (BOM_UTF8, *_SSE_STARTS)):
                 return
             chunk, self._head = self._head, None
             if chunk[0] in b"{[":
                 self._framer = JsonFramer(self._max_event_size)
-            elif not any(field.startswith(chunk[: len(field)]) for field in _SSE_STARTS):
+            elif not chunk.startswith(_SSE_STARTS):
                 self._unknown = chunk[:_SAMPLE].decode(errors="replace")
         self._use_framer(self._framer, chunk)
 
@@ -98,7 +98,7 @@ class Decoder(Pump):
                 if reader.event_type is dict
                 else msgspec.convert(record, reader.event_type, strict=False)
             )
-        except msgspec.ValidationError as error:
+        except (msgspec.ValidationError, UnicodeEncodeError) as error:  # a lone surrogate, outside any text
             raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
         return reader.read(event)
 

@@ -11,7 +11,6 @@ from sxml.messages.dialects.forms._base cimport (
 
 def opener_markers(forms, *, leads=False):
     """One marker for each opener, whose action is the forms that may start with it."""
-    cdef Form form
     by_literal = {}
     for form in forms:
         for literal in form.leads if leads else form.starts:
