@@ -1,27 +1,64 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
-CYTHON_SOURCES := $(shell find sxml -name '*.pyx' -o -name '*.pxd')
+CLANG ?= clang
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?= tags json streams
+# More arguments for pytest: make sanitize TESTS='tests/json -x'
+TESTS ?=
 
-.PHONY: demo test test-browser lint bench build clean
+BIN := $(abspath $(VENV))/bin
+CYTHON_SOURCES := $(shell find sxml -name '*.pyx' -o -name '*.pxd')
+STUBBED_MODULES := $(subst /,.,$(basename $(shell find sxml -name '*.pyi')))
+COPIED := $(wildcard sxml tests fuzz bench docs examples *.md setup.py pyproject.toml)
+
+# In a copy, `sxml` and every subprocess must import the instrumented build.
+IN_COPY = cd build/$@ && PYTHONPATH=$$PWD
+# CPython leaks on purpose at exit, so tests/robustness counts objects and references instead.
+SANITIZED := PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stacktrace=1 \
+	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=6:quarantine_size_mb=64
+UNINSTRUMENTED := -m 'not browser and not memory_cap' --ignore=tests/batch/test_ray.py
+
+.PHONY: demo test test-browser lint sanitize fuzz coverage bench build clean
+.PHONY: build-sanitize build-fuzz build-coverage need-clang
 
 demo: $(VENV)/.base build
 	$(BIN)/sxml parse examples/sample.jsonl --tags think,answer --keep id --extract
 
 test: $(VENV)/.dev build
-	$(BIN)/pytest
+	$(BIN)/python -m pytest $(TESTS)
 
 test-browser: $(VENV)/.dev build
-	$(BIN)/pytest -m browser
+	$(BIN)/python -m pytest -m browser $(TESTS)
 
 lint: $(VENV)/.dev build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist tests/stubtest-allowlist.txt \
+		--ignore-unused-allowlist $(STUBBED_MODULES)
+
+# libstdc++ is preloaded because ASan must find its exception functions before pyarrow throws.
+# With --capture=sys, a report on file descriptor 2 outlives the process that it ends.
+sanitize: $(VENV)/.dev build-sanitize
+	$(IN_COPY) $(SANITIZED) LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
+		$(BIN)/python -m pytest --capture=sys $(UNINSTRUMENTED) $(TESTS)
+
+fuzz: need-clang $(VENV)/.fuzz build-fuzz
+	runtime=$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so && \
+	for target in $(FUZZ_TARGETS); do \
+		($(IN_COPY) $(SANITIZED) LD_PRELOAD=$$runtime \
+			$(BIN)/python -m fuzz $$target -max_total_time=$(FUZZ_SECONDS)) || exit; \
+	done
+
+coverage: $(VENV)/.dev build-coverage
+	$(IN_COPY) $(BIN)/python -m coverage erase
+	$(IN_COPY) $(BIN)/python -m coverage run -m pytest $(UNINSTRUMENTED) $(TESTS)
+	$(IN_COPY) $(BIN)/python -m coverage combine --quiet
+	$(IN_COPY) $(BIN)/python -m coverage report
 
 bench: $(VENV)/.dev $(VENV)/.bench build
-	$(BIN)/pytest bench
+	$(BIN)/python -m pytest bench
 
 build: $(VENV)/.base
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -29,6 +66,24 @@ build: $(VENV)/.base
 clean:
 	rm -rf build dist
 	find sxml \( -name '*.so' -o -name '*.c' \) -delete
+
+# An instrumented build is made in a copy of the sources. tar keeps their times, so only changes are compiled.
+# The loop removes what is gone from the original.
+build-sanitize: COMPILER := CC=gcc
+build-fuzz: COMPILER := CC=$(CLANG) LDSHARED='$(CLANG) -shared'
+build-sanitize build-fuzz build-coverage: build-%: $(VENV)/.base
+	mkdir -p build/$*
+	tar -cf - --exclude='*.so' --exclude='*.c' --exclude=__pycache__ $(COPIED) | tar -xf - -C build/$*
+	(cd build/$* && find $(COPIED) -type f ! -name '*.pyc') | while read -r file; do \
+		case $$file in *.so | *.c) source=$${file%%.*}.pyx ;; *) source=$$file ;; esac; \
+		test -e "$$source" || rm "build/$*/$$file"; \
+	done
+	cd build/$* && SXML_BUILD=$* $(COMPILER) $(BIN)/python setup.py --quiet build_ext --inplace
+
+need-clang:
+	@command -v $(CLANG) >/dev/null || { \
+		echo "make fuzz needs clang, for the coverage that guides it. On Debian: apt-get install clang" >&2; \
+		exit 1; }
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -39,4 +94,8 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
 	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	touch $@
+
+$(VENV)/.fuzz: $(VENV)/.base
+	$(BIN)/pip install --quiet atheris pydantic pytest
 	touch $@

@@ -1,0 +1,15 @@
+"""An input is two bytes that pick the options, two that pick the split, and then the text itself.
+
+So a mutation of the text leaves the options alone, and the other way round.
+"""
+
+import random
+
+
+def pack(options, body):
+    return options.to_bytes(2) + (options * 7919 % 2**16).to_bytes(2) + body
+
+
+def unpack(data):
+    """The number of the options, the generator of the split, and the body."""
+    return int.from_bytes(data[:2]), random.Random(data[2:4]), data[4:]

@@ -1,0 +1,234 @@
+"""One object in several threads. Without the GIL these look for data races; with it, for lost guards."""
+
+import pickle
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+import sxml
+from tests.messages.wire import BODIES, assert_whole_turn
+from tests.robustness.drivers import (
+    CALL_TEXT,
+    HOOKED,
+    JSON_TEXT,
+    PLAIN,
+    TAG_TEXT,
+    TAGS,
+    feed,
+    look,
+    pieces,
+    result,
+    rounds,
+)
+
+each_parser = pytest.mark.parametrize(("make", "text"), PLAIN.values(), ids=PLAIN)
+
+
+@pytest.fixture(autouse=True)
+def _switch_often():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(interval)
+
+
+def together(*jobs):
+    barrier = threading.Barrier(len(jobs))
+
+    def run(job):
+        barrier.wait()
+        return job()
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(run, jobs))
+
+
+def while_reading(write, *readers):
+    """Run each reader again and again until the writer is done, and once more."""
+    done = threading.Event()
+
+    def writing():
+        try:
+            write()
+        finally:
+            done.set()
+
+    def reading(read):
+        while not done.is_set():
+            read()
+        read()
+
+    together(writing, *(lambda read=read: reading(read) for read in readers))
+
+
+def read_event(event):
+    return event.content, event.to_tree(), dict(event), event.find_all("path"), repr(event)
+
+
+@pytest.mark.parametrize(("make", "text"), HOOKED.values(), ids=HOOKED)
+def test_a_second_thread_is_refused_while_the_first_is_inside(make, text):
+    refusals = []
+
+    def hook():
+        refusals.append(pool.submit(parser.write, "<a>[").exception())
+        pool.submit(look, parser).result()
+
+    with ThreadPoolExecutor(1) as pool:
+        parser = make(hook)
+        feed(parser, pieces(text, 20))
+    assert {type(refusal) for refusal in refusals} == {RuntimeError}
+    assert look(parser) == look(feed(make(lambda: None), [text]))
+
+
+@pytest.mark.parametrize(
+    ("make", "opener", "read"),
+    [
+        (PLAIN["tags"][0], "<think>", lambda parser: result(parser)[0][0]["content"]),
+        (sxml.JsonParser, '["', lambda parser: parser.value[0]),
+        (PLAIN["message"][0], "", lambda parser: parser.message.content),
+    ],
+    ids=list(PLAIN),
+)
+def test_each_write_of_two_writers_is_taken_whole_or_refused(make, opener, read):
+    parser = make()
+    parser.write(opener)
+
+    def write(piece):
+        taken = 0
+        for _ in range(3000):
+            with suppress(RuntimeError):
+                parser.write(piece)
+                taken += 1
+        return taken
+
+    counts = together(lambda: write("ab"), lambda: write("上🦔"))
+    text = read(parser)
+    assert [text.count("ab"), text.count("上🦔"), len(text)] == [*counts, 2 * sum(counts)]
+
+
+@each_parser
+@pytest.mark.parametrize("readers", [0, 2])
+def test_writing_ending_and_resetting_at_once_only_raises(make, text, readers):
+    for _ in range(rounds(10)):
+        parser, raised = make(), set()
+
+        def drive(parser=parser, raised=raised):
+            for _ in range(10):
+                try:
+                    feed(parser, pieces(text))
+                except (RuntimeError, sxml.SxmlError) as error:
+                    raised.add(type(error))
+                with suppress(RuntimeError, AttributeError):
+                    parser.reset()
+
+        def read(parser=parser):
+            with suppress(RuntimeError):  # a live dict may change size under its reader
+                look(parser)
+            for patch in parser if isinstance(parser, sxml.SxmlParser) else ():
+                patch.to_dict()
+
+        while_reading(lambda drive=drive: together(drive, drive), *[read] * readers)
+        assert raised <= {RuntimeError, sxml.ParseError, sxml.IncompleteError}
+
+
+def test_a_reader_of_patches_gets_the_events_of_the_writer():
+    text = (TAG_TEXT + "</a>") * 20
+    for _ in range(rounds(5)):
+        parser, events = sxml.SxmlParser(legal_tags=TAGS, sink=sxml.PatchSink()), []
+
+        def pull(parser=parser, events=events):
+            for patch in parser:
+                patch.apply(events)
+                patch.to_dict()
+
+        def read(events=events):
+            for event in events[-2:]:
+                read_event(event)
+
+        while_reading(lambda parser=parser: feed(parser, text), pull, read, read)
+        assert [event.to_tree() for event in events] == [event.to_tree() for event in sxml.parse(text, TAGS)]
+
+
+def test_a_reader_of_a_json_value_sees_it_only_grow():
+    content = "word é 上 🦔 " * 300
+    for _ in range(rounds(5)):
+        parser = sxml.JsonParser()
+        parser.write('{"rows": [{"text": "')
+
+        def read(parser=parser):
+            assert content.startswith(parser.value["rows"][0]["text"])
+            assert content.startswith(parser.snapshot()["rows"][0]["text"])
+            parser.on("$..text", lambda value, path: None, mode="realtime")()
+
+        while_reading(
+            lambda parser=parser: feed(parser, [*content, '"}', *f",{JSON_TEXT}" * 9, "]}"]), read, read
+        )
+        assert parser.value["rows"][0]["text"] == content
+
+
+def test_a_reader_of_a_message_sees_it_only_grow():
+    text = f'{"word 上 🦔 " * 200}<tool_call>{{"name": "f", "arguments": {{"a": [{f"{JSON_TEXT}," * 20}1]}}}}'
+    for _ in range(rounds(5)):
+        parser = sxml.MessageParser("hermes")
+        stream = sxml.read_stream(iter(text), "hermes")
+
+        def read(parser=parser, stream=stream):
+            for message in parser.message, stream.message:
+                assert text.startswith(message.raw)
+                assert text.startswith(message.content)
+                for call in message.partial_calls:
+                    assert call.raw in text
+                    assert len(call.arguments) <= 1
+
+        while_reading(lambda p=parser, s=stream: (feed(p, text), s.read()), read, read)
+        assert parser.message.raw == stream.message.raw == text
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_one_stream_read_and_closed_from_several_threads(name):
+    for number in range(rounds(10)):
+        stream = sxml.read_stream(pieces(BODIES[name], 50))
+
+        def read(stream=stream):
+            with suppress(RuntimeError, sxml.SxmlError):
+                for _ in stream:
+                    assert stream.message.content is not None
+
+        together(read, read, stream.close if number % 2 else read)
+        if stream.message.complete and not stream.message.errors:
+            assert len(stream.message.tool_calls) <= 2
+
+
+def test_results_are_read_for_the_first_time_by_several_threads():
+    config = sxml.SxmlConfig(TAGS)
+    for _ in range(rounds(5)):
+        results = [config.parse(TAG_TEXT) for _ in range(30)]
+        deltas = [delta for _ in range(5) for delta in config.stream(TAG_TEXT)]
+
+        def read(results=results, deltas=deltas):
+            events = [[*map(read_event, pickle.loads(pickle.dumps(events)))] for events in results]
+            return events, [str(events.errors) for events in results], [delta.path for delta in deltas]
+
+        first, *others = together(read, read, read)
+        assert others == [first, first]
+
+
+def test_configs_and_dialects_are_shared():
+    config = sxml.SxmlConfig(TAGS, tag_handlers={"path": lambda *parts: {"type": "file"}})
+    dialect = pickle.loads(pickle.dumps(sxml.dialect_for("hermes")))  # compiled on its first use
+
+    def work():
+        for _ in range(rounds(30)):
+            assert_whole_turn(sxml.read_stream([BODIES["chat"]]).read())
+            yield (
+                config.parse(TAG_TEXT),
+                result(feed(sxml.SxmlParser(config), pieces(TAG_TEXT))),
+                result(feed(sxml.MessageParser(dialect), pieces(CALL_TEXT))),
+                result(feed(sxml.JsonParser(), pieces(JSON_TEXT))),
+            )
+
+    outcomes = [outcome for outcomes in together(*[lambda: list(work())] * 3) for outcome in outcomes]
+    assert all(outcome == outcomes[0] for outcome in outcomes)
