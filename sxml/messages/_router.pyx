@@ -5,10 +5,15 @@ cimport cython
 from sxml._text cimport Chars, char_at, chars_of
 from sxml.messages._assembler cimport Assembler, PartialCall
 
+from sxml.errors import LimitError
 from sxml.messages.message import ToolCall
 
 cdef extern from "Python.h":
     str PyUnicode_FromObject(object text)
+
+cdef enum:
+    NOTE_SIZE = 256  # about the bytes of a dict's entry and its small object
+    ROOM_FOR_NOTES = 1_048_576  # however low max_size is
 
 
 @cython.final
@@ -16,6 +21,7 @@ cdef class Router:
     cdef readonly Assembler assembler
     cdef object markup
     cdef bint has_text
+    cdef Py_ssize_t noted
     cdef dict halves  # the first half of a surrogate pair, by where it is going
 
     def __cinit__(self, Assembler assembler not None, markup=None):
@@ -69,6 +75,13 @@ cdef class Router:
         for call in self.assembler.calls:
             call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
             self.assembler.reject_call(call, "rejected", reason)
+
+    def note(self, value):
+        """A reader keeps this beside the text, so a stream of nothing else must end at a limit too."""
+        self.noted += NOTE_SIZE + len(str(value))
+        if self.noted > max(self.assembler.max_size, ROOM_FOR_NOTES):
+            problem = f"the message's ids, usage and errors are past max_size={self.assembler.max_size}"
+            raise LimitError(problem, "max_size")
 
     def error(self, error):
         self.assembler.add_error(error)

@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 import sys
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
 
 import pytest
@@ -78,8 +78,8 @@ def response(opener, piece):
     return lambda: sxml.read_stream(chain([opener], repeat(piece))).read()
 
 
-def calls():
-    return sxml.read_stream(fragment("{}", "f", index=index, id=str(index)) for index in range(10**9)).read()
+def records(make):
+    return lambda: sxml.read_stream(map(make, count()), max_size=4 * MEGABYTE).read()
 
 
 # The limit that must refuse it, the megabytes that it may take until then, and an input with no end.
@@ -116,7 +116,19 @@ ENDLESS = {
     "SSE event": ("max_event_size", 256, response(b"", f"data: {BLOCK}\n".encode())),
     "NDJSON line": ("max_event_size", 256, response(b'{"a": "', BLOCK.encode())),
     "provider's content": ("max_size", 256, response(b"", sse([chunk(content=BLOCK)]))),
-    "provider's calls": ("max_calls", 32, calls),
+    "provider's calls": ("max_calls", 32, records(lambda n: fragment("{}", "f", index=n, id=str(n)))),
+    "indexes of one call": ("max_size", 32, records(lambda n: fragment(" ", index=n, id="same"))),
+    "late arguments": (
+        "max_size",
+        32,
+        records(lambda n: [fragment("{}", "f"), chunk("stop")][n] if n < 2 else fragment("x")),
+    ),
+    "usage": ("max_size", 32, records(lambda n: chunk() | {"usage": {f"count{n}": 1}})),
+    "output items": (
+        "max_size",
+        64,
+        records(lambda n: {"type": "response.output_text.delta", "output_index": n}),
+    ),
 }
 
 

@@ -44,7 +44,11 @@ class Reader:
         """Counts are running totals: a later one replaces, and null erases nothing."""
         if isinstance(usage, dict):
             totals = self.out.assembler.usage = self.out.assembler.usage or {}
-            totals |= {name: count for name, count in usage.items() if count is not None}
+            for name, count in usage.items():
+                if count is not None:
+                    if name not in totals:
+                        self.out.note(name)
+                    totals[name] = count
 
     def add_reply(self, reply: Reply) -> None:
         self.out.reasoning(reply.reasoning)

@@ -60,6 +60,7 @@ class Draft:
         if not self.call.is_open:
             if not text.isspace() and not is_resent(self.call, text):
                 fault = f"tool call {self.call.index} got more arguments after the finish: {text[:100]!r}"
+                self.out.note(fault)
                 self.out.error(ParseError(fault, "late_arguments"))
         elif self.repeats:
             self._add_after_repeat(text)
@@ -176,6 +177,8 @@ class ChatCalls:
         if call_id and call_id == draft.provider_id:
             self.by_id[call_id] = draft
         if index is not None:
+            if index not in self.by_index:
+                self.out.note(index)
             self.by_index[index] = draft
         return draft
 

@@ -107,7 +107,9 @@ class ResponsesReader(Reader):
         keys = [key for key in (item_id, output_index) if isinstance(key, str | int)] or ["only"]
         item = next((self.items[key] for key in keys if key in self.items), None) or Item()
         for key in keys:
-            self.items.setdefault(key, item)
+            if key not in self.items:
+                self.out.note(key)
+                self.items[key] = item
         return item
 
     def _call(self, event: Event) -> PartialCall:
