@@ -112,10 +112,18 @@ def in_one_write(text):
 READERS = {"sxml JsonParser": in_one_write, "sxml parse_json": parse_json, "json.loads": json.loads}
 
 
+WHOLE_DOCUMENTS = DOCUMENTS | {
+    "16 KB of Chinese and emoji, escaped": json.dumps(
+        source_file(16384, ["上海天气", "今天的天气很好", "🦔"])
+    ),
+    "3,000 pairs of numbers": dumps([[number % 97, number % 89] for number in range(3000)]),
+}
+
+
 @pytest.mark.parametrize("contender", READERS)
-@pytest.mark.parametrize("document", DOCUMENTS)
+@pytest.mark.parametrize("document", WHOLE_DOCUMENTS)
 def test_whole_document(race, document, contender):
-    text = DOCUMENTS[document]
+    text = WHOLE_DOCUMENTS[document]
     # A fresh str each time: an old one would keep the UTF-8 form that msgspec asked it for.
     value = race(f"Whole JSON: {document}", contender, lambda: READERS[contender](text + " "), goal=1)
     assert value == json.loads(text)

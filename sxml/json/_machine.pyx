@@ -1,12 +1,11 @@
 """The JSON grammar as a resumable state machine. The .pxd says how to drive it."""
 
-from libc.math cimport isinf
 from libc.stdint cimport uint32_t
 
 from sxml._text cimport char_at, chars_of, is_space
 from sxml.json._scalars cimport (
-    AFTER_ZERO, IN_FRACTION, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step,
-    scan_plain, short_escape, slice_of,
+    AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step, scan_plain,
+    short_escape, slice_of,
 )
 from sxml.json._strings cimport push
 
@@ -15,6 +14,7 @@ from sxml.json.paths import format_path
 
 cdef enum:
     BYTE_ORDER_MARK = 0xFEFF
+    ESCAPES_PER_COPY = 128
     LONGEST_PARTIAL_NUMBER = 64  # showing a number converts all of it again
 
 
@@ -194,6 +194,10 @@ cdef Py_ssize_t read_value(Machine self, const Chars *chars, Py_ssize_t index, P
         if self.depth >= self.max_depth:
             problem = f"the JSON nests deeper than max_depth={self.max_depth}"
             self.fail(LimitError, "max_depth", problem, self.base + index)
+        if index + 1 < end and char_at(chars, index + 1) == (<Py_UCS4>"}" if char == "{" else <Py_UCS4>"]"):
+            self.state = AFTER_VALUE  # an empty container needs no level on the stack
+            self.add({} if char == "{" else [])
+            return index + 2
         self.open(char == "{")
         self.state = BEFORE_FIRST_KEY if char == "{" else BEFORE_FIRST_ITEM
         return index + 1
@@ -259,18 +263,16 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
     cdef Py_ssize_t start, known = self.token.length
     cdef uint32_t bits
     cdef Py_UCS4 char
-    cdef int code
     while index < end:
         char = char_at(chars, index)
-        if char == "\\" and end - index >= 6 and char_at(chars, index + 1) == "u" and not self.escape_length:
-            code = code_unit_at(chars, index + 2)
-            if code >= 0:
-                add_code_unit(self, code)
-                index += 6
-                continue
         if self.escape_length or self.high_surrogate:
             index += read_escape(self, char, index)
             continue
+        if char == "\\" and end - index >= 6 and char_at(chars, index + 1) == "u":
+            start = index
+            index = read_code_units(self, chars, index, end)
+            if index > start:
+                continue
         if char != '"' and char != "\\" and char >= " ":
             start = index
             index = scan_plain(chars, start, end, &bits)
@@ -292,6 +294,40 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
     if not self.in_key:
         show_string(self, known)
     return index
+
+
+cdef Py_ssize_t read_code_units(Machine self, const Chars *chars, Py_ssize_t index, Py_ssize_t end) except -1:
+    """Read a run of whole `\\uXXXX` escapes, as `json.dumps` writes for most scripts."""
+    cdef uint32_t points[ESCAPES_PER_COPY]
+    cdef Chars run = Chars(&points[0], 0, 4)
+    cdef uint32_t bits = 0
+    cdef int code, low
+    while run.length < ESCAPES_PER_COPY:
+        code = escaped_unit(chars, index, end)
+        if 0xD800 <= code <= 0xDBFF:
+            low = escaped_unit(chars, index + 6, end)
+            code = surrogate_pair(code, low) if 0xDC00 <= low <= 0xDFFF else -1
+        if code < 0:
+            break
+        index += 12 if code > 0xFFFF else 6
+        points[run.length] = code
+        bits |= code
+        run.length += 1
+    if run.length == 1:  # an accent among plain letters
+        push(self.token, bits)
+    else:
+        self.token.extend(&run, 0, run.length, bits)
+    return index
+
+
+cdef inline int escaped_unit(const Chars *chars, Py_ssize_t index, Py_ssize_t end) noexcept:
+    if end - index >= 6 and char_at(chars, index) == "\\" and char_at(chars, index + 1) == "u":
+        return code_unit_at(chars, index + 2)
+    return -1
+
+
+cdef inline int surrogate_pair(int high, int low) noexcept:
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00)
 
 
 cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
@@ -342,7 +378,7 @@ cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
 
 cdef inline int add_code_unit(Machine self, unsigned int code) except -1:
     if self.high_surrogate and 0xDC00 <= code <= 0xDFFF:
-        code = 0x10000 + ((<unsigned int>self.high_surrogate - 0xD800) << 10) + (code - 0xDC00)
+        code = surrogate_pair(<int>self.high_surrogate, code)
         self.high_surrogate = 0
     release_surrogate(self)
     if 0xD800 <= code <= 0xDBFF:
@@ -384,12 +420,12 @@ cdef Py_ssize_t read_number(Machine self, const Chars *chars, Py_ssize_t start, 
     if is_new:
         start_token(self)
     self.token.extend(chars, start, index, 0)
+    digits = self.token.chars()
     if ended:
-        digits = self.token.chars()
         add_number(self, &digits, 0, digits.length, self.base + index)
         return index
     if self.partial_numbers:
-        show_number(self)
+        show_number(self, &digits, 0, digits.length)
     if index == end:
         return index
     if number_step(state, char) != NOT_A_NUMBER:
@@ -404,29 +440,16 @@ cdef int add_number(
     try:
         number = number_of(chars, start, end, self.number_state)
     except ValueError:
-        refuse_number(self, chars, start, end, offset, "max_digits", "sys.get_int_max_str_digits()")
-    if self.number_state >= IN_FRACTION and isinf(<double>number):
-        refuse_number(self, chars, start, end, offset, "float_range", "the range of a float")
+        if self.partial_numbers:
+            show_number(self, chars, start, end)
+        self.fail(LimitError, "max_digits", "a number is past sys.get_int_max_str_digits()", offset)
     self.state = AFTER_VALUE
     self.version -= self.shown is not None and is_same_number(self.shown, number)
     return self.add(number)
 
 
-cdef int refuse_number(
-    Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end, Py_ssize_t offset, str kind, str limit
-) except -1:
-    if self.partial_numbers:
-        show_digits(self, chars, start, end)
-    return self.fail(LimitError, kind, f"a number is past {limit}", offset)
-
-
-cdef inline int show_number(Machine self) except -1:
-    cdef Chars digits = self.token.chars()
-    return show_digits(self, &digits, 0, digits.length)
-
-
-cdef int show_digits(Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end) except -1:
-    """Show the longest start of an unfinished number that is a finite number itself."""
+cdef int show_number(Machine self, const Chars *chars, Py_ssize_t start, Py_ssize_t end) except -1:
+    """Show the longest start of an unfinished number that is a number itself."""
     cdef NumberState states[LONGEST_PARTIAL_NUMBER]
     cdef NumberState state = NUMBER_START
     cdef Py_ssize_t index, length = min(end - start, <Py_ssize_t>LONGEST_PARTIAL_NUMBER)
@@ -436,8 +459,7 @@ cdef int show_digits(Machine self, const Chars *chars, Py_ssize_t start, Py_ssiz
     for index in range(length - 1, -1, -1):
         if states[index] >= AFTER_ZERO:
             number = number_of(chars, start, start + index + 1, states[index])
-            if not isinf(<double>number):
-                return 0 if is_same_number(self.shown, number) else self.show(number)
+            return 0 if is_same_number(self.shown, number) else self.show(number)
     return 0
 
 

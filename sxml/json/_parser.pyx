@@ -4,7 +4,7 @@
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject
 
-from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk, is_space
+from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
 from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions
@@ -38,8 +38,8 @@ MAX_DEPTH, MAX_DIGITS, MAX_SIZE = DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT
 cdef enum Phase:
     BEFORE  # looking for the value
     INSIDE
-    QUOTATION  # the input opens with a string, which is the value unless prose follows it
     ENCLOSED  # the value is done, but a bracket around it is open
+    AFTER_STRING  # the value is a string, and what follows may show that it was a key or a quotation
     AFTER
 
 cdef enum Status:
@@ -65,7 +65,6 @@ cdef class JsonParser(Machine):
     cdef Phase phase
     cdef Status status
     cdef ProseScanner prose
-    cdef list quotation  # the text since its opening quote, in case it must be read again as prose
     cdef Utf8Decoder decoder
     cdef Subscriptions subscriptions
     cdef Py_ssize_t reported_version
@@ -135,8 +134,11 @@ cdef class JsonParser(Machine):
             if self.status == BUSY:
                 refuse(self)
             self.status = BUSY  # dropping the old value may run finalizers
-            forget_value(self)
+            self.restart()
+            if self.subscriptions is not None:
+                self.subscriptions.restart()
             self.prose = self.decoder = None
+            self.phase, self.complete = BEFORE, False
             self.size, self.reported_version, self.reported_complete = 0, self.version, False
             self.status = READY
 
@@ -239,13 +241,6 @@ cdef int report(JsonParser self) except -1:
     return 0
 
 
-cdef void forget_value(JsonParser self) noexcept:
-    self.restart()
-    self.phase, self.complete, self.quotation = BEFORE, False, None
-    if self.subscriptions is not None:
-        self.subscriptions.restart()
-
-
 cdef int read_encoded(JsonParser self, object chunk, bint at_end) except -1:
     """Read a chunk that needs decoding, or at the end, what the decoder still holds."""
     if self.decoder is None:
@@ -283,21 +278,22 @@ cdef int read_around(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end
         return 0
     if self.phase == BEFORE:
         index = find_value(self, text, index, end)
-    if self.phase == QUOTATION:
-        return read_quotation(self, text, index, end)
     if self.phase == INSIDE:
         index = self.feed(text, index, end)
         if self.done:
-            self.phase = AFTER if self.prose is None else ENCLOSED
+            self.phase = ENCLOSED if self.prose is not None and self.prose.is_enclosed() else AFTER
+            if self.prose is not None and self.prose.found_string:
+                self.phase = AFTER_STRING
+                self.prose.search_again()
     if self.phase == ENCLOSED:
-        index = self.prose.scan(text, index, end)
-        if self.prose.is_enclosed():
-            return 0
-        if self.prose.skipped_data:
-            problem = "this JSON is only a part of what the brackets around it hold"
-            self.fail(ParseError, "invalid_json", problem, self.root_start)
-        self.phase = AFTER
-    return announce(self) if self.phase == AFTER else 0
+        self.prose.scan(text, index, end)
+        if not self.prose.is_enclosed():
+            self.phase = AFTER
+    if self.phase >= AFTER_STRING:
+        announce(self)
+    if self.phase == AFTER_STRING and index < end:
+        read_after_string(self, text, index, end)
+    return 0
 
 
 cdef int announce(JsonParser self) except -1:
@@ -328,33 +324,27 @@ cdef int start_value(JsonParser self, Py_ssize_t offset) except -1:
     cdef str held = self.prose.take_held()
     self.offset = offset - len(held)
     self.phase = INSIDE
-    if self.prose.found_string:
-        self.phase, self.quotation = QUOTATION, []
     self.feed(held, 0, len(held))
     return 0
 
 
-cdef int read_quotation(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end) except -1:
+cdef int read_after_string(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end) except -1:
+    """The string has been shown and cannot be taken back, so it is an error if it was not the value."""
     cdef Chars chars = chars_of(text)
-    cdef Py_UCS4 char
-    self.quotation.append(text[index:end])
-    index = self.feed(text, index, end)
-    if self.done:
-        announce(self)
-    while index < end and is_space(char_at(&chars, index)):
-        index += 1
-    if index == end:
-        return 0
-    char = char_at(&chars, index)
-    if char == "`" and self.prose.in_fence:
-        self.phase, self.quotation = AFTER, None
-        return 0
-    if char == ":":
-        self.fail(ParseError, "invalid_json", "a key stands outside any object", self.size - (end - index))
-    text = "".join(self.quotation)
-    forget_value(self)
-    self.prose.resume_as_prose()
-    return read_around(self, text, 0, len(text))
+    cdef Py_UCS4 char = char_at(&chars, index)
+    if self.size - (end - index) == self.root_end:  # right after the closing quote
+        if char == ":" or char.isalnum():
+            problem = f"expected nothing after the string, found {chr(char)!r}"
+            self.fail(ParseError, "invalid_json", problem, self.root_end)
+        if self.prose.in_fence:
+            self.phase = AFTER
+            return 0
+    index = self.prose.scan(text, index, end)
+    if self.prose.found:
+        index -= len(self.prose.take_held())
+        problem = "JSON follows a quotation that was taken for the value; parse_json reads such a text"
+        self.fail(ParseError, "invalid_json", problem, self.size - (end - index))
+    return 0
 
 
 cdef int read_end(JsonParser self) except -1:
@@ -368,5 +358,4 @@ cdef int read_end(JsonParser self) except -1:
     if self.phase == ENCLOSED:
         self.fail(IncompleteError, "incomplete_json", "a bracket around the JSON never closes", self.size)
     self.finish()
-    self.quotation = None
     return announce(self)

@@ -16,16 +16,14 @@ cdef enum ProseState:
 
 cdef class ProseScanner:
     cdef bint found  # the value starts with `take_held()`, and goes on where `scan` stopped
-    cdef bint found_string  # it is a string, so it may yet turn out to be a quotation
+    cdef bint found_string  # it is a string, which may yet turn out to be a quotation
     cdef bint in_fence
     cdef Py_ssize_t open_lists  # skipped, and not closed so far
     cdef Py_ssize_t open_objects
-    cdef bint skipped_data  # the open skipped brackets look like data, and not like prose
 
     cdef ProseState state
     cdef Rope held
     cdef bint seen_prose
-    cdef bint scalars_ruled_out
     cdef bint at_line_start
     cdef Py_UCS4 previous  # the last character of prose that is not white space
     cdef Py_UCS4 quote
@@ -40,7 +38,7 @@ cdef class ProseScanner:
     cdef Py_ssize_t scan(self, str text, Py_ssize_t index, Py_ssize_t end) except -1
     cdef int finish(self) except -1  # the end of input may settle what is held
     cdef str take_held(self)
-    cdef void resume_as_prose(self) noexcept
+    cdef void search_again(self) noexcept
     cdef bint is_enclosed(self) noexcept
 
     cdef int _read_opening(self, Py_UCS4 char) except -1

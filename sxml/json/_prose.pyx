@@ -66,9 +66,9 @@ cdef class ProseScanner:
         self.held.drop_front(self.held.chars.length)
         return text
 
-    cdef void resume_as_prose(self) noexcept:
-        self.found = self.found_string = False
-        self.seen_prose = self.scalars_ruled_out = True
+    cdef void search_again(self) noexcept:
+        self.found = self.found_string = self.at_line_start = False
+        self.seen_prose = True
 
     cdef bint is_enclosed(self) noexcept:
         return self.open_lists > 0 or self.open_objects > 0
@@ -98,15 +98,11 @@ cdef class ProseScanner:
             return AGAIN
         if self.is_enclosed():
             if char in "\"'" and self.previous in "{[,:":
-                self.state, self.quote, self.skipped_data = IN_QUOTES, char, True
-            elif char == ":" and self.open_objects:
-                self.skipped_data = True
+                self.state, self.quote = IN_QUOTES, char
             elif char in "[]":
                 self.open_lists = max(self.open_lists + (1 if char == "[" else -1), 0)
             elif char in "{}":
                 self.open_objects = max(self.open_objects + (1 if char == "{" else -1), 0)
-            if not self.found and not self.is_enclosed():
-                self.skipped_data = False
         self.previous, self.at_line_start = char, False
         return SKIP
 
@@ -124,7 +120,7 @@ cdef class ProseScanner:
         if not self.in_fence or (info and not info.startswith("json")):
             self.state, self.seen_prose = IN_PROSE, True
         else:
-            self.state = IN_PROSE if self.scalars_ruled_out or self.is_enclosed() else AT_OPENING
+            self.state = IN_PROSE if self.is_enclosed() else AT_OPENING
         self.at_line_start = self.in_fence
         return AGAIN
 
@@ -165,7 +161,6 @@ cdef class ProseScanner:
         return AGAIN if self.found else self._reject()
 
     cdef int _accept(self) except -1:
-        self.skipped_data |= self.is_enclosed() and self.previous == ","
         self.state, self.found, self.previous = IN_PROSE, True, "]"
         return AGAIN
 

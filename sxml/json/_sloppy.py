@@ -1,4 +1,4 @@
-"""Repair of one bracketed value: single quotes, bare keys, comments, Python's literals, missing commas.
+"""Repair of one bracketed value: single quotes, bare words, comments, Python's literals, missing commas.
 
 json-repair always returns something: it closes what is cut, fills what is missing and rewrites some strings.
 So it sees only the outline, in which every key and scalar is a numbered slot, and its answer counts only if
@@ -22,28 +22,36 @@ _TOKEN = re.compile(
     (?>(?: \s++ | (?<![a-z]:)//[^\n\r]*+ | \#(?!\S)[^\n\r]*+ | /\*.*?(?:\*/|\Z) )*)
     (?: (?P<mark> [{}\[\],:] )
       | (?P<string>
-            # Unescaped quotes are content where they pair up around a word, or stand inside one.
-            (?: " (?>(?: [^"\\]++ | \\. | "(?![\s,:\]}"]|/[/*]|\#\s|\w++\s*+:|\Z) [^"\\\n]*+ (?:"|\Z) )*)
-              | ' (?>(?: [^'\\]++ | \\. | (?<=\w)'(?=[^\W\d]++(?!\s*+:)) )*)
-              | “ (?>(?: [^”\\]++ | \\. )*)
-            ) (?: (?P<closer>["'”]) | \\?\Z ) )
+            # Unescaped quotes are content where they mean inches, pair up, or stand inside a word.
+            (?: " (?>(?: [^"\\]++ | \\.
+                       | (?<=\d)"(?= [ ]++[^\W\d][\w$@. -]*+(?!:) | "\s*+[,\]}] )
+                       | "(?![\s,:\]}"]|/[/*]|\#\s|\w++\s*+:|\Z) [^"\\\n]*+ (?:"|\Z) )*)
+              | ' (?>(?: [^'\\]++ | \\. | (?<=\w)'(?=[^\W\d]++(?!\s*+:))
+                       | (?<=[ ])'(?=\w) [\w ]++ '(?!\s*+[,:\]}]) )*)
+              | [“”] (?>(?: [^”\\]++ | \\. )*)
+              | ‘ (?>(?: [^’\\]++ | \\. | (?<=\w)’(?=\w) )*)
+            ) (?: (?P<closer>["'”’]) | \\?\Z ) )
       | (?P<stop> ``` | \Z )
-      | (?P<word> (?>(?: [^\s{}\[\],:"/] | /(?![/*]) )+) | . )
+      | (?P<word>
+            # Bare words run on over spaces, as in {home town: New York}.
+            (?: (?!(?i:true|false|null|none|nan|inf|infinity)\b) [^\W\d] (?>(?: [\w'.-]++ | [ ]++(?=\w) )*)
+              | . )
+            (?>(?: [^\s{}\[\],:"/] | /(?![/*]) )*) )
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_BARE_KEY = re.compile(r"[\w$@.-]+")
+_BARE_KEY = re.compile(r"[\w$@. -]+")
+_BARE_VALUE = re.compile(r"[^\W\d][\w '.@/!?-]*")
 _NUMBER = re.compile(r"(?:\+|(-))?(?=\.?[0-9])(0|[1-9][0-9]*+)?(?:\.([0-9]*+))?([eE][-+]?[0-9]++)?")
 _PYTHON_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5}|0010[0-9a-fA-F]{4})|.)", re.DOTALL)
-_SWALLOWED_MEMBER = re.compile(r'(?<!\\)"\s*+(?::|,\s*+")')
-_LITERALS = {
-    "true": "true",
-    "false": "false",
-    "null": "null",
-    "True": "true",
-    "False": "false",
-    "None": "null",
+_SWALLOWED_MEMBER = re.compile(r'(?<!\\)"\s*+(?::|[,，;]\s*+")')
+_CONSTANTS = {
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+    **dict.fromkeys(("null", "Null", "NULL", "None"), None),
+    **{word: float(word) for word in ("NaN", "nan", "Infinity", "inf", "-Infinity", "-inf")},
 }
+_NOT_TEXT = ("true", "false", "null", "undefined", "nil")
 
 
 class BeyondRepair(Exception):
@@ -70,8 +78,9 @@ class Bracketed:
         return bool(self.closers)
 
 
-def read_brackets(text: str, start: int) -> Bracketed:
-    found = Bracketed(start, len(text))
+def read_brackets(text: str, start: int, owed: str = "") -> Bracketed:
+    """Read from an opening bracket, or from inside brackets whose closers are `owed`."""
+    found = Bracketed(start, len(text), closers=list(owed))
     for token in _TOKEN.finditer(text, start):
         if token.lastgroup == "stop":
             break
@@ -90,23 +99,34 @@ def read_brackets(text: str, start: int) -> Bracketed:
     return found
 
 
-def repair(found: Bracketed) -> Any:
-    """The value of the brackets; if they are cut, of what is there."""
+def repair(found: Bracketed, bare_values: bool) -> Any:
+    """The value of the brackets; if they are cut, of what is there. `bare_values` reads {city: Paris}."""
     import json_repair
 
     tokens = _without_loose_end(found) if found.is_cut else found.tokens
     outline: list[str] = []
     scalars: list[str] = []
+    constants: dict[int, Any] = {}  # by slot: JSON cannot spell them all
     is_python = any(token["string"] and token["string"][0] == "'" for token in tokens)
+    marks = [*(token["mark"] for token in tokens), ","]
+    bare_values = bare_values and "{" in marks[:2]  # [see above] is prose
     for position, token in enumerate(tokens):
         if token["mark"]:
             outline.append(token["mark"])
             continue
-        if not tokens[position - 1]["mark"] and token.start(token.lastgroup or 0) == token.start():
+        before, after, word = marks[position - 1], marks[position + 1], token["word"]
+        is_key = after == ":"
+        if not before and token.start(token.lastgroup or 0) == token.start() and (word or not is_key):
             raise BeyondRepair(token)  # with nothing between them, two scalars are one with broken quotes
-        is_key = position + 1 < len(tokens) and tokens[position + 1]["mark"] == ":"
         outline.append(f'"{len(scalars)}"')
-        scalars.append(_spell_word(token, is_key) if token["word"] else _spell_string(token, is_python))
+        if not word:
+            scalars.append(_spell_string(token, is_python))
+        elif word in _CONSTANTS and not is_key:
+            constants[len(scalars)] = _CONSTANTS[word]
+            scalars.append("null")
+        else:
+            stands_alone = before == ":" or (bool(before) and after in (",", "]"))
+            scalars.append(_spell_word(token, is_key, bare_values and stands_alone))
     outline += reversed(found.closers)
     try:
         shape = json_repair.loads(" ".join(outline))
@@ -115,7 +135,8 @@ def repair(found: Bracketed) -> Any:
     kept, written = json.dumps(shape, separators=("", ":")), "".join(outline).replace(",", "")
     if kept != written:
         raise BeyondRepair(tokens[min(_first_difference(outline, kept), len(tokens) - 1)])
-    return _fill(shape, _read_scalars(scalars, found.start))
+    values = _read_scalars(scalars, found.start)
+    return _fill(shape, [constants.get(slot, value) for slot, value in enumerate(values)])
 
 
 def _first_difference(outline: list[str], kept: str) -> int:
@@ -140,7 +161,7 @@ def _too_deep(offset: int, purpose: str) -> LimitError:
 def _without_loose_end(found: Bracketed) -> list[re.Match[str]]:
     """Withhold what the parser would: an unfinished number or literal, and a key with no value yet."""
     tokens = found.tokens.copy()
-    if tokens[-1]["word"] and tokens[-1]["word"] not in _LITERALS and tokens[-1].end() == found.end:
+    if tokens[-1]["word"] and tokens[-1]["word"] not in _CONSTANTS and tokens[-1].end() == found.end:
         tokens.pop()
     if tokens[-1]["mark"] == ":":
         tokens.pop()
@@ -166,12 +187,14 @@ def _spell_escape(escape: re.Match[str]) -> str:
     return json.dumps(chr(int(code, 16)))[1:-1] if code else escape[0]
 
 
-def _spell_word(token: re.Match[str], is_key: bool) -> str:
+def _spell_word(token: re.Match[str], is_key: bool, may_be_text: bool) -> str:
     word = token["word"]
     if is_key and _BARE_KEY.fullmatch(word):
         return f'"{word}"'
-    if not is_key and word in _LITERALS:
-        return _LITERALS[word]
+    # A literal with letters missing, such as `tru`, is a slip and not text.
+    is_slip = len(word) > 2 and any(literal.startswith(word) for literal in _NOT_TEXT)
+    if may_be_text and not is_key and not is_slip and _BARE_VALUE.fullmatch(word):
+        return f'"{word}"'
     if not is_key and (number := _NUMBER.fullmatch(word)):
         minus, whole, fraction, exponent = number.groups("")
         return minus + (whole or "0") + (f".{fraction or 0}" if "." in word else "") + exponent

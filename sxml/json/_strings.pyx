@@ -4,11 +4,13 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.string cimport memcpy
 
-from sxml._text cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_WRITE, char_at
+from sxml._text cimport (
+    FREE_THREADED, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_WRITE, char_at,
+)
 
 cdef extern from "Python.h":
     """
-    /* A str that has cached its hash or an encoding would go stale if it grew. */
+    /* A str that has cached its hash or an encoding would go stale if it grew. Interning hashes it. */
     static int sxml_has_cache(PyObject *text) {
     #if PY_VERSION_HEX < 0x030C0000
         /* In 3.11, a str as wide as wchar_t is its own wide form, with a second length. */
@@ -23,16 +25,18 @@ cdef extern from "Python.h":
         if (((PyASCIIObject *)text)->wstr) ((PyCompactUnicodeObject *)text)->wstr_length = length;
     #endif
     }
-    #ifdef Py_GIL_DISABLED
-    #define SXML_HAS_GIL 0
+    /* Without a GIL, Py_REFCNT adds up two counts that other threads may be changing. */
+    static int sxml_has_references(PyObject *text, Py_ssize_t count) {
+    #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+        return count == 1 && PyUnstable_Object_IsUniquelyReferenced(text);
     #else
-    #define SXML_HAS_GIL 1
+        return Py_REFCNT(text) == count;
     #endif
+    }
     """
     bint has_cache "sxml_has_cache"(PyObject *text)
     void set_length "sxml_set_length"(PyObject *text, Py_ssize_t length)
-    const bint HAS_GIL "SXML_HAS_GIL"
-    Py_ssize_t Py_REFCNT(PyObject *value)
+    bint has_references "sxml_has_references"(PyObject *text, Py_ssize_t count)
     object PyUnicode_New(Py_ssize_t length, Py_UCS4 max_char)
     Py_UCS4 PyUnicode_MAX_CHAR_VALUE(object text)
 
@@ -42,7 +46,7 @@ cdef enum:
 
 
 cdef inline bint is_private(PyObject *text, Py_ssize_t loans) noexcept:
-    return Py_REFCNT(text) == 1 + loans and not has_cache(text)
+    return has_references(text, 1 + loans) and not has_cache(text)
 
 
 cdef inline void copy_chars(
@@ -90,7 +94,7 @@ cdef class GrowingText:
 
     cdef int reclaim(self, Py_ssize_t loans) except -1:
         # Without a GIL, another thread may pick the lent text up at any moment, so only the spare is safe.
-        if self.length == 0 or (HAS_GIL and is_private(<PyObject *>self.buffer, loans)):
+        if self.length == 0 or (not FREE_THREADED and is_private(<PyObject *>self.buffer, loans)):
             return 0
         cdef Chars text = self.chars()
         cdef Py_ssize_t known, capacity = self.capacity

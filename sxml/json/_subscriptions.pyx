@@ -8,6 +8,9 @@ from functools import lru_cache
 
 from sxml.json.paths import JsonPath
 
+cdef extern from "Python.h":
+    const int CO_COROUTINE
+
 cdef enum Mode:
     FINISHED
     REALTIME
@@ -226,6 +229,9 @@ cdef list still_wanted(list entries):
 cdef Subscription subscription(object callback):
     if not callable(callback):
         raise TypeError(f"a callback must be callable, not {type(callback).__name__}")
+    code = getattr(getattr(callback, "func", callback), "__code__", None)  # `func`: of a functools.partial
+    if code is not None and code.co_flags & CO_COROUTINE:
+        raise TypeError("a callback runs in the middle of write(), and cannot be async")
     cdef Subscription entry = Subscription.__new__(Subscription)
     entry.callback = callback
     return entry

@@ -1,9 +1,12 @@
 """The live value, prose, errors and limits."""
 
+import contextlib
 import copy
 import gc
+import itertools
 import json
 import random
+import sys
 import threading
 import weakref
 
@@ -61,7 +64,7 @@ def test_floats_are_exact():
     numbers = [
         f"{rng.choice(['', '-'])}{int(digits(12))}.{digits(rng.choice([4, 14, 50]))}" for _ in range(20000)
     ]
-    text = f"[{','.join(numbers)},-0.0,-0,1E+2,5e-324,1e-999]"
+    text = f"[{','.join(numbers)},-0.0,-0,1E+2,5e-324,1e-999,1e999,-1e999]"
     assert outcome([text])[0] == repr(json.loads(text))
 
 
@@ -88,6 +91,31 @@ def test_no_result_depends_on_the_split():
         whole = outcome([text], **options)
         assert outcome(text, **options) == whole, text
         assert outcome(random_split(text.encode(), rng), **options) == whole, text
+
+
+@pytest.mark.parametrize("text", ['"Dune" is a book', '"Dune" is it: {"a": 1}', '"a": [1]', '"a" "b"'])
+def test_an_opening_string_is_never_taken_back(text):
+    parser, seen = JsonParser(), []
+    parser.on_update(lambda value, complete: seen.append(value))
+    with contextlib.suppress(ParseError):
+        for character in text:
+            parser.write(character)
+    assert all(later.startswith(earlier) for earlier, later in itertools.pairwise(seen))
+    assert parser.value == text.split('"')[1]
+
+
+def test_runs_of_unicode_escapes():
+    rng = random.Random(3)
+    bits = ["\\u0041", "\\u00e9", "\\u4e0A", "\\ud83e\\udd94", "\\ud83e", "\\udd94", "\\u0000", "x", "\\n"]
+    for _ in range(300):
+        some = rng.sample(bits, rng.randint(1, 4))
+        text = '"' + "".join(rng.choices(some, k=rng.choice([1, 3, 127, 128, 129, 400]))) + '"'
+        for chunks in ([text], random_split(text, rng, 40)):
+            parser = JsonParser(strict=True)
+            for chunk in chunks:
+                parser.write(chunk)
+            assert parser.end() == json.loads(text)  # equal strs are equally narrow
+            assert parser.value.isascii() == json.loads(text).isascii()
 
 
 @pytest.mark.parametrize(
@@ -144,8 +172,10 @@ def test_partial_numbers_show_the_longest_valid_start():
         ('3 items: {"a": 1}', {"a": 1}),
         ("1. First\n[2]", [2]),
         ('null hypothesis: {"a": 1}', {"a": 1}),
-        ('"Dune" is it: {"a": 1}', {"a": 1}),
-        ('"Here {"a": {"b": 1}}', {"a": {"b": 1}}),
+        ('"Dune"\nHope that helps [1].', "Dune"),
+        ('Here: {b: {"a": 1}}', {"a": 1}),
+        ('Here: [1, {"a": 1}]', {"a": 1}),
+        ('```json\n"a"\n```\nOr {"a": 1}', "a"),
         ("```json\n42\n```", 42),
         ("```JSON [1]```", [1]),
         ('So:\n```\n"text"\n```\nDone.', "text"),
@@ -169,8 +199,9 @@ def test_what_models_write(text, value):
         ('Here: [1, {"a": 1}', IncompleteError, "incomplete_json"),
         ('Here: [1, {"a": 1}, "]"', IncompleteError, "incomplete_json"),
         ('Here: {a: {"b": 1}', IncompleteError, "incomplete_json"),
-        ('Here: {a: {"b": 1}}', ParseError, "invalid_json"),
-        ('Here: [1, {"a": 1}]', ParseError, "invalid_json"),
+        ('"Dune" is it: {"a": 1}', ParseError, "invalid_json"),
+        ('"Here {"a": {"b": 1}}', ParseError, "invalid_json"),
+        ('"He said "hi" to me"', ParseError, "invalid_json"),
         ('"a": {"b": 1}}', ParseError, "invalid_json"),
         ("[12px]", ParseError, "invalid_json"),
     ],
@@ -214,7 +245,6 @@ def test_bytes_that_are_not_utf8():
         ('{"a":[{', {"max_depth": 2}, "max_depth"),
         ("[" + "9" * 4301, {}, "max_digits"),
         ("[0." + "9" * 4301, {}, "max_digits"),
-        ("[1e999]", {}, "float_range"),
         ('["abcdef"]', {"max_size": 5}, "max_size"),
         ("only prose", {"max_size": 5}, "max_size"),
     ],
@@ -223,7 +253,7 @@ def test_bytes_that_are_not_utf8():
 def test_limits(text, options, kind):
     error = fault_of(text, **options)
     assert (type(error), error.kind) == (LimitError, kind)
-    assert kind in str(error) or kind == "float_range"
+    assert kind in str(error)
 
 
 def test_depth_costs_no_recursion():
@@ -259,6 +289,9 @@ def test_a_string_that_is_held_never_changes(opener, kept):
         text += piece
         live = parser.value if opener == '"' else parser.value[0 if opener == '["' else "a"]
         assert live == text
+        assert live.isascii() == text.isascii()
+        if step % 11 == 0:
+            assert sys.intern(live) == text
         if step % 7 == 0:  # these leave caches in the str
             assert hash(live) == hash(text)
         if step % 5 == 0:
@@ -294,7 +327,19 @@ def test_the_reader_may_change_the_live_value():
     assert (taken, popped, parser.end()) == ("bb", "vv", {"rows": [1]})
 
 
+def test_a_stray_none_does_not_cost_the_stream():
+    parser = JsonParser()
+    parser.write("[1")
+    with pytest.raises(TypeError, match="str or bytes"):
+        parser.write(None)
+    parser.write("]")
+    assert parser.end() == [1]
+
+
 def test_misuse_raises():
+    async def never_awaited(value, path):
+        pass
+
     parser = JsonParser.__new__(JsonParser)
     parser.write(type("Text", (str,), {})("[1]"))
     assert parser.end() == [1]
@@ -302,6 +347,8 @@ def test_misuse_raises():
         lambda: JsonParser().write(None),
         lambda: JsonParser().on("$", None),
         lambda: JsonParser().on(None, print),
+        lambda: JsonParser().on("$", never_awaited),
+        lambda: JsonParser().on_update(never_awaited),
         lambda: JsonParser().is_finished("a"),
         lambda: copy.copy(parser),
     ):

@@ -1,6 +1,7 @@
 """parse_json: what it repairs, and above all what it refuses."""
 
 import json
+import math
 import random
 import subprocess
 import sys
@@ -25,7 +26,14 @@ REPAIRED = [
         "{n: 123456789012345678901234567890, m: [.5, +1, 2.]}",
         {"n": 123456789012345678901234567890, "m": [0.5, 1, 2.0]},
     ),
-    ("{“a”: “b”}", {"a": "b"}),
+    ("{“a”: “b”, ”c”: [‘it’s’]}", {"a": "b", "c": ["it’s"]}),
+    ('{,"a": 1,, "b": [1,,2] "c": "x""d": 1"e": 2}', {"a": 1, "b": [1, 2], "c": "x", "d": 1, "e": 2}),
+    ('{"a": "a 5" nail", "b": "27"", "c": 1}', {"a": 'a 5" nail', "b": '27"', "c": 1}),
+    ("{'a': 'rock 'n' roll'}", {"a": "rock 'n' roll"}),
+    ("{home town: New York, tags: [a, b]\n n: 2}", {"home town": "New York", "tags": ["a", "b"], "n": 2}),
+    ('So: {"a": Paris\n "b": TRUE c: NULL}', {"a": "Paris", "b": True, "c": None}),
+    ('{"a": [NaN, -Infinity, 1e999]}', {"a": [math.nan, -math.inf, math.inf]}),
+    ("So:\n```python\n[True, None]\n```", [True, None]),
     ("{'url': 'http://x/#y', 'url': '// z'}", {"url": "// z"}),
     ("Sure [1]:\n```json\n{'a': [1,],}\n```\nSee [2].", {"a": [1]}),
     ('Here: {name: "x", address: {"city": "y"}}', {"name": "x", "address": {"city": "y"}}),
@@ -35,6 +43,10 @@ REPAIRED = [
     ("As {name: string}, it is {'name': 'x'}", {"name": "x"}),
     ('As {name: string}, it is {"name": "x"}', {"name": "x"}),
     ('[Note] {"a": 1}', {"a": 1}),
+    ('"Dune" is it: {"a": 1}', {"a": 1}),
+    ('\ufeff"Dune"\n{a: 1}', {"a": 1}),
+    ('{"a": 1}\n"a": the count', {"a": 1}),
+    ("""Run f('{"a": 1}'), see [1]""", {"a": 1}),
     ('Answer [see {"a": 1}]', {"a": 1}),
     ('{"a": 1}}', {"a": 1}),
     ('So {"a": 1}, "as asked".', {"a": 1}),
@@ -66,7 +78,13 @@ def test_well_formed_text_is_not_called_repaired(text):
         '{"a" 1}',
         '{"a": 1, "b"}',
         '{"a": tru}',
-        '{"a": NaN}',
+        '{"a": f(x)}',
+        '{"a": hello, world}',
+        '{"a": ["x" y "z"]}',
+        "{'a': 'yes' or 'no'}",
+        '["a";"b"]',
+        "body {color: red}",
+        '{"name": string} is the form of {"name": "x"}',
         '{"a": undefined}',
         '{"a": 007}',
         '{"a": 1,000}',
@@ -81,8 +99,8 @@ def test_well_formed_text_is_not_called_repaired(text):
         '{"a": 1}, {"a": 2}]',
         '{"code": "x = {"}" + y", "z": 1}',
         '"a": {"b": 1}}',
-        'Here: {a: x, // }\n b: {"c": 1}}',
-        'Here: {name: x y, address: {"city": "y"}}',
+        'Here: {a: ?, // }\n b: {"c": 1}}',
+        'Here: {name: x + y, address: {"city": "y"}}',
     ],
 )
 def test_a_guess_is_refused(text):
@@ -103,6 +121,9 @@ def test_a_guess_is_refused(text):
         "42 is it",
         "f(x) { return }",
         "a {",
+        "function f() { // hi\n }",
+        "row['id'] = 1",
+        '"Dune" is a book.',
         "No",
     ],
 )
@@ -125,7 +146,12 @@ def test_text_without_json_is_never_a_value(text):
         ('{"a": 1, // }', {"a": 1}),
         ('{"a": 1, "b": @, "c": [', {"a": 1}),
         ('```json\n{"a": [1, 2\n```\nDone ]}', {"a": [1, 2]}),
-        ('Here: [1, {"a": 1}, ', {"a": 1}),
+        ('Here: [1, {"a": 1}, ', [1, {"a": 1}]),
+        ('{"a": {"b": 1}}, "c": [2], "d": "x', {"a": {"b": 1}}),
+        ('{"a": [1]], "c": [2], "d": "x', {"a": [1]}),
+        ('{"n": 1, "a": "x, "b": ["y"], ', {"n": 1, "a": "x, "}),
+        ('{"a": 1}, {"a": ', {"a": 1}),
+        ("{a: Paris, b: Ro", {"a": "Paris"}),
         ("Here: [1, {'a': 1}, ", [1, {"a": 1}]),
         ('Here: {a: 1, // }\n b: {"c": 1}', {"a": 1, "b": {"c": 1}}),
     ],
@@ -148,9 +174,23 @@ def test_python_reprs_come_back_whole_and_none_of_their_prefixes_does(prose):
                 parse_json(text[:cut])
 
 
+@pytest.mark.parametrize("text", ["Here: {", "Here: {na", "Here: [1, 2", "Here:\n```json\n"])
+def test_a_text_cut_before_its_value_shows_is_incomplete(text):
+    with pytest.raises(IncompleteError):
+        parse_json(text, partial=True)
+
+
+@pytest.mark.parametrize("prose", ["", "Sure [1]:\n```json\n"])
+def test_no_prefix_of_a_sloppy_text_is_a_value(prose):
+    for text in (text for text, _ in REPAIRED if text[0] == "{" and text[-1] == "}" and text != '{"a": 1}}'):
+        for cut in range(1, len(text)):
+            with pytest.raises(IncompleteError):
+                parse_json(prose + text[:cut])
+
+
 def test_a_refusal_points_past_what_could_be_repaired():
-    with pytest.raises(ParseError, match="guess at 'NaN'") as caught:
-        parse_json("{'a': 1, 'b': NaN}")
+    with pytest.raises(ParseError, match="guess at '0x1F'") as caught:
+        parse_json("{'a': 1, 'b': 0x1F}")
     assert caught.value.offset == 14
     with pytest.raises(ParseError, match="guess at '}'"):
         parse_json("{'a': 1, 'b': }")
@@ -178,7 +218,6 @@ def test_integers_stay_exact():
         pytest.param("1" * 4301, "max_digits", id="integer"),
         pytest.param("[0." + "1" * 5000 + "]", "max_digits", id="fraction"),
         pytest.param("{a: " + "1" * 5000 + "}", "max_digits", id="sloppy integer"),
-        pytest.param("[1e999]", "float_range", id="overflow"),
     ],
 )
 def test_limits(text, kind):
