@@ -124,6 +124,13 @@ def look(parser):
     return [error.kind for error in parser.errors], parser.is_end
 
 
+def look_and_pull(parser):
+    """As one of several readers, who gets only some of the patches."""
+    look(parser)
+    for patch in parser if isinstance(parser, SxmlParser) else ():
+        patch.to_dict()
+
+
 def result(parser):
     """All that a finished parser has read."""
     if not isinstance(parser, SxmlParser):

@@ -17,6 +17,7 @@ from tests.robustness.drivers import (
     TAGS,
     feed,
     look,
+    look_and_pull,
     pieces,
     result,
     validating_tool,
@@ -159,14 +160,13 @@ def test_finalizers_that_the_collector_runs_in_the_middle_of_a_write(make, text)
 
     thresholds = gc.get_threshold()
     try:
-        for steps in [lambda: look(parser)], [lambda: result(parser)], ways_in(parser):  # noqa: B007
+        for steps in [lambda: look_and_pull(parser)], ways_in(parser):  # noqa: B007
             Garbage()
             gc.set_threshold(1)
             for chunk in pieces(text):
                 with suppress(RuntimeError, SxmlError):
                     parser.write(chunk)
-            with suppress(RuntimeError, SxmlError):
-                result(parser)
+                    look_and_pull(parser)
             gc.set_threshold(*thresholds)
             gc.collect()
     finally:

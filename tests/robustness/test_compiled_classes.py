@@ -45,14 +45,14 @@ CLASSES = compiled_classes()
 
 class Text(str):
     def __len__(self):
-        return 2**40
+        return 2**60
 
 
 def odd_values():
     return [
         None,
         -1,
-        2**40,
+        2**60,
         "",
         "<a>\ud83e{[",
         Text("a"),

@@ -19,6 +19,7 @@ from tests.robustness.drivers import (
     TAGS,
     feed,
     look,
+    look_and_pull,
     pieces,
     result,
     rounds,
@@ -126,9 +127,7 @@ def test_writing_ending_and_resetting_at_once_only_raises(make, text, readers):
 
         def read(parser=parser):
             with suppress(RuntimeError):  # a live dict may change size under its reader
-                look(parser)
-            for patch in parser if isinstance(parser, sxml.SxmlParser) else ():
-                patch.to_dict()
+                look_and_pull(parser)
 
         while_reading(lambda drive=drive: together(drive, drive), *[read] * readers)
         assert raised <= {RuntimeError, sxml.ParseError, sxml.IncompleteError}

@@ -28,7 +28,7 @@ class Liar(str):
     """Compiled code that trusted any of these would read out of bounds."""
 
     def __len__(self):
-        return 2**30
+        return 2**60
 
     def __getitem__(self, index):
         return b"?"
@@ -142,7 +142,7 @@ def test_a_damaged_pickle_of_an_event_raises_or_gives_an_event():
     rebuild, (rows,) = sxml.parse(TAG_TEXT, TAGS).find("call").__reduce__()
     for number, row in enumerate(rows):
         for field in range(len(row)):
-            for odd in None, -1, 2, 2**40, "x", (), (-5, 2**40, 0, 0), ({1: 2}, 3, {4: 5}):
+            for odd in None, -1, 2, 2**60, "x", (), (-5, 2**60, 0, 0), ({1: 2}, 3, {4: 5}):
                 damaged = [*rows[:number], (*row[:field], odd, *row[field + 1 :]), *rows[number + 1 :]]
                 with suppress(TypeError, ValueError, IndexError, OverflowError):
                     event = rebuild(damaged)
