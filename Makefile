@@ -15,7 +15,7 @@ COPIED := $(wildcard sxml tests fuzz bench docs examples *.md setup.py pyproject
 IN_COPY = cd build/$@ && PYTHONPATH=$$PWD
 # CPython leaks on purpose at exit, so tests/robustness counts objects and references instead.
 SANITIZED := PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stacktrace=1 \
-	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=6:quarantine_size_mb=64
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=6:quarantine_size_mb=64
 UNINSTRUMENTED := -m 'not browser and not memory_cap' --ignore=tests/batch/test_ray.py
 
 .PHONY: demo test test-browser lint sanitize fuzz coverage bench build clean

@@ -7,9 +7,24 @@ import re
 from fuzz.inputs import pack, unpack
 from sxml import SxmlError, iter_sse, read_stream
 from tests.messages import wire
+from tests.messages.test_responses import WHOLE
 from tests.support import random_split
 
-_KEYS = {key for body in wire.BODIES.values() for key in re.findall(r'"[a-zA-Z_.]+"', body.decode())}
+_PIECES = [{"jsonPath": "$.a[0].b", "stringValue": "x"}, {"jsonPath": "$['c']", "numberValue": 1.0}]
+_RARER = [
+    [
+        wire.candidate({"functionCall": {"name": "f", "willContinue": True}, "thoughtSignature": "s"}),
+        wire.candidate({"functionCall": {"partialArgs": _PIECES, "willContinue": True}}),
+        wire.candidate({"functionCall": {}}, finishReason="STOP"),
+    ],
+    [wire.fragment("{}", "f", id="c"), wire.fragment('{"a"'), wire.fragment('{"a":1}'), wire.chunk("stop")],
+    [wire.chunk(tool_calls=[{"custom": {"name": "f", "input": "x"}}]), wire.chunk("length", refusal="no")],
+    [wire.chunk(function_call={"name": "f", "arguments": {"a": 1}}, reasoning_details=[{"text": "t"}])],
+    [wire.chunk(content=[{"type": "text", "text": "a"}]), {"error": {"code": 429, "message": "slow down"}}],
+    *([whole] for whole in WHOLE.values()),
+]
+_BODIES = [*wire.BODIES.values(), *map(wire.sse, _RARER)]
+_KEYS = {key for body in _BODIES for key in re.findall(r'"[a-zA-Z_.]+"', body.decode())}
 WORDS = [
     *sorted(_KEYS),
     '"error"',
@@ -29,7 +44,7 @@ ODD_VALUES = [None, True, 0, -1, 2**70, 1.5, "", "x", "\ud83e", [], [None], [[]]
 
 
 def seeds():
-    for number, body in enumerate(wire.BODIES.values()):
+    for number, body in enumerate(_BODIES):
         yield pack(number, body)
     for events in wire.EVENTS.values():
         for start in range(0, len(events), 2):

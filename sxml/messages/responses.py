@@ -68,7 +68,7 @@ def message_reply(message: object, path: Path = ()) -> Reply:
 
 def reasoning_details_text(details: object) -> str:
     """The readable part of OpenRouter's `reasoning_details`. Encrypted entries have none."""
-    return "".join(_text(entry.get("text")) or _text(entry.get("summary")) for entry in _records(details))
+    return "".join(_text(entry.get("text")) or _text(entry.get("summary")) for entry in records_in(details))
 
 
 def either(record: Record, wire_name: str, sdk_name: str) -> Any:
@@ -91,7 +91,7 @@ def _record(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def _records(value: object) -> list[Record]:
+def records_in(value: object) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -120,7 +120,7 @@ def _chat_completion(choices: list[Any]) -> list[Reply]:
 def _is_openai_response(record: Record, output: list[Any]) -> bool:
     # Some logs keep the output items and drop the envelope.
     return record.get("object") == "response" or any(
-        item.get("type") in ("message", "reasoning", "function_call") for item in _records(output)
+        item.get("type") in ("message", "reasoning", "function_call") for item in records_in(output)
     )
 
 
@@ -148,7 +148,7 @@ def _anthropic_message(record: Record) -> Reply:
 
 def _gemini_response(record: Record) -> list[Reply]:
     found = []
-    for position, candidate in enumerate(_records(record.get("candidates"))):
+    for position, candidate in enumerate(records_in(record.get("candidates"))):
         reason = either(candidate, "finishReason", "finish_reason")
         content = _record(candidate.get("content"))
         if reason or "parts" in content or "role" in content:
@@ -187,7 +187,7 @@ def _add_message(reply: Reply, message: Record) -> None:
     if refusal := message.get("refusal"):
         reply.refusal += _text(refusal)
     if calls := message.get("tool_calls"):
-        reply.calls += map(_chat_call, _records(calls))
+        reply.calls += map(_chat_call, records_in(calls))
     elif isinstance(legacy := message.get("function_call"), dict):
         reply.calls.append(_chat_call(legacy))
 
@@ -232,7 +232,7 @@ def _add_part(reply: Reply, part: object, texts: list[str], thoughts: list[str])
         case "thinking" | "reasoning":
             for key in ("thinking", "summary", "content", "text"):
                 value = part.get(key)
-                thoughts.append(_text(value) or "".join(_text(one.get("text")) for one in _records(value)))
+                thoughts.append(_text(value) or "".join(_text(one.get("text")) for one in records_in(value)))
         case "refusal":
             reply.refusal += _text(part.get("refusal"))
         case "tool_use":

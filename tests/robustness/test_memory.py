@@ -4,6 +4,7 @@ import gc
 import json
 import pickle
 import sys
+import sysconfig
 import tracemalloc
 from array import array
 from contextlib import contextmanager, suppress
@@ -30,6 +31,8 @@ from tests.robustness.drivers import (
     rounds,
 )
 
+# Without the GIL, Python queues what it will free in pages of its own.
+NOISE = 10_000 if sysconfig.get_config_var("Py_GIL_DISABLED") else 600
 CONFIG = sxml.SxmlConfig(TAGS)
 CONFIGS = [
     CONFIG,
@@ -161,7 +164,7 @@ def test_nothing_grows(scenario):
             sizes[period] = bytes_in_use()
             references[period][:] = array("q", map(sys.getrefcount, SHARED))
     # A leak grows in both periods. A cache or a freelist that fills does not.
-    assert min(sizes[1] - sizes[0], sizes[2] - sizes[1]) < 600
+    assert min(sizes[1] - sizes[0], sizes[2] - sizes[1]) < NOISE
     for first, second, third in zip(*references, strict=True):
         assert min(abs(second - first), abs(third - second)) < 10
 
@@ -227,4 +230,4 @@ def test_a_stream_of_deltas_does_not_collect_its_prose():
             for chunk in pieces(f"some prose <b> {TAG_TEXT[: TAG_TEXT.index('</a>')]}" * 500, 5):
                 parser.write(chunk)
             sizes.append(bytes_in_use())
-    assert sizes[1] - sizes[0] < 2000
+    assert sizes[1] - sizes[0] < NOISE

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from sxml.errors import ParseError
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
 from sxml.messages.providers.base import Reader, arguments_text
-from sxml.messages.responses import Record, either, message_reply, replies, thought_signature
+from sxml.messages.responses import Record, either, message_reply, records_in, replies, thought_signature
 
 _PATH_STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\[(?:'([^']*)'|"([^"]*)")\]""")
 
@@ -27,9 +26,9 @@ class GeminiReader(Reader):
         for reply in replies(event):
             if self.choice not in (None, reply.index) and not reply.refusal:
                 continue
-            if reply.calls or (self.streamed and not reply.refusal):
-                content = event["candidates"][reply.path[1]].get("content") or {}
-                for part in content.get("parts") or ():
+            if reply.path[:1] == ("candidates",) and (reply.calls or (self.streamed and not reply.refusal)):
+                content = records_in(event["candidates"])[reply.path[1]].get("content")
+                for part in records_in(content.get("parts") if isinstance(content, dict) else None):
                     self._read_part(part)
                 self.reason = reply.finish_reason or self.reason
             else:
@@ -38,8 +37,8 @@ class GeminiReader(Reader):
             if self.reason == "CONTINUATION" and not reply.finish_reason:  # the SDK has resumed it
                 self.reason, self.ended = None, False
 
-    def _read_part(self, part: Any) -> None:
-        call = either(part, "functionCall", "function_call") if isinstance(part, dict) else None
+    def _read_part(self, part: Record) -> None:
+        call = either(part, "functionCall", "function_call")
         if not isinstance(call, dict):
             return self.add_reply(message_reply([part]))
         continues = either(call, "willContinue", "will_continue")
@@ -50,7 +49,7 @@ class GeminiReader(Reader):
             self.streamed = StreamedCall(self.out, self.out.open_call(call.get("id"), call["name"]))
         if self.streamed is not None:
             self.streamed.call.extra = thought_signature(part) or self.streamed.call.extra
-            for piece in pieces or ():
+            for piece in records_in(pieces):
                 self.streamed.add(piece)
             if not continues:
                 self.streamed.finish()
