@@ -35,7 +35,7 @@ def check(data):
     try:
         _check_against_json_loads(text, rng)
     except LimitError as error:
-        if error.kind not in ("max_depth", "float_range"):
+        if error.kind != "max_depth":
             raise
 
 

@@ -27,7 +27,7 @@ class GeminiReader(Reader):
             if self.choice not in (None, reply.index) and not reply.refusal:
                 continue
             if reply.path[:1] == ("candidates",) and (reply.calls or (self.streamed and not reply.refusal)):
-                content = records_in(event["candidates"])[reply.path[1]].get("content")
+                content = records_in(event["candidates"])[int(reply.path[1])].get("content")
                 for part in records_in(content.get("parts") if isinstance(content, dict) else None):
                     self._read_part(part)
                 self.reason = reply.finish_reason or self.reason
