@@ -118,7 +118,10 @@ cdef class StreamProcessor(Processor):
                 self._enter()
             self.state = BUSY
             try:
-                self._write(chunk)
+                if type(chunk) is str and self.decoder is None:
+                    self._write(<str>chunk)
+                else:
+                    self._write(self._decoded(chunk))
                 self.state = READY
             finally:  # costs nothing unless there is an exception, unlike `except`
                 if self.state != READY:
@@ -183,22 +186,23 @@ cdef class StreamProcessor(Processor):
         return self.committed if self.root is not None else 0
 
     @cython.final
-    cdef inline int _write(self, chunk) except -1:
-        cdef Py_ssize_t length
-        if type(chunk) is not str or self.decoder is not None:
-            if self.decoder is None:
-                self.decoder = Utf8Decoder.__new__(Utf8Decoder)
-            chunk = _decode(self, self.decoder, chunk, False)
-        length = PyUnicode_GET_LENGTH(chunk)
+    cdef str _decoded(self, chunk):
+        if self.decoder is None:
+            self.decoder = Utf8Decoder.__new__(Utf8Decoder)
+        return _decode(self, self.decoder, chunk, False)
+
+    @cython.final
+    cdef inline int _write(self, str chunk) except -1:
+        cdef Py_ssize_t length = PyUnicode_GET_LENGTH(chunk)
         if (
             self.committed + length <= self.grammar.max_size
             and self.filtered + length <= self.grammar.max_buffer_size
             and self.opening is None
             and self.unconfirmed is None
-            and pass_plain(self.tokenizer, self.top.context, <str>chunk)
+            and pass_plain(self.tokenizer, self.top.context, chunk)
         ):
-            return self.add_text(<str>chunk, 0, length)
-        self.consume(<str>chunk, False)
+            return self.add_text(chunk, 0, length)
+        self.consume(chunk, False)
         if self.observer is not None:
             self._show_pending()
         return self.tokenizer.release(self.committed)

@@ -111,14 +111,10 @@ cdef class Builder:
 
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
         """The next span of the input is text of the current element. It is not empty."""
-        cdef TextFilter text_filter = self.current.filter
         self.committed += end - start
-        if text_filter is None:
+        if self.current.filter is None:
             return _add_content(self, text, start, end)
-        self.filtered -= text_filter.held()
-        text = text_filter.push(PyUnicode_Substring(text, start, end))
-        self.filtered += text_filter.held()
-        return self._add_filtered(text)
+        return _add_through_filter(self, self.current.filter, PyUnicode_Substring(text, start, end))
 
     cdef int open_element(self, Frame frame) except -1:
         cdef Frame outer = self.current
@@ -285,30 +281,38 @@ cdef class Builder:
         return event
 
 
+cdef int _add_through_filter(Builder builder, TextFilter text_filter, str text) except -1:
+    builder.filtered -= text_filter.held()
+    passed = text_filter.push(text)
+    builder.filtered += text_filter.held()
+    return builder._add_filtered(passed)
+
+
 cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-    cdef Frame frame = builder.current
-    if builder.keeps_prose or frame.level >= 0:
-        grow(&frame.content, text, start, end)
-        if frame.json is not None:
-            frame.json.feed(text, start, end)
-        if builder.observer is not None and frame.announced:
-            if frame.level <= 0:
+    if builder.keeps_prose or builder.current.level >= 0:
+        grow(&builder.current.content, text, start, end)
+        if builder.current.json is not None:
+            builder.current.json.feed(text, start, end)
+        if builder.observer is not None and builder.current.announced:
+            if builder.current.level <= 0:
                 builder.observer.grew(text, start, end, builder.committed)
             else:
-                builder.observer.changed_inside(frame, builder.committed)
+                builder.observer.changed_inside(builder.current, builder.committed)
     if builder.delta_callback is None:
         return 0
-    if end - start != PyUnicode_GET_LENGTH(text):
-        text = PyUnicode_Substring(text, start, end)
-    if not frame.announced:
-        return builder._send(frame, "text", text, None)
+    if end - start == PyUnicode_GET_LENGTH(text):
+        return _send_text(builder, text)
+    return _send_text(builder, PyUnicode_Substring(text, start, end))
+
+
+cdef inline int _send_text(Builder builder, str text) except -1:
+    if not builder.current.announced:
+        return builder._send(builder.current, "text", text, None)
     # Most callbacks keep nothing, and nobody can see a delta change that nobody else holds.
-    if is_unshared(<PyObject *>builder.spare):
+    if is_unshared(<PyObject *>builder.spare) and builder.spare.place is builder.current.place:
         builder.spare.text = text
-        if builder.spare.place is not frame.place:
-            builder.spare.place = frame.place
     else:
-        builder.spare = new_delta("text", frame.place, text, None)
+        builder.spare = new_delta("text", builder.current.place, text, None)
     cdef PyObject *argument = <PyObject *>builder.spare
     PyObject_Vectorcall(builder.delta_callback, &argument, 1, NULL)
     return 0
