@@ -9,7 +9,12 @@ cdef enum Step:
     OTHER  # something else stands here
     GOT
     WAIT  # for more input
-    END  # the input is over, perhaps in the middle of a marker
+    END  # the input is over, perhaps in the middle of a marker; or a stop token stands here
+
+
+cdef class Taker:
+    # What waits for more of a running text: prose, or a string in a call.
+    cdef int add(self, str text) except -1
 
 
 cdef class Cursor:
@@ -17,10 +22,18 @@ cdef class Cursor:
     cdef Assembler assembler
     cdef Py_ssize_t position  # the text before it has been read
     cdef Py_ssize_t kept  # text from here on may be read again; -1 if none may
-    cdef bint stopped  # the model ended the text itself, as a finish reason or a stop token shows
+    cdef bint finished_cleanly  # by its finish reason
+    cdef bint stopped  # at the last END: the model ended the text itself, by that reason or by a stop token
+    cdef bint at_stop_token  # at the last END
     cdef bint cut  # the text ends inside markup
+    cdef bint rehearsing  # calls are read into a scratch assembler, only to see where they end...
+    cdef bint stumbled  # ...and whether one of them is cut or malformed
+    cdef str leftover  # content that a reader had to take before it knew where its call ended
     cdef Context stops  # the dialect's stop tokens
     cdef Context boundaries  # those, what opens a call (with an action) and what ends one
+
+    cdef Taker taker  # set by `wait`, until the next chunk that holds a character of `plain`
+    cdef Context plain
 
     cdef Marker marker  # the last that `expect` or `scan` got...
     cdef Py_ssize_t marker_start  # ...or where they came to a halt
@@ -28,7 +41,10 @@ cdef class Cursor:
 
     cdef int expect(self, Context context) except -1
     cdef int scan(self, Context context) except -1
+    cdef void wait(self, Taker taker, Context plain) noexcept
+    cdef int at_end(self) noexcept
     cdef str take_text(self)
+    cdef str take_to_end(self)
     cdef str rest(self, Py_ssize_t *start, Py_ssize_t *end)
     cdef void move_to(self, Py_ssize_t position) noexcept
     cdef void accept(self) noexcept

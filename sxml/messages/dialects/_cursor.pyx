@@ -5,6 +5,11 @@ cimport cython
 from sxml.syntax._markers cimport FOUND, MORE
 
 
+cdef class Taker:
+    cdef int add(self, str text) except -1:
+        return 0
+
+
 @cython.final
 cdef class Cursor:
     cdef int expect(self, Context context) except -1:
@@ -16,12 +21,12 @@ cdef class Cursor:
             self.marker = <Marker>tokenizer.ahead.marker
         if step != OTHER:
             return step
-        if tokenizer.window.final and tokenizer.ends_in_marker(context):
-            return END
         step = tokenizer.peek(self.stops, self.marker_start)
         if step == FOUND:
-            self.stopped = True
+            self.stopped = self.at_stop_token = True
             return END
+        if tokenizer.window.final and tokenizer.ends_in_marker(context):
+            return self.at_end()
         return step
 
     cdef int scan(self, Context context) except -1:
@@ -29,10 +34,29 @@ cdef class Cursor:
         cdef Tokenizer tokenizer = self.tokenizer
         if tokenizer.next(context) == MORE:
             self.marker_start = self.marker_end = tokenizer.position
-            return END if tokenizer.window.final else WAIT
+            return self.at_end()
         self.marker = <Marker>tokenizer.tag.marker
         self.marker_start, self.marker_end = tokenizer.tag.start, tokenizer.tag.end
         return GOT
+
+    cdef void wait(self, Taker taker, Context plain) noexcept:
+        """Chunks in which no marker of `plain` can start may go straight to `taker`. Most tokens do."""
+        self.taker, self.plain = taker, plain
+
+    cdef int at_end(self) noexcept:
+        """The Step of a reader that has used up the text."""
+        if not self.tokenizer.window.final:
+            return WAIT
+        self.stopped, self.at_stop_token = self.finished_cleanly, False
+        return END
+
+    cdef str take_to_end(self):
+        """The unread text before the last END."""
+        if not self.at_stop_token:
+            self.marker_start = self.tokenizer.total
+        text = self.take_text()
+        self.move_to(self.marker_start)
+        return text
 
     cdef str take_text(self):
         """The text from `position` up to `marker_start`."""

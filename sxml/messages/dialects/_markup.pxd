@@ -22,11 +22,13 @@ cpdef enum Start:
 
 cdef class Thought:
     # The contexts of one kind of reasoning block.
-    cdef public Context opener, inside, in_draft
+    cdef str closer
+    cdef Context opener, inside, in_draft
 
 
 cdef class Table:
-    cdef public Context start, content, stops, boundaries, undecided, call_ends
+    cdef public Context start, content, stops, boundaries, undecided
+    cdef public tuple cut_markers  # the starts of markers, long enough that prose hardly ends so
     cdef public Thought first_thought
     cdef public bint trims_content
     cdef public str separator
@@ -42,18 +44,25 @@ cdef class MarkupReader:
     cdef Attempt attempt
     cdef Py_ssize_t attempt_position  # where the cursor stood before it
     cdef bint after_call
+    cdef Assembler assembler  # the cursor's is another while it rehearses
+    cdef bint was_cut  # before that
 
     cdef int feed(self, str text) except -1
     cdef bint finish(self, finish_reason) except -1
 
     cdef int _run(self) except -1
     cdef bint _read_undecided(self) except -1
+    cdef bint _read_undecided_call(self) except -1
     cdef bint _decide(self, Thought thought) except -1
     cdef bint _read_start(self) except -1
     cdef bint _read_content(self) except -1
     cdef bint _read_reasoning(self) except -1
     cdef bint _read_draft(self) except -1
     cdef bint _read_call(self) except -1
+    cdef Py_ssize_t _find_last_calls(self) except -2
+    cdef int _begin_rehearsal(self) except -1
+    cdef int _end_rehearsal(self) except -1
+    cdef bint _ends_in_marker(self) except -1
     cdef bint _on_marker(self) except -1
     cdef bint _enter(self, int state) except -1
 

@@ -1,5 +1,5 @@
 from enum import IntEnum
-from typing import final
+from typing import Self, final
 
 from sxml.messages._assembler import Assembler
 from sxml.syntax._markers import Context
@@ -18,9 +18,7 @@ class Start(IntEnum):
 
 @final
 class Thought:
-    opener: Context
-    inside: Context
-    in_draft: Context
+    def __new__(cls, closer: str, opener: Context, inside: Context, in_draft: Context) -> Self: ...
 
 @final
 class Table:
@@ -29,7 +27,7 @@ class Table:
     stops: Context
     boundaries: Context
     undecided: Context
-    call_ends: Context
+    cut_markers: tuple[str, ...]
     first_thought: Thought | None
     trims_content: bool
     separator: str

@@ -6,6 +6,7 @@ from sxml._text cimport Utf8Decoder, check_chunk
 from sxml.messages._assembler cimport Assembler
 from sxml.messages.dialects._markup cimport MarkupReader
 
+from sxml.errors import LimitError
 from sxml.finish_reasons import is_cut
 
 
@@ -35,8 +36,8 @@ cdef class MessageProcessor:
                     chunk = self.decoder.decode(chunk, False)
                 self.assembler.chunks += 1
                 self._feed(<str>chunk)
-            except BaseException:
-                self.assembler.finish(None, False)
+            except BaseException as error:
+                self._abandon(error)
                 raise
             finally:
                 self.busy = False
@@ -44,8 +45,8 @@ cdef class MessageProcessor:
 
     def end(self, finish_reason=None):
         """End the text. Pass the server's `finish_reason`: without one, unclosed markup counts as cut."""
-        cdef bint complete = False
-        is_cut(finish_reason)  # checks its type
+        if type(finish_reason) is not str:
+            is_cut(finish_reason)  # checks its type
         with cython.critical_section(self):
             if self.assembler is not None and self.assembler.finished:
                 return self.assembler.take()
@@ -53,9 +54,11 @@ cdef class MessageProcessor:
             try:
                 if self.decoder is not None:
                     self._feed(self.decoder.flush(False))
-                complete = self.markup.finish(finish_reason)
+                self.assembler.finish(finish_reason, self.markup.finish(finish_reason))
+            except BaseException as error:
+                self._abandon(error)
+                raise
             finally:
-                self.assembler.finish(finish_reason, complete)
                 self.busy = False
             return self.assembler.take()
 
@@ -65,6 +68,13 @@ cdef class MessageProcessor:
         if self.assembler is None:
             raise TypeError("this parser was not initialised")
         return self.assembler.message
+
+    @cython.final
+    cdef int _abandon(self, error) except -1:
+        self.assembler.finish(None, False)
+        if isinstance(error, LimitError) and error.partial is None:
+            error.partial = self.assembler.message
+        return 0
 
     @cython.final
     cdef inline int _feed(self, str text) except -1:

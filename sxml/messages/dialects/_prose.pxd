@@ -2,9 +2,10 @@
 
 from sxml._text cimport Rope
 from sxml.messages._assembler cimport Assembler
+from sxml.messages.dialects._cursor cimport Taker
 
 
-cdef class Prose:
+cdef class Prose(Taker):
     cdef Assembler assembler
     cdef bint is_reasoning
     cdef bint trims_end  # white space before markup is framing
@@ -14,7 +15,6 @@ cdef class Prose:
     cdef Rope blank  # white space that waits for more text
     cdef str blank_before_markup
 
-    cdef int add(self, str text) except -1
     cdef int meet_markup(self) except -1
     cdef int finish(self) except -1
 

@@ -1,4 +1,6 @@
 from typing import final
 
+from sxml.messages.dialects._cursor import Taker
+
 @final
-class Prose: ...
+class Prose(Taker): ...

@@ -6,7 +6,7 @@ from sxml._text cimport Chars, char_at, chars_of, is_space
 
 
 @cython.final
-cdef class Prose:
+cdef class Prose(Taker):
     cdef int add(self, str text) except -1:
         cdef Chars chars = chars_of(text)
         cdef Py_ssize_t start = 0, end = chars.length

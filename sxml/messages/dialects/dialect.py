@@ -14,6 +14,7 @@ from sxml.messages.dialects.forms import Form
 from sxml.messages.dialects.forms._section import opener_markers
 from sxml.syntax._markers import Context, Marker, Mentions
 
+SHORTEST_CUT_MARKER = 4
 SPECIAL_TOKEN = re.compile(r"<[|｜]|[|｜]>|\[/?INST\]|<seed:[be]os>|\]~b\]|<SPECIAL_\d+>")
 
 
@@ -25,6 +26,7 @@ class Dialect:
     calls: Sequence[Form] = field(default=(), repr=False)
     _: KW_ONLY
     reasoning: Sequence[tuple[str, str]] = field(default=(("<think>", "</think>"),), repr=False)
+    anywhere: Sequence[str] = field(default=(), repr=False)
     stop: Sequence[str] = field(default=(), repr=False)
     ignore: Sequence[str] = field(default=(), repr=False)
     separator: str = field(default="", repr=False)
@@ -36,6 +38,7 @@ class Dialect:
         for option, kind, example in (
             ("calls", Form, "[JsonCalls('<tool_call>', '</tool_call>')]"),
             ("reasoning", tuple | list, "[('<think>', '</think>')]"),
+            ("anywhere", str, "['[THINK]', '[/THINK]']"),
             ("stop", str, "['<|im_end|>']"),
             ("ignore", str, "['<|python_end|>']"),
         ):
@@ -43,6 +46,11 @@ class Dialect:
             if not isinstance(items, list | tuple) or not all(isinstance(i, kind) and i for i in items):
                 raise TypeError(f"{option} takes a list, such as {option}={example}; got {items!r}")
             object.__setattr__(self, option, tuple(items))
+        for pair in self.reasoning:
+            if len(pair) != 2 or not all(isinstance(marker, str) and marker.strip() for marker in pair):
+                raise ValueError(f"reasoning takes pairs such as ('<think>', '</think>'); got {pair!r}")
+        if not isinstance(self.separator, str):
+            raise TypeError(f"separator is a str, not {self.separator!r}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
@@ -52,7 +60,8 @@ class Dialect:
         if prompt is None:
             if thoughts and self.prompt_may_open_reasoning:
                 return table.reader(assembler, None, Start.PROBABLY_INSIDE)
-            return table.reader(assembler, None, Start.PROBABLY_OUTSIDE if whole_text else Start.OUTSIDE)
+            may_show = whole_text and thoughts
+            return table.reader(assembler, None, Start.PROBABLY_OUTSIDE if may_show else Start.OUTSIDE)
         if not isinstance(prompt, str):
             raise TypeError(f"prompt is the rendered prompt or its tail, a str, not {type(prompt).__name__}")
         for (opener, closer), thought in zip(self.reasoning, thoughts, strict=True):
@@ -75,18 +84,20 @@ class Dialect:
         for marker in stops:
             marker.follow, marker.may_end_input = after_stop, True
 
-        thoughts = [_thought(*pair, openers, call_ends, stops) for pair in self.reasoning]
+        draft_ends = [*call_ends, *_markers(self.ignore, Role.END_CALL)]
+        thoughts = [_thought(*pair, openers, draft_ends, stops) for pair in self.reasoning]
         begins, ends = [], []
         for (opener, closer), thought in zip(self.reasoning, thoughts, strict=True):
             begins.append(Marker(opener, action=thought))
-            ends.append(Marker(closer, action=thought))
-            ends[-1].closes = closer
+            if closer not in self.stop:
+                ends.append(Marker(closer, action=thought))
+                ends[-1].closes = closer
         table.first_thought = thoughts[0] if thoughts else None
         stray = _markers((closer for _, closer in self.reasoning), Role.DROP)
 
         table.start = Context([*stray, *call_ends, *ignored, *openers, *leads, *begins])
         table.content = Context(
-            [*ignored, *stops, *openers],
+            [*(m for m in (*stray, *begins) if m.literal in self.anywhere), *ignored, *stops, *openers],
             skip_fences=self.skip_fences,
             marker_ends_fence=True,
             mentions=Mentions.AFTER_TICK,
@@ -95,9 +106,12 @@ class Dialect:
         for marker in bare_stops:
             marker.closes = marker.literal
         table.boundaries = Context([*bare_ends, *bare_stops, *openers], mentions=Mentions.NEVER)
-        table.call_ends = Context(call_ends)
         outside = [*ignored, *_markers(marker.literal for marker in leads), *begins]
         table.undecided = Context([*ends[::-1], *openers, *outside])
+        literals = {marker.literal for marker in (*openers, *begins, *ignored)}
+        table.cut_markers = tuple(
+            {text[:n] for text in literals for n in range(SHORTEST_CUT_MARKER, len(text))}
+        )
         return table, thoughts
 
 
@@ -108,15 +122,13 @@ def _markers(literals: Iterable[str], role: Role | None = None) -> list[Marker]:
 def _thought(
     opener: str, closer: str, openers: list[Marker], call_ends: list[Marker], stops: list[Marker]
 ) -> Thought:
-    thought, ending = Thought(), Marker(closer, action=Role.END_REASONING)
+    ending = Marker(closer, action=Role.END_REASONING)
     drafts = [Marker(marker.literal, action=marker.action) for marker in openers]
     for marker in drafts:  # so that a bare mention holds nothing back
         if all(form.follows for form in marker.action):
             marker.follow = Context(_markers(first for form in marker.action for first in form.follows))
-    thought.opener = Context([Marker(opener)])
-    thought.inside = Context([ending, *stops, *drafts])
-    thought.in_draft = Context([*call_ends, *openers, ending])
-    return thought
+    inside, in_draft = Context([ending, *stops, *drafts]), Context([*call_ends, *openers, ending])
+    return Thought(closer, Context([Marker(opener)]), inside, in_draft)
 
 
 def _leaves_open(prompt: str, opener: str, closer: str) -> bool:

@@ -26,15 +26,16 @@ def function_xml(trim: Literal[False, "newline", "paired"], outer_end: str | Non
     return TaggedCalls(FUNCTION, "</function>", parameter, "</parameter>", trim=trim, outer_end=outer_end)
 
 
-def invoke_xml(prefix: str = "") -> Form:
-    call = Opener(f"<{prefix}invoke", ">", attribute="name")
+def invoke_xml(prefix: str = "") -> list[Form]:
+    """With a tag for each parameter, or with a JSON object in their place."""
+    call, end = Opener(f"<{prefix}invoke", ">", attribute="name"), f"</{prefix}invoke>"
     parameter = Opener(f"<{prefix}parameter", ">", attribute="name", type_attribute="string")
-    return TaggedCalls(call, f"</{prefix}invoke>", parameter, f"</{prefix}parameter>")
+    return [TaggedCalls(call, end, parameter, f"</{prefix}parameter>"), NamedJsonCalls(call, end)]
 
 
-def sections(names: tuple[str, ...], form: Form) -> list[Form]:
-    """The form inside any of these tags, or bare: models often leave the outer opener out."""
-    return [*(Section(f"<{name}>", f"</{name}>", form) for name in names), form]
+def sections(names: tuple[str, ...], *forms: Form) -> list[Form]:
+    """The forms inside any of these tags, or bare: models often leave the outer opener out."""
+    return [*(Section(f"<{name}>", f"</{name}>", *forms) for name in names), *forms]
 
 
 HERMES_JSON = JsonCalls("<tool_call>", "</tool_call>")
@@ -42,7 +43,9 @@ QWEN_FUNCTION = function_xml("newline", "</tool_call>")
 QWEN_SECTION = Section("<tool_call>", "</tool_call>", QWEN_FUNCTION, FUNCTION_WITH_JSON)
 
 HERMES = Dialect("hermes", [HERMES_JSON, QWEN_SECTION], stop=CHATML_STOPS)
-QWEN_XML = Dialect("qwen-xml", [QWEN_SECTION, HERMES_JSON, QWEN_FUNCTION], stop=CHATML_STOPS)
+QWEN_XML = Dialect(
+    "qwen-xml", [QWEN_SECTION, HERMES_JSON, QWEN_FUNCTION, FUNCTION_WITH_JSON], stop=CHATML_STOPS
+)
 FUNCTION_XML = Dialect("function-xml", [function_xml("paired")])
 
 NEMOTRON = Dialect(
@@ -60,7 +63,7 @@ SEED_OSS = Dialect(
 
 INVOKE = Dialect(
     "invoke",
-    sections(("function_calls", "minimax:tool_call"), invoke_xml()),
+    sections(("function_calls", "minimax:tool_call"), *invoke_xml()),
     reasoning=[("<think>", "</think>"), ("<thinking>", "</thinking>")],
     stop=["[e~["],
 )
@@ -69,11 +72,13 @@ GLM = Dialect(
     "glm",
     [
         TaggedCalls(
-            Opener("<tool_call>", pattern=rf"\n?{NAME}\s*"),
+            Opener("<tool_call>", pattern=rf"\s*{NAME}\s*"),
             "</tool_call>",
-            Opener("<arg_key>", "<arg_value>", pattern=r"\s*(?P<name>[^<]+?)\s*</arg_key>\s*"),
+            Opener("<arg_key>", "</arg_key>"),
             "</arg_value>",
-        )
+            value_start="<arg_value>",
+        ),
+        HERMES_JSON,
     ],
     stop=["<|observation|>", "<|user|>", "<|endoftext|>"],
 )
@@ -96,48 +101,51 @@ DEEPSEEK = Dialect(
 DSML = Dialect(
     "dsml",
     [
-        *sections(("｜DSML｜function_calls", "｜DSML｜tool_calls"), invoke_xml("｜DSML｜")),
-        *sections(("｜DSML｜ calls",), invoke_xml("｜DSML｜ ")),
+        *sections(("｜DSML｜function_calls", "｜DSML｜tool_calls"), *invoke_xml("｜DSML｜")),
+        *sections(("｜DSML｜ calls",), *invoke_xml("｜DSML｜ ")),
     ],
     stop=DEEPSEEK.stop,
     skip_fences=False,
 )
 
+# The model copies the ids in its history, where some clients turn functions.NAME:0 into functions_NAME_0.
 KIMI_CALL = NamedJsonCalls(
     Opener(
         "<|tool_call_begin|>",
         "<|tool_call_argument_begin|>",
-        pattern=r"\s*(?P<id>(?:functions\.)?(?P<name>\w[\w./-]*):\d+)\s*",
+        pattern=r"\s*(?P<id>(?:functions\.|(functions_))?(?P<name>\w[\w.:/-]*)(?(2)_|:)\d+)\s*",
     ),
     "<|tool_call_end|>",
 )
 KIMI_K2 = Dialect(
     "kimi-k2",
-    [Section("<|tool_calls_section_begin|>", "<|tool_calls_section_end|>", KIMI_CALL), KIMI_CALL],
+    [
+        Section("<|tool_calls_section_begin|>", "<|tool_calls_section_end|>", KIMI_CALL),
+        Section("<|tool_call_section_begin|>", "<|tool_call_section_end|>", KIMI_CALL),
+        KIMI_CALL,
+    ],
     stop=["<|im_end|>"],
     trim_before_calls=False,
     skip_fences=False,
 )
 
+KIMI_K3_CALLS = (
+    TaggedCalls(
+        Opener("<|open|>call", "<|sep|>", attribute="tool"),
+        "<|close|>call<|sep|>",
+        Opener("<|open|>argument", "<|sep|>", attribute="key", type_attribute="type"),
+        "<|close|>argument<|sep|>",
+    ),
+    NamedJsonCalls(
+        Opener("<|open|>call", '<|sep|><|open|>json type="object"<|sep|>', attribute="tool"),
+        "<|close|>json<|sep|><|close|>call<|sep|>",
+    ),
+)
 KIMI_K3 = Dialect(
     "kimi-k3",
-    [
-        Section(
-            "<|open|>tools<|sep|>",
-            "<|close|>tools<|sep|>",
-            TaggedCalls(
-                Opener("<|open|>call", "<|sep|>", attribute="tool"),
-                "<|close|>call<|sep|>",
-                Opener("<|open|>argument", "<|sep|>", attribute="key", type_attribute="type"),
-                "<|close|>argument<|sep|>",
-            ),
-            NamedJsonCalls(
-                Opener("<|open|>call", '<|sep|><|open|>json type="object"<|sep|>', attribute="tool"),
-                "<|close|>json<|sep|><|close|>call<|sep|>",
-            ),
-        )
-    ],
+    [Section("<|open|>tools<|sep|>", "<|close|>tools<|sep|>", *KIMI_K3_CALLS), *KIMI_K3_CALLS],
     reasoning=[("<|open|>think<|sep|>", "<|close|>think<|sep|>")],
+    anywhere=["<|open|>think<|sep|>", "<|close|>think<|sep|>"],
     stop=["<|end_of_msg|>"],
     ignore=["<|open|>response<|sep|>", "<|close|>response<|sep|>", "<|close|>message<|sep|>"],
     trim_before_calls=False,
@@ -163,6 +171,7 @@ MISTRAL = Dialect(
         ),
     ],
     reasoning=[("[THINK]", "[/THINK]"), ("<think>", "</think>")],
+    anywhere=["[THINK]", "[/THINK]"],
     stop=["</s>"],
     trim_before_calls=False,
     skip_fences=False,
@@ -171,8 +180,8 @@ MISTRAL = Dialect(
 LLAMA = Dialect(
     "llama",
     [
-        JsonCalls(),
         PythonCalls(),
+        JsonCalls(),
         *(
             form(start)
             for start in ("<|python_tag|>", "<|python_start|>")
@@ -190,6 +199,7 @@ GEMMA = Dialect(
     "gemma4",
     [BraceCalls(Opener("<|tool_call>", pattern=rf"\s*(?:call)?:{NAME}\s*"), "<tool_call|>", '<|"|>')],
     reasoning=[("<|channel>thought", "<channel|>"), ("<|channel>", "<channel|>")],
+    anywhere=["<|channel>thought", "<channel|>"],
     stop=["<turn|>", "<|tool_response>", "<eos>"],
     skip_fences=False,
 )

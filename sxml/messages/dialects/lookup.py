@@ -13,27 +13,27 @@ BY_NAME = {dialect.name: dialect for dialect in ALL}
 # fits wins, so fine-tunes come before their base models. In the name, each run of punctuation is one "-".
 MODELS = (
     (r"swe-?(agent|smith)|openhands", "function-xml", False),
+    (r"llama-?3-?1-nemotron-(51|70)b", "llama", False),
     (r"nemotron", "nemotron", True),
-    (r"hermes", "hermes", False),
-    (r"deepseek-?(v3-2|v32|v[4-9])", "dsml", True),
-    (r"deepseek-?(r1|v3-1|v31|reasoner)", "deepseek", True),
+    (r"hermes|tongyi-deepresearch|webdancer", "hermes", False),
+    (r"deepseek-?(chat-)?(v3-?2|v[4-9])(?![\db])", "dsml", True),
+    (r"deepseek-?(chat-)?(r1|v3-?1(?![\db])|reasoner)", "deepseek", True),
     (r"deepseek", "deepseek", False),
-    (r"qwen-?3-?coder", "qwen-xml", False),
-    (r"qwen-?3-[5-9](?![\db])|qwen-?3[5-9]", "qwen-xml", True),
-    (r"qwen-?3-?xml", "qwen-xml", False),
+    (r"qwen-?3-?(coder|xml)", "qwen-xml", False),
+    (r"qwen-?3-?[5-9](?!\d*b)", "qwen-xml", True),
     (r"qwq|qwen.*thinking", "hermes", True),
     (r"qwen", "hermes", False),
-    (r"glm-?(4-?[7-9](?![\db])|[5-9])", "glm", True),
-    (r"glm-?4-?[56]", "glm", False),
+    (r"glm-?(4-?[7-9]|[5-9])(?![\db])", "glm", True),
+    (r"glm-?4-?[56](?![\db])", "glm", False),
     (r"kimi-?k3", "kimi-k3", True),
     (r"kimi-?k2-?([5-9](?![\db])|thinking)", "kimi-k2", True),
     (r"kimi", "kimi-k2", False),
     (r"gpt-?oss", "harmony", False),
-    (r"m[ai][gn]?i?stral|mixtral|devstral|codestral|pixtral", "mistral", False),
-    (r"llama-?[34]", "llama", False),
-    (r"gemma-?4", "gemma4", False),
+    (r"(mi|magi|mini|dev|code)stral|[mp]ixtral|voxtral", "mistral", False),
+    (r"llama-?v?[34](?!\d?b)|pythonic", "llama", False),
+    (r"gemma-?4(?!b)", "gemma4", False),
     (r"seed-?oss", "seed-oss", False),
-    (r"minimax(?!-?m[13-9])(-?m2|$)", "invoke", True),
+    (r"minimax(-?m2|$)", "invoke", True),
     (r"claude", "invoke", False),
 )
 
@@ -51,7 +51,7 @@ def dialect_for(model: str | Dialect) -> Dialect:
 def _find(model: str) -> Dialect:
     # The last part of a path says most: "meta-llama/..." and "qwen/..." host other formats too.
     for part in (model.rstrip("/").rpartition("/")[2], model):
-        name = re.sub(r"[\W_]+", "-", part.lower())
+        name = re.sub(r"[\W_]+|(?<=\d)p(?=\d)", "-", part.lower())  # some hosts write 3.1 as 3p1
         if name in BY_NAME:
             return BY_NAME[name]
         for pattern, dialect, may_open in MODELS:

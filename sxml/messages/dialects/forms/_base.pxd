@@ -2,7 +2,7 @@
 
 from sxml.syntax._markers cimport Context
 from sxml.messages._assembler cimport PartialCall
-from sxml.messages.dialects._cursor cimport Cursor
+from sxml.messages.dialects._cursor cimport Cursor, Taker
 
 cdef enum Result:
     WAITING
@@ -16,18 +16,20 @@ cdef enum:
     LONGEST_HEAD = 256  # past this, what follows an opener is prose and no name
 
 
-cdef class Reader:
+cdef class Reader(Taker):
     cdef Cursor cursor
     cdef PartialCall call
     cdef Py_ssize_t start  # of the opener
 
     cdef int run(self) except -1
+    cdef int wait_in_text(self, Context plain) noexcept
     cdef int open_call(self, str name, str call_id) except -1
     cdef int close_call(self) except -1
     cdef int cut(self) except -1
     cdef int reject(self, str reason) except -1
     cdef int read_head(self, Context ends) except -1
     cdef int cut_in_head(self) except -1
+    cdef int cut_unless_stopped(self) except -1
 
 
 cdef class Form:
@@ -53,6 +55,8 @@ cdef class Attempt:
     cdef int run(self) except -1
 
 
+cdef tuple read_opener(opener, dict known, str head)
 cdef Attempt new_attempt(Cursor cursor)
 cdef Context literals(markers)
 cdef str checked_marker(str name, marker)
+cdef object checked_opener(str name, opener)

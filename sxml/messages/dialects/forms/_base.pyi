@@ -2,6 +2,8 @@ from typing import final
 
 from typing_extensions import disjoint_base
 
+from sxml.messages.dialects._cursor import Taker
+
 @disjoint_base
 class Form:
     @property
@@ -16,7 +18,7 @@ class Form:
     def interrupts(self) -> bool: ...
 
 @disjoint_base
-class Reader: ...
+class Reader(Taker): ...
 
 @final
 class Attempt: ...

@@ -4,20 +4,18 @@ cimport cython
 
 from sxml.syntax._markers cimport Context
 from sxml._text cimport PyUnicode_Substring, Rope, append_to
-from sxml.json._machine cimport MEMBER_END, MEMBER_START, Machine
+from sxml.json._machine cimport MEMBER_END, Machine
 from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.forms._base cimport (
     DONE, GO_ON, NOT_A_CALL, WAITING, Form, Reader, checked_marker, literals,
 )
-from sxml.messages.dialects.forms._json_calls cimport feed_until_broken, scan_sloppy
+from sxml.messages.dialects.forms._json_calls cimport JsonReader
 
-from json import dumps
+from sxml.messages.dialects.forms.schema_types import properties_of
+from sxml.messages.dialects.forms.sloppy import arguments_text, read_envelopes
 
-from sxml.errors import SxmlError
-from sxml.json.repair import read_json
-
-cdef tuple ARGUMENT_KEYS = ("arguments", "parameters")
-cdef tuple ENVELOPE_KEYS = (*ARGUMENT_KEYS, "name", "type", "id")
+cdef tuple ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+cdef frozenset ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
 
 cdef enum:
     BETWEEN_OBJECTS
@@ -33,7 +31,7 @@ cdef class JsonCalls(Form):
     With no `start`, an object counts only where the message starts, and only once it proves to be a call.
     """
 
-    cdef Context between, closer
+    cdef Context between, closer, closer_or_start
 
     def __cinit__(self, start=None, end=None):
         if start is None:
@@ -42,6 +40,7 @@ cdef class JsonCalls(Form):
             self.starts, self.follows = (checked_marker("start", start),), ("{", "[", "```")
         if end is not None:
             self.ends, self.closer = (checked_marker("end", end),), literals([end])
+            self.closer_or_start = literals([start, end])
         self.between = literals(["{", "}", "[", "]", ",", ";", "```", "```json", end])
 
     cdef Reader reader(self):
@@ -52,13 +51,15 @@ cdef class JsonCalls(Form):
 
 @cython.final
 @cython.internal
-cdef class EnvelopeReader(Reader):
+cdef class EnvelopeReader(JsonReader):
     cdef JsonCalls form
     cdef int state
     cdef bint begun, committed, in_array
-    cdef Machine machine
-    cdef Rope source  # the object so far
-    cdef Py_ssize_t arguments_start, arguments_end, sent  # in `source`; all 0 until the arguments start
+    cdef Rope source  # the object so far, without the arguments that were sent as they came
+    cdef str arguments_key
+    cdef Py_ssize_t arguments_start, arguments_end  # in `source`; 0 until known
+    cdef bint streaming  # the arguments are an object, and are being sent
+    cdef str problem
 
     cdef int run(self) except -1:
         cdef int result = GO_ON
@@ -93,12 +94,14 @@ cdef class EnvelopeReader(Reader):
             step = self.cursor.expect(self.cursor.boundaries)
         if step == WAIT:
             return WAITING
-        if step == END and not self.cursor.stopped and (self.committed or self.form.starts):
-            return self.cut()
+        if step == END and not self.committed and self.form.starts:
+            return self.cut_unless_stopped()
         if not self.committed:
             return NOT_A_CALL
+        if step == END and not self.cursor.stopped:
+            return self.cut()
         if step == OTHER and self.call is not None:
-            self.state = IN_JUNK
+            self.state, self.source = IN_JUNK, Rope.__new__(Rope)
             return GO_ON
         return self._close_waiting()
 
@@ -108,63 +111,68 @@ cdef class EnvelopeReader(Reader):
         while not machine.done and machine.error is None:
             text = self.cursor.rest(&start, &end)
             if start == end:
-                return self._cut_in_object() if self.cursor.tokenizer.window.final else WAITING
-            index = feed_until_broken(machine, text, start, end)
-            self.cursor.move_to(self.cursor.position + index - start)
-            append_to(self.source, text, start, index)
-            if self.call is not None and self.arguments_start and not self.arguments_end:
-                self.cursor.assembler.add_arguments(self.call, PyUnicode_Substring(text, start, index))
-                self.sent = self.source.chars.length
+                if self.cursor.at_end() == END:
+                    return self._cut_in_object()
+                return self.wait_in_arguments() if self.streaming else WAITING
+            index = self.feed(text, start, end)
+            if self.streaming:
+                self.send(PyUnicode_Substring(text, start, index))
+            else:
+                append_to(self.source, text, start, index)
             if machine.error is None and machine.pause and not self._at_member():
                 return NOT_A_CALL
         if machine.error is not None:
             self.state = IN_SLOPPY_JSON
             return GO_ON if self.committed or self.form.starts else NOT_A_CALL
         if self.call is None:
-            if not self.committed and not (self.form.starts and _name_in(machine.value)):
+            if not self.committed and not (self.form.starts and _looks_like_call(machine.value)):
                 return NOT_A_CALL
             self._open(machine.value)
-        if self.arguments_start and type(machine.value.get(self._arguments_key())) is not dict:
-            self.call.repaired = True
+        self._complete(machine.value)
         self.state = BETWEEN_OBJECTS
         if self.form.closer is None:
-            self.close_call()
+            self._close_waiting()
             return GO_ON if self.in_array else DONE
         return GO_ON
 
     cdef int _read_sloppy(self) except -1:
-        cdef int step = scan_sloppy(self, self.form.closer)
-        text = self.cursor.take_text()
-        self.source.append(text, 0, len(text))
+        """Broken JSON runs to the closer, or without one to the next call or stop token."""
+        cdef Context ends = self.form.closer if self.committed else self.form.closer_or_start
+        cdef int step = self.cursor.scan(self.cursor.boundaries if ends is None else ends)
         if step == WAIT:
             return WAITING
-        if step == END and not self.cursor.stopped:
-            return self._cut_in_object()
-        self.cursor.move_to(self.cursor.marker_start if self.form.closer is None else self.cursor.marker_end)
-        if self.state == IN_JUNK:
-            self.cursor.assembler.add_arguments(self.call, self._unsent())
-            return self.reject("text follows the call's JSON")
-        return self._repair()
+        if step == GOT and ends is not None and self.cursor.marker.literal != self.form.ends[0]:
+            return NOT_A_CALL
+        rest = self.cursor.take_text()
+        self.cursor.move_to(self.cursor.marker_start if ends is None else self.cursor.marker_end)
+        if self.state == IN_SLOPPY_JSON:
+            return self._repair(self.straightener.take_held() + rest, step == END)
+        self.cursor.assembler.add_arguments(self.call, rest)
+        return self.cut() if step == END and not self.cursor.stopped else self.reject("text follows the call")
 
     cdef int _begin_object(self) except -1:
         self._close_waiting()
         self.cursor.move_to(self.cursor.marker_start)
-        self.machine, self.source = Machine.__new__(Machine), Rope.__new__(Rope)
-        self.machine.pause_at_members, self.state = True, IN_OBJECT
-        self.arguments_start = self.arguments_end = self.sent = 0
+        self.begin_json()
+        self.machine.pause_at_members, self.source, self.state = True, Rope.__new__(Rope), IN_OBJECT
+        self.arguments_start = self.arguments_end = self.streaming = 0
+        self.arguments_key = self.problem = None
         return GO_ON
 
     cdef bint _at_member(self) except -1:
         """A member of the envelope starts or ends. False if that shows it to be some other JSON."""
         cdef Machine machine = self.machine
-        if machine.member_key in ARGUMENT_KEYS:
-            if machine.pause == MEMBER_START and not self.arguments_start:
-                self.arguments_start = self.sent = machine.member_start
-            elif machine.pause == MEMBER_END and not self.arguments_end:
-                self.arguments_end = machine.member_end
-        elif not self.committed and not self.form.starts and machine.member_key not in ENVELOPE_KEYS:
+        key = machine.member_key
+        if key in ARGUMENT_KEYS:
+            if machine.pause == MEMBER_END:
+                self.arguments_end, self.streaming = self.arguments_end or self.source.chars.length, False
+            elif self.arguments_start:
+                self.problem = "the call has its arguments twice"
+            else:
+                self.arguments_key, self.arguments_start = key, self.source.chars.length
+        elif not self.committed and not self.form.starts and key not in ENVELOPE_KEYS:
             return False
-        if self.call is None and (machine.pause == MEMBER_END or machine.member_key != "name"):
+        if self.call is None and (machine.pause == MEMBER_END or key != "name"):
             name = _name_in(machine.value)
             if name and not self.form.starts:
                 tools = self.cursor.assembler.tools
@@ -173,67 +181,107 @@ cdef class EnvelopeReader(Reader):
                 name = name if self.arguments_start else ""
             if name:
                 self._open(machine.value)
+        if self.call is not None and self.arguments_start and not self.arguments_end:
+            position = self.cursor.position
+            self.streaming = self.cursor.tokenizer.slice(position, position + 1) == "{"
         return True
 
     cdef int _open(self, envelope) except -1:
-        """Arguments that came before the name have waited for it."""
         call_id = envelope.get("id")
         self.committed = True
-        self.open_call(_name_in(envelope), call_id if type(call_id) is str else None)
-        if self.arguments_end:
-            self.sent = self.arguments_end
-            self.cursor.assembler.add_arguments(self.call, self.source.slice(self.arguments_start, self.sent))
-        elif self.machine.done and not self.call.name:
-            self.cursor.assembler.add_arguments(self.call, self._unsent())
-        return 0
+        return self.open_call(_name_in(envelope), call_id if type(call_id) is str else None)
 
-    cdef str _arguments_key(self):
-        return "arguments" if "arguments" in self.machine.value else "parameters"
+    cdef int _complete(self, dict envelope) except -1:
+        """Send arguments that could not stream, and see that none stand outside of them."""
+        if not self.call.name:
+            self.problem = "the call names no tool"
+        elif _name_in(envelope) != self.call.name:
+            self.problem = "the call has two names"
+        elif not ENVELOPE_KEYS.issuperset(envelope) and self._has_stray_arguments(envelope):
+            self.problem = 'arguments stand outside of "arguments"'
+        if self.problem is not None:  # the whole envelope, which also breaks the JSON for a client
+            text = self.source.slice(0, self.source.chars.length)
+        elif self.call.text.chars.length:
+            return 0
+        elif type(envelope.get(self.arguments_key)) is dict and self.arguments_end:
+            return self.send(self.source.slice(self.arguments_start, self.arguments_end))
+        else:
+            text, self.call.repaired = arguments_text(_arguments_in(envelope)), self.arguments_start > 0
+        return self.cursor.assembler.add_arguments(self.call, text)
 
-    cdef str _unsent(self):
-        return self.source.slice(self.sent, self.source.chars.length)
+    cdef bint _has_stray_arguments(self, dict envelope) except -1:
+        if envelope.keys().isdisjoint(ARGUMENT_KEYS):
+            return True
+        tools = self.cursor.assembler.tools
+        schema = tools and tools.schema(self.call.name)
+        return not schema or not (envelope.keys() - ENVELOPE_KEYS).isdisjoint(properties_of(schema))
 
     cdef int _close_waiting(self) except -1:
-        return DONE if self.call is None else self.close_call()
+        if self.call is None:
+            return DONE
+        return self.close_call() if self.problem is None else self.reject(self.problem)
 
     cdef int _cut_in_object(self) except -1:
         if self.call is None:
             tools = self.cursor.assembler.tools
             name = _name_in(self.machine.value)
             if not self.committed and not self.form.starts and not (tools and name in tools):
-                self.cursor.cut = not self.cursor.stopped
+                self.cursor.cut = True
                 return NOT_A_CALL
+            self.committed = True
             self.open_call(name, None)
-        if not self.arguments_end:
-            self.cursor.assembler.add_arguments(self.call, self._unsent() if self.arguments_start else "")
+        self.cursor.assembler.add_arguments(self.call, self.straightener.take_held())
+        if not self.call.text.chars.length and (self.arguments_start or not self.call.name):
+            text = self.source.slice(self.arguments_start, self.arguments_end or self.source.chars.length)
+            self.cursor.assembler.add_arguments(self.call, text)
         return self.cut()
 
-    cdef int _repair(self) except -1:
+    cdef int _repair(self, str rest, bint at_end) except -1:
         """The rest of the calls, read as a finished text."""
-        text, envelopes, problem = self.source.slice(0, self.source.chars.length), [], "it is not an object"
-        try:
-            envelopes = read_json("[" + text)[0] if self.in_array else [read_json(text)[0]]
-        except SxmlError as error:
-            problem = str(error)
-        if type(envelopes) is not list or not envelopes or not all(map(_name_in, envelopes)):
+        cdef Py_ssize_t start = self.arguments_start
+        sent = "" if self.call is None else self.call.raw
+        text = self.source.slice(0, start) + sent + self.source.slice(start, self.source.chars.length) + rest
+        if not self.committed and "name" not in text and not (at_end and not self.cursor.stopped):
+            return NOT_A_CALL
+        found = read_envelopes(text, self.in_array)
+        problem = found.problem or self.problem
+        if problem is None and not all(map(_name_in, found.envelopes)):
+            problem = "the call names no tool"
+        if problem is None and found.leftover.strip() and self.form.closer is not None:
+            problem = "text follows the call"
+        if problem is not None or (at_end and not self.cursor.stopped):
             if self.call is None:
-                if not self.committed and "name" not in text:
-                    return NOT_A_CALL
                 self.open_call("", None)
-                self.sent = 0
-            self.cursor.assembler.add_arguments(self.call, self._unsent())
-            return self.reject(f"the call is not the JSON of a name and arguments: {problem}")
-        for envelope in envelopes:
+            self.cursor.assembler.add_arguments(self.call, text[start + len(sent):] if sent else text)
+            is_cut = at_end and (found.is_cut or not self.cursor.stopped)
+            return self.cut() if is_cut else self.reject(problem)
+        self.cursor.leftover, self.arguments_end = found.leftover, 0
+        for envelope in found.envelopes:
             if self.call is None:
-                self.open_call(envelope["name"], None)
-            arguments = envelope.get("arguments", envelope.get("parameters", {}))
-            if not self.arguments_end or not self.call.size:
-                self.cursor.assembler.replace_arguments(self.call, dumps(arguments, ensure_ascii=False))
+                self._open(envelope)
+            elif self.streaming:
+                arguments = arguments_text(_arguments_in(envelope), sent, text[start:])
+                self.cursor.assembler.add_arguments(self.call, arguments[len(sent):])
+            self.source, self.problem = Rope.__new__(Rope), None
+            written = arguments_text(envelope)
+            self.source.append(written, 0, len(written))
+            self._complete(envelope)
             self.call.repaired = True
-            self.close_call()
+            self._close_waiting()
         return DONE
 
 
 def _name_in(envelope):
     name = envelope.get("name") if type(envelope) is dict else None
     return name if type(name) is str else ""
+
+
+cdef object _arguments_in(dict envelope):
+    for key in ARGUMENT_KEYS:
+        if key in envelope:
+            return envelope[key]
+    return None
+
+
+cdef bint _looks_like_call(dict envelope) except -1:
+    return "name" in envelope or "function" in envelope or _arguments_in(envelope) is not None

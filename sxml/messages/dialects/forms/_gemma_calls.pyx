@@ -4,9 +4,18 @@ cimport cython
 
 from sxml.syntax._markers cimport Context, Marker
 from sxml.messages.dialects._cursor cimport END, GOT, WAIT
-from sxml.messages.dialects.forms._base cimport NOT_A_CALL, WAITING, Form, Reader, checked_marker, literals
+from sxml.messages.dialects.forms._base cimport (
+    GO_ON, NOT_A_CALL, WAITING, Form, Reader, checked_marker, checked_opener, literals, read_opener,
+)
 from sxml.messages.dialects.forms._json_text cimport escaped
 from sxml.messages.dialects.forms._literals cimport Transcoder, new_transcoder
+
+cdef enum:
+    IN_NAME
+    IN_SYNTAX
+    IN_STRING
+    AFTER_QUOTE  # it closes the string only if syntax follows
+    IN_JUNK
 
 
 @cython.final
@@ -14,15 +23,17 @@ cdef class BraceCalls(Form):
     """An opener that holds the name, an object with bare keys and strings between `quote`s, and `end`."""
 
     cdef object opener
-    cdef Context head_ends, in_syntax, in_string
+    cdef dict heads
+    cdef str quote
+    cdef Context head_ends, in_syntax, in_string, after_quote, closer
 
     def __cinit__(self, opener, end, quote):
-        self.opener, self.starts, self.ends = opener, (opener.start,), (checked_marker("end", end),)
-        self.head_ends = literals([Marker("{", action=True), opener.start, end])
-        self.in_syntax = literals([Marker(checked_marker("quote", quote), action=True), end])
-        cdef Marker closing_quote = Marker(quote)
-        closing_quote.follow, closing_quote.may_end_input = literals([",", "}", "]", ":", end]), True
-        self.in_string = literals([closing_quote])
+        self.opener, self.quote = checked_opener("opener", opener), checked_marker("quote", quote)
+        self.heads = {}
+        self.starts, self.ends = (opener.start,), (checked_marker("end", end),)
+        self.head_ends = literals([Marker("{", action="}"), Marker("(", action=")"), opener.start, end])
+        self.in_syntax, self.in_string = literals([quote, end]), literals([quote])
+        self.after_quote, self.closer = literals([*",}]):", quote, end]), literals([end])
 
     cdef Reader reader(self):
         cdef BraceReader reader = BraceReader.__new__(BraceReader)
@@ -35,52 +46,107 @@ cdef class BraceCalls(Form):
 cdef class BraceReader(Reader):
     cdef BraceCalls form
     cdef Transcoder transcoder
-    cdef bint in_string
+    cdef int state
 
     cdef int run(self) except -1:
-        cdef int step
-        if self.call is None:
-            step = self.read_head(self.form.head_ends)
-            if step != GOT:
-                return WAITING if step == WAIT else self.cut_in_head() if step == END else NOT_A_CALL
-            head = self.form.opener.read(self.cursor.take_text())
-            if head is None or self.cursor.marker.action is None:
-                return NOT_A_CALL
-            self.cursor.accept()
-            self.open_call(head[0], head[1])
-            self.transcoder = new_transcoder(False)
-        while True:
-            step = self.cursor.scan(self.form.in_string if self.in_string else self.form.in_syntax)
-            text = self.cursor.take_text()
-            self._write(escaped(text) if self.in_string else self._transcode(text))
-            if step == WAIT:
-                return WAITING
-            if step == END and not (self.cursor.stopped and self.transcoder.done):
-                return self.cut()
-            self.cursor.accept()
-            if step == GOT and self.in_string:
-                self.in_string = False
-                self._write('"')
-            elif step == GOT and self.cursor.marker.action is not None:
-                self._begin_string()
-            elif self.transcoder.problem is None and self.transcoder.done:
-                return self.close_call()
+        cdef int result = GO_ON
+        while result == GO_ON:
+            if self.state == IN_STRING:
+                result = self._read_string()
+            elif self.state == IN_NAME:
+                result = self._read_name()
             else:
-                return self.reject(self.transcoder.problem or "the call ends before its arguments do")
+                result = self._read_after_quote() if self.state == AFTER_QUOTE else self._read_syntax()
+        return result
 
-    cdef int _begin_string(self) except -1:
-        if self.transcoder.quote or self.transcoder.done:
-            self.transcoder.problem = "a string starts in the wrong place"
-        self.transcoder.begin_string()
-        self.in_string = True
-        return self._write(self.transcoder.take())
+    cdef int _read_name(self) except -1:
+        cdef int step = self.read_head(self.form.head_ends)
+        if step != GOT:
+            return WAITING if step == WAIT else self.cut_in_head() if step == END else NOT_A_CALL
+        head = read_opener(self.form.opener, self.form.heads, self.cursor.take_text())
+        closer = self.cursor.marker.action
+        if head is None or closer is None:
+            return NOT_A_CALL
+        self.cursor.accept()
+        self.open_call(head[0], head[1])
+        self.transcoder, self.state = new_transcoder(False, closer), IN_SYNTAX
+        self.transcoder.repaired = closer != "}"
+        return GO_ON
+
+    cdef int _read_syntax(self) except -1:
+        cdef Transcoder transcoder = self.transcoder
+        cdef int step = self.cursor.scan(self.form.in_syntax if self.state == IN_SYNTAX else self.form.closer)
+        self._write(self._transcode(self.cursor.take_text()))
+        if step == WAIT:
+            return WAITING
+        if step == END:
+            self._write(transcoder.take_word())
+        if step == END and not (self.cursor.stopped and transcoder.done and transcoder.problem is None):
+            return self.cut()
+        self.cursor.accept()
+        if step == GOT and self.cursor.marker.literal == self.form.quote:
+            return self._at_quote()
+        if transcoder.problem is not None or not transcoder.done:
+            self._write(transcoder.take_word())
+            return self.reject(transcoder.problem or "the call ends before its arguments do")
+        self.call.repaired = transcoder.repaired
+        return self.close_call()
+
+    cdef int _at_quote(self) except -1:
+        cdef Transcoder transcoder = self.transcoder
+        cdef bint in_word = transcoder.word.chars.length > 0
+        if transcoder.quote or transcoder.done or transcoder.has_item or (in_word and transcoder.in_key):
+            transcoder.problem = transcoder.problem or "a string starts in the wrong place"
+        if transcoder.problem is not None:
+            self._write(transcoder.take_word())
+            self.state = IN_JUNK
+        elif in_word:
+            transcoder.end_word_as_string()
+        else:
+            transcoder.begin_string()
+            self.state = IN_STRING
+        self._write(transcoder.take())
+        return GO_ON
+
+    cdef int _read_string(self) except -1:
+        cdef int step = self.cursor.scan(self.form.in_string)
+        self.add(self.cursor.take_text())
+        if step != GOT:
+            return self.wait_in_text(self.form.in_string) if step == WAIT else self.cut()
+        self.cursor.accept()
+        self.state = AFTER_QUOTE
+        return GO_ON
+
+    cdef int _read_after_quote(self) except -1:
+        cdef int step = self.read_head(self.form.after_quote)
+        if step == WAIT:
+            return WAITING
+        literal = self.cursor.marker.literal if step == GOT else self.form.quote
+        cdef Py_ssize_t end = self.cursor.marker_start if step == GOT else self.cursor.position
+        gap = self.cursor.tokenizer.slice(self.cursor.position, end).strip()
+        self.cursor.move_to(self.cursor.position)
+        if literal == self.form.quote or (gap and not (literal == ":" and gap.isidentifier())):
+            self._write(escaped(self.form.quote))
+            self.state = IN_STRING
+            return GO_ON
+        self._write('"')
+        if gap:  # the next key, with no comma before it
+            self.transcoder.feed(",", 0, 1)
+            self.transcoder.repaired = True
+        self.state = IN_SYNTAX
+        return GO_ON
 
     cdef str _transcode(self, str text):
         """What the transcoder cannot take is kept as written."""
         rest = text[self.transcoder.feed(text, 0, len(text)):]
         if self.transcoder.problem is None and rest.strip():
             self.transcoder.problem = "text follows the arguments"
+        if self.transcoder.problem is not None:
+            rest = self.transcoder.take_word() + rest
         return self.transcoder.take() + rest
+
+    cdef int add(self, str text) except -1:
+        return self._write(escaped(text))
 
     cdef inline int _write(self, str text) except -1:
         return self.cursor.assembler.add_arguments(self.call, text)

@@ -3,9 +3,9 @@
 cimport cython
 
 from sxml.syntax._markers cimport Context
-from sxml.messages.dialects._cursor cimport END, GOT, WAIT
+from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.forms._base cimport (
-    CONTENT_FOLLOWS, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Form, Reader, literals,
+    CONTENT_FOLLOWS, LONGEST_HEAD, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Form, Reader, literals,
 )
 from sxml.messages.dialects.forms._json_calls cimport ArgumentsReader
 
@@ -15,10 +15,18 @@ from sxml.errors import ParseError
 
 cdef object CHANNELS = re.compile(r"<\|channel\|>\s*([a-z]*)").findall
 cdef object RECIPIENT = re.compile(r"(?<![\w=])to=(?!assistant\b|user\b)([^\s<]+)").search
-cdef object WELL_FORMED = re.compile(
-    r"(?:\s*+(?:<\|(?:start|channel|constrain)\|>|to=[^\s<]*"
-    r"|(?:assistant|analysis|commentary|final|json)\b))*"
+cdef object HEADER_WORDS = re.compile(
+    r"(?:\s*+(?:<\|(?:start|channel|constrain)\|>|\bto=[^\s<]*"
+    r"|\b(?:assistant|analysis|commentary|final|json)\b))+"
+)
+cdef object START_OF_WORD = re.compile(r"\s*(?:<\|?)?[a-z]{0,9}\|?").fullmatch
+cdef object STARTS_WITH_RECIPIENT = re.compile(
+    r"to=(?:[^\s<]++\s*+(?:json\s*+)?<(?:\|[cm]|\|?\Z)|functions\.\S*\s*\Z)"
 ).match
+
+cdef enum:
+    MOST_KNOWN_HEADERS = 512
+
 cdef str FUNCTIONS = "functions."
 
 
@@ -27,10 +35,12 @@ cdef class HarmonyMessages(Form):
     """The messages of one turn in OpenAI's harmony format."""
 
     cdef Context header_ends
+    cdef dict headers
 
     def __cinit__(self):
         self.leads = ("<|start|>", "<|channel|>", "<|constrain|>", "to=")
         self.starts, self.interrupts = ("<|start|>assistant", "<|channel|>final<|message|>"), True
+        self.headers = {}
         self.header_ends = literals(["<|message|>", "<|end|>", "<|start|>"])
 
     cdef Reader reader(self):
@@ -43,7 +53,7 @@ cdef class HarmonyMessages(Form):
 @cython.internal
 cdef class HarmonyReader(ArgumentsReader):
     cdef HarmonyMessages form
-    cdef bint begun, is_built_in
+    cdef bint begun, is_built_in, may_be_prose
 
     cdef int run(self) except -1:
         cdef int step
@@ -52,21 +62,41 @@ cdef class HarmonyReader(ArgumentsReader):
         if not self.begun:
             self.cursor.move_to(self.start + 1)
             self.cursor.position, self.begun = self.start, True
-        step = self.cursor.scan(self.form.header_ends)
-        if step == WAIT:
-            return WAITING
+            self.may_be_prose = self.cursor.tokenizer.slice(self.start, self.start + 1) != "<"
+        ends = self.form.header_ends
+        step = self.read_head(ends) if self.may_be_prose else self.cursor.scan(ends)
+        if step == WAIT or step == OTHER:
+            return WAITING if step == WAIT else NOT_A_CALL
         header = self.cursor.take_text()
-        if "<|" not in header and step == END:
+        is_whole = step == GOT and self.cursor.marker.literal == "<|message|>"
+        if self.may_be_prose and not STARTS_WITH_RECIPIENT(header + "<|m" if is_whole else header):
             return NOT_A_CALL
         self.cursor.kept = -1
-        channels, recipient = CHANNELS(header), RECIPIENT(header)
-        channel = channels.pop() if channels else "final"
-        if step == GOT and self.cursor.marker.literal == "<|message|>":
-            self.cursor.accept()
-            if recipient is not None:
-                return self._begin_call(recipient[1])
-            return REASONING_FOLLOWS if channel == "analysis" else CONTENT_FOLLOWS
-        return self._recover(header, channel, recipient, step == END)
+        channel, recipient, stray_text = self._fields(header)
+        if not is_whole:
+            return self._recover(header, channel, recipient, step == END)
+        self.cursor.accept()
+        self.cursor.assembler.add_reasoning(stray_text)
+        if recipient is not None:
+            return self._begin_call(recipient)
+        return REASONING_FOLLOWS if channel == "analysis" else CONTENT_FOLLOWS
+
+    cdef tuple _fields(self, str header):
+        """The channel, the recipient, and any sentence that strayed into the header."""
+        cdef tuple fields = self.form.headers.get(header)
+        if fields is None:
+            channels, recipient = CHANNELS(header), RECIPIENT(header)
+            stray_text = HEADER_WORDS.sub("", " ".join(header.split()))
+            fields = (
+                channels.pop() if channels else "final",
+                recipient and recipient[1],
+                stray_text if len(stray_text.split()) > 2 else "",
+            )
+            if len(self.form.headers) >= MOST_KNOWN_HEADERS:
+                self.form.headers.clear()
+            if len(header) <= LONGEST_HEAD:
+                self.form.headers[header] = fields
+        return fields
 
     cdef int _begin_call(self, str recipient) except -1:
         tools = self.cursor.assembler.tools
@@ -79,20 +109,30 @@ cdef class HarmonyReader(ArgumentsReader):
         self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
         if step == WAIT:
             return WAITING
+        if step == END and not self.cursor.stopped:
+            return self.cut()
         self.cursor.move_to(self.cursor.marker_start)
         return self.reject(f"{self.call.name[:100]!r} is a built-in tool, not one of the functions")
 
     cdef int _recover(self, str header, str channel, recipient, bint at_end) except -1:
         """The header never ended. What is in it besides a header's words is the body."""
-        cdef Py_ssize_t body = WELL_FORMED(header).end()
-        if at_end and (not self.cursor.stopped and len(header[body:].split()) <= 1 or body == len(header)):
-            if recipient is not None:
-                self.open_call(recipient[1].removeprefix(FUNCTIONS), None)
+        cdef Py_ssize_t body = HEADER_WORDS.match(header).end()
+        cdef bint is_cut = at_end and (
+            START_OF_WORD(header, body) or (not self.cursor.stopped and len(header[body:].split()) <= 1)
+        )
+        self.cursor.move_to(self.cursor.marker_start)
+        if recipient is not None:
+            self.open_call(recipient.removeprefix(FUNCTIONS), None)
+            if is_cut:
                 return self.cut()
-            self.cursor.cut, body = True, len(header)
+            self.cursor.assembler.add_arguments(self.call, header[body:])
+            return self.reject("the call's header has no <|message|>")
+        if is_cut:
+            self.cursor.cut = True
+            if START_OF_WORD(header, body):
+                body = len(header)
         else:
             message = f"the message header at offset {self.start} has no <|message|>"
             self.cursor.assembler.add_error(ParseError(message, "malformed_header", self.start))
-        self.cursor.move_to(self.cursor.marker_start)
         self.cursor.position = self.start + body
         return CONTENT_FOLLOWS if channel == "final" else REASONING_FOLLOWS

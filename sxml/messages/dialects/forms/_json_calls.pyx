@@ -3,11 +3,15 @@
 cimport cython
 
 from sxml._text cimport PyUnicode_Substring
+from sxml.json._machine cimport IN_STRING
 from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT
-from sxml.messages.dialects.forms._base cimport NOT_A_CALL, WAITING, Form, checked_marker, literals
+from sxml.messages.dialects.forms._base cimport (
+    NOT_A_CALL, WAITING, Form, checked_marker, checked_opener, literals, read_opener,
+)
+from sxml.messages.dialects.forms._json_text cimport Straightener
 
 from sxml.errors import SxmlError
-from sxml.messages.dialects.forms.opener import Opener
+from sxml.messages.dialects.forms.sloppy import arguments_text, leading_value
 
 cdef enum:
     IN_VALUE
@@ -15,25 +19,45 @@ cdef enum:
     IN_SLOPPY_JSON  # the machine gave up, and the text runs to the closer for repair
     IN_JUNK  # something followed the value, which therefore may have ended too early
 
-
-cdef Py_ssize_t feed_until_broken(Machine machine, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-    """`feed`, but broken JSON only sets `machine.error`, and the index returned is where it broke."""
-    cdef Py_ssize_t offset = machine.offset
-    try:
-        return machine.feed(text, start, end)
-    except SxmlError as error:
-        return min(max(start + error.offset - offset, start), end)
+cdef Context STRING_SYNTAX = literals(['"'])
 
 
-cdef int scan_sloppy(Reader reader, Context closer) except -1:
-    """Without a closer of its own, broken JSON runs to the next call or stop token."""
-    return reader.cursor.scan(reader.cursor.boundaries if closer is None else closer)
+cdef class JsonReader(Reader):
+    cdef int begin_json(self) except -1:
+        self.machine, self.straightener = Machine.__new__(Machine), Straightener.__new__(Straightener)
+        return 0
+
+    cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Move on with the machine. Broken JSON only sets its `error`, and the index is where it broke."""
+        if self.straightener.held == "\\" and not self.machine.escape_length:  # it came in a plain chunk
+            self.machine.feed("\\", 0, 1)
+        cdef Py_ssize_t index, offset = self.machine.offset
+        try:
+            index = self.machine.feed(text, start, end)
+        except SxmlError as error:
+            index = min(max(start + error.offset - offset, start), end)
+        self.cursor.move_to(self.cursor.position + index - start)
+        return index
+
+    cdef int send(self, str text) except -1:
+        self.cursor.assembler.add_arguments(self.call, self.straightener.push(text))
+        self.call.repaired = self.call.repaired or self.straightener.changed
+        return 0
+
+    cdef int add(self, str text) except -1:
+        return self.cursor.assembler.add_arguments(self.call, self.straightener.push(text))
+
+    cdef int wait_in_arguments(self) noexcept:
+        if self.machine.state != IN_STRING or self.machine.escape_length:
+            return WAITING
+        return self.wait_in_text(STRING_SYNTAX)
 
 
-cdef class ArgumentsReader(Reader):
+cdef class ArgumentsReader(JsonReader):
     cdef int read_arguments(self) except -1:
         if self.machine is None:
-            self.machine = Machine.__new__(Machine)
+            self.begin_json()
+            self.cursor.kept = self.value_start = self.cursor.position
         if self.state == IN_VALUE:
             return self.read_value()
         return self.read_closer() if self.state == AFTER_VALUE else self.read_sloppy()
@@ -44,13 +68,25 @@ cdef class ArgumentsReader(Reader):
         while not machine.done and machine.error is None:
             text = self.cursor.rest(&start, &end)
             if start == end:
-                return self.cut() if self.cursor.tokenizer.window.final else WAITING
+                if self.cursor.at_end() == WAIT:
+                    return self.wait_in_arguments() if self.is_object else WAITING
+                break
             offset = machine.offset
-            index = feed_until_broken(machine, text, start, end)
-            self.cursor.move_to(self.cursor.position + index - start)
-            if machine.root_start >= 0:  # white space or a fence may come first
-                start += max(machine.root_start - offset, 0)
-                self.cursor.assembler.add_arguments(self.call, PyUnicode_Substring(text, start, index))
+            index = self.feed(text, start, end)
+            if not self.is_object and type(machine.value) is dict:  # white space or a fence may come first
+                self.is_object, self.cursor.kept = True, -1
+                start += machine.root_start - offset
+            if self.is_object:
+                self.send(PyUnicode_Substring(text, start, index))
+        if not self.is_object and machine.done:
+            self.call.repaired, self.cursor.kept = True, -1
+            self.cursor.assembler.add_arguments(self.call, arguments_text(machine.value))
+        elif not self.is_object:
+            self.cursor.move_to(self.value_start)
+        if not machine.done and machine.error is None:
+            self.cursor.assembler.add_arguments(self.call, self.straightener.take_held())
+            self.cursor.assembler.add_arguments(self.call, self.cursor.take_to_end().lstrip())
+            return self.cut()
         if machine.done and self.closer is None:
             return self.close_call()
         self.state = AFTER_VALUE if machine.done else IN_SLOPPY_JSON
@@ -75,14 +111,29 @@ cdef class ArgumentsReader(Reader):
         return self.close_call() if step == GOT or self.cursor.stopped else self.cut()
 
     cdef int read_sloppy(self) except -1:
-        cdef int step = scan_sloppy(self, self.closer)
-        self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
+        """Without a closer of its own, broken JSON runs to the next call or stop token."""
+        cdef int step = self.cursor.scan(self.cursor.boundaries if self.closer is None else self.closer)
         if step == WAIT:
             return WAITING
+        self.cursor.assembler.add_arguments(self.call, self._take_sloppy())
         if step == END and not self.cursor.stopped:
             return self.cut()
         self.cursor.move_to(self.cursor.marker_start if self.closer is None else self.cursor.marker_end)
         return self.reject("text follows the arguments") if self.state == IN_JUNK else self.close_call()
+
+    cdef str _take_sloppy(self):
+        """The rest of the arguments, without a closing fence or the content after a call with no closer."""
+        text = self.cursor.take_text()
+        self.cursor.kept = -1
+        if self.state == IN_JUNK:
+            return text
+        sent, text = self.call.raw, self.straightener.take_held() + text
+        arguments, end = leading_value(sent + text)
+        leftover = text[end - len(sent):]
+        if end <= len(sent) or (self.closer is not None and leftover.strip("` \t\r\n")):
+            return text
+        self.call.repaired, self.cursor.leftover = True, leftover if self.closer is None else None
+        return arguments_text(arguments, sent, sent + text)[len(sent):]
 
 
 @cython.final
@@ -90,16 +141,17 @@ cdef class NamedJsonCalls(Form):
     """An opener that holds the name, the arguments as JSON, and `end` if the format has a closer."""
 
     cdef object opener
+    cdef dict heads
+    cdef str opener_end
     cdef Context head_ends, closer, after_value
 
     def __cinit__(self, opener, end=None):
-        if not isinstance(opener, Opener):
-            raise TypeError(f"opener is an Opener, such as Opener('<function=', '>'), not {opener!r}")
-        self.opener, self.starts = opener, (opener.start,)
+        self.opener, self.heads = checked_opener("opener", opener), {}
+        self.starts, self.opener_end = (opener.start,), opener.end
         if end is not None:
             self.ends = (checked_marker("end", end),)
             self.closer, self.after_value = literals([end]), literals([end, "```"])
-        self.head_ends = literals(["{", "```", opener.start, end])
+        self.head_ends = literals(["{", '"{', "```", opener.start, end])
 
     cdef Reader reader(self):
         cdef NamedReader reader = NamedReader.__new__(NamedReader)
@@ -120,8 +172,14 @@ cdef class NamedReader(ArgumentsReader):
         if step != GOT:
             return WAITING if step == WAIT else self.cut_in_head() if step == END else NOT_A_CALL
         literal = self.cursor.marker.literal
-        head = self.form.opener.read_with_end(self.cursor.take_text())
-        if head is None or literal == self.form.opener.start:
+        text, end = self.cursor.take_text(), self.form.opener_end
+        if end is not None:
+            text = text.rstrip()
+            if not text.endswith(end):
+                return NOT_A_CALL
+            text = text[:len(text) - len(end)]
+        head = read_opener(self.form.opener, self.form.heads, text)
+        if head is None or literal == self.form.starts[0]:
             return NOT_A_CALL
         self.open_call(head[0], head[1])
         self.cursor.move_to(self.cursor.marker_start)

@@ -1,4 +1,13 @@
-# Writing text into a JSON string, for the readers that turn other syntax into JSON.
+# Writing JSON text: for the readers that turn other syntax into it, and those that pass it on.
+
+cdef class Straightener:
+    cdef bint in_string
+    cdef bint changed
+    cdef str held  # an escape or a comma that waits for what follows it, or None
+
+    cdef str push(self, str text)
+    cdef str take_held(self)
+
 
 cdef str escaped(str text)
 cdef str quoted(str text)

@@ -1,1 +1,4 @@
-"""Only for other compiled modules."""
+from typing import final
+
+@final
+class Straightener: ...

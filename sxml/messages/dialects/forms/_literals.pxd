@@ -6,6 +6,7 @@ from sxml._text cimport Rope
 cdef class Transcoder:
     cdef bint is_python  # otherwise a bare word is a string
     cdef bint done
+    cdef bint repaired
     cdef str problem
     cdef Rope output
     cdef Rope word  # the bare key or value so far
@@ -22,8 +23,11 @@ cdef class Transcoder:
 
     cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int begin_string(self) except -1
+    cdef int end_word_as_string(self) except -1
     cdef int write(self, str text) except -1
     cdef str take(self)
+    cdef str take_word(self)
+    cdef bint is_in_plain_string(self) noexcept
 
     cdef int _read_syntax(self, Py_UCS4 point) except -1
     cdef bint _read_in_string(self, Py_UCS4 point) except -1
@@ -33,4 +37,4 @@ cdef class Transcoder:
     cdef bint _in_object(self) except -1
 
 
-cdef Transcoder new_transcoder(bint is_python)
+cdef Transcoder new_transcoder(bint is_python, str closer)

@@ -8,15 +8,15 @@ from sxml.messages.dialects.forms._json_text cimport escaped, quoted
 from sxml.messages.dialects.forms.schema_types import WORDS, loose_number
 
 cdef dict CLOSERS = {"{": "}", "[": "]", "(": ")"}
-cdef dict ESCAPES = dict(zip("\\'\"abfnrtv", "\\'\"\a\b\f\n\r\t\v")) | {"\n": ""}
+cdef dict ESCAPES = dict(zip("\\'\"abfnrtv\n", [escaped(mark) for mark in "\\'\"\a\b\f\n\r\t\v"] + [""]))
 cdef str HEX_DIGITS = "0123456789abcdefABCDEF"
 cdef dict HEX_LENGTHS = {"x": 3, "u": 5, "U": 9}
 
 
-cdef Transcoder new_transcoder(bint is_python):
+cdef Transcoder new_transcoder(bint is_python, str closer):
     """It starts just after the bracket that opens the arguments."""
     cdef Transcoder made = Transcoder.__new__(Transcoder)
-    made.is_python, made.closers, made.in_key = is_python, [")" if is_python else "}"], True
+    made.is_python, made.closers, made.in_key = is_python, [closer], True
     made.output, made.word = Rope.__new__(Rope), Rope.__new__(Rope)
     made.write("{")
     return made
@@ -53,6 +53,13 @@ cdef class Transcoder:
         self.has_item = True
         return self.write('"')
 
+    cdef int end_word_as_string(self) except -1:
+        """A closing quote follows the bare value: the opening one was left out."""
+        word = self.take_word()
+        self.begin_string()
+        self.repaired = True
+        return self.write(escaped(word) + '"')
+
     cdef int write(self, str text) except -1:
         return self.output.append(text, 0, len(text))
 
@@ -61,31 +68,43 @@ cdef class Transcoder:
         self.output.drop_front(self.output.chars.length)
         return text
 
+    cdef str take_word(self):
+        word = self.word.slice(0, self.word.chars.length)
+        self.word.drop_front(self.word.chars.length)
+        return word
+
+    cdef bint is_in_plain_string(self) noexcept:
+        """Whether text with no quote or backslash would only be escaped."""
+        return self.quote and self.escape is None and not self.opening_quotes and not self.closing_quotes
+
     cdef int _read_syntax(self, Py_UCS4 point) except -1:
-        cdef str mark = point, closer = self.closers[len(self.closers) - 1]
+        cdef str mark = point
+        cdef Py_UCS4 closer = <str>self.closers[len(self.closers) - 1]
         cdef bint in_word = self.word.chars.length > 0
-        if self.in_key and mark == ("=" if self.is_python and len(self.closers) == 1 else ":"):
+        cdef Py_UCS4 assigns = "=" if self.is_python and len(self.closers) == 1 else ":"
+        if self.in_key and (point == assigns or (point == "=" and not self.is_python)):
+            self.repaired = self.repaired or point != assigns
             if not in_word and not self.has_item:
                 self.problem = "a key is missing"
             self._end_word()
             self.in_key = self.has_item = False
             self.write(": ")
-        elif mark == "," or mark == closer:
+        elif point == "," or point == closer:
             is_filled = in_word or self.has_item
             if is_filled if self.in_key else self._in_object() and not is_filled:
                 self.problem = "an argument lacks its name or its value"
                 return 0
             self._end_word()
-            self.needs_comma = mark == "," and (self.has_item or self.needs_comma)
-            if mark == closer:
+            self.needs_comma = point == "," and (self.has_item or self.needs_comma)
+            if point == closer:
                 self.write("}" if self._in_object() else "]")
                 self.closers.pop()
                 self.done = not self.closers
-            self.has_item, self.in_key = mark == closer, mark == "," and self._in_object()
+            self.has_item, self.in_key = point == closer, point == "," and self._in_object()
         elif point in "\"'" and not in_word:
             self.begin_string()
             self.quote, self.opening_quotes, self.triple = point, 1, False
-        elif mark in CLOSERS and not in_word and not self.in_key:
+        elif point in "{[(" and not in_word and not self.in_key:
             self._begin_item()
             self.closers.append(CLOSERS[mark])
             self.in_key = mark == "{"
@@ -114,7 +133,8 @@ cdef class Transcoder:
                 self.quote = self.closing_quotes = 0
                 self.write('"')
             return True
-        self.write(escaped(chr(self.quote) * self.closing_quotes))
+        if self.closing_quotes:
+            self.write(escaped(chr(self.quote) * self.closing_quotes))
         self.closing_quotes = 0
         if point == "\\":
             self.escape = ""
@@ -123,9 +143,9 @@ cdef class Transcoder:
     cdef bint _read_escape(self, Py_UCS4 point) except -1:
         """Python's escapes. An unknown one stays as written. Returns whether the character is used up."""
         cdef str escape = self.escape + point
-        cdef bint is_octal = escape[0] in "01234567"
+        cdef bint is_octal = <Py_UCS4>escape[0] in "01234567"
         if escape in ESCAPES:
-            self.write(escaped(ESCAPES[escape]))
+            self.write(ESCAPES[escape])
         elif is_octal and point not in "01234567":
             self.write(escaped(chr(int(self.escape, 8))))
             self.escape = None
@@ -156,11 +176,12 @@ cdef class Transcoder:
     cdef int _end_word(self) except -1:
         if not self.word.chars.length:
             return 0
-        word = self.word.slice(0, self.word.chars.length).rstrip()
-        self.word.drop_front(self.word.chars.length)
+        word = self.take_word().rstrip()
         self._begin_item()
         self.has_item = True
         value = None if self.in_key else WORDS.get(word) or loose_number(word)
+        if value is not None and not self.is_python and word not in WORDS and value != word:
+            value = None  # 02139 is a string that lost its quotes
         if value is None and self.is_python and not self.in_key:
             self.problem = f"{word[:40]!r} is not a literal"
         return self.write(value or quoted(word))

@@ -9,11 +9,14 @@ from sxml.messages.dialects._cursor cimport END, GOT, WAIT
 from sxml.messages.dialects.forms._base cimport (
     DONE, GO_ON, LONGEST_HEAD, NOT_A_CALL, WAITING, Form, Reader, checked_marker, literals,
 )
+from sxml.messages.dialects.forms._json_text cimport escaped
 from sxml.messages.dialects.forms._literals cimport Transcoder, new_transcoder
 
 import re
 
 cdef object HEAD = re.compile(r"\s*([^\W\d][\w.-]*?)(?:\.call)?\((?=\s*(?:\)|\w+\s*=))").match
+cdef object START_OF_CALL = re.compile(r"\s*[^\W\d][\w.-]*\(\s*\w*\s*").fullmatch
+cdef Context STRING_SYNTAX = literals(['"', "'", "\\"])
 
 cdef enum:
     AT_START
@@ -99,10 +102,12 @@ cdef class PythonReader(Reader):
                 break
             self.head_length += 1
         if self.head_length == chars.length < LONGEST_HEAD:
-            if not self.cursor.tokenizer.window.final:
+            if self.cursor.at_end() == WAIT:
                 return WAITING
             if self.listed or (self.form.starts and not self.cursor.stopped):
+                self.call = None if head.strip() else self.call  # the start of a further call
                 return self._cut_all()
+            self.cursor.cut = self.cursor.cut or START_OF_CALL(head) is not None
         match, tools, self.head_length = HEAD(head), self.cursor.assembler.tools, 0
         if not self.listed and (match is None or (self.form.leads and tools and match[1] not in tools)):
             return NOT_A_CALL
@@ -112,7 +117,7 @@ cdef class PythonReader(Reader):
         self.open_call(match[1], None)
         self.listed.append(self.call)
         self.cursor.move_to(start + match.end())
-        self.transcoder, self.state = new_transcoder(True), IN_ARGUMENTS
+        self.transcoder, self.state = new_transcoder(True, ")"), IN_ARGUMENTS
         return GO_ON
 
     cdef int _read_arguments(self) except -1:
@@ -122,14 +127,21 @@ cdef class PythonReader(Reader):
         self.cursor.move_to(self.cursor.position + index - start)
         self.cursor.assembler.add_arguments(self.call, self.transcoder.take())
         if self.transcoder.problem is not None:
+            self.add(self.transcoder.take_word())
             self.state = IN_JUNK
         elif self.transcoder.done:
             if not self.in_list:
                 return self._close_all()
             self.state = AFTER_CALL
         elif self.cursor.position == self.cursor.tokenizer.total:
-            return self._cut_all() if self.cursor.tokenizer.window.final else WAITING
+            if self.cursor.at_end() == WAIT:
+                return self.wait_in_text(STRING_SYNTAX) if self.transcoder.is_in_plain_string() else WAITING
+            self.add(self.transcoder.take_word())
+            return self._cut_all()
         return GO_ON
+
+    cdef int add(self, str text) except -1:
+        return self.cursor.assembler.add_arguments(self.call, escaped(text))
 
     cdef int _read_junk(self) except -1:
         """There is no telling where broken Python ends, so it runs to the end of the message."""
@@ -137,6 +149,8 @@ cdef class PythonReader(Reader):
         self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
         if step == WAIT:
             return WAITING
+        if step == END and not self.cursor.stopped:
+            return self._cut_all()
         self.cursor.move_to(self.cursor.marker_start)
         for self.call in self.listed:
             self.reject(f"the calls are not Python literals: {self.transcoder.problem or 'one is malformed'}")

@@ -3,10 +3,16 @@
 cimport cython
 
 from sxml.syntax._markers cimport Context, Marker
-from sxml.messages.dialects._cursor cimport END, GOT, WAIT
+from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.forms._base cimport (
-    DONE, NOT_A_CALL, WAITING, Attempt, Form, Reader, checked_marker, literals, new_attempt,
+    DONE, GO_ON, NOT_A_CALL, WAITING, Attempt, Form, Reader, checked_marker, literals, new_attempt,
 )
+
+cdef enum:
+    BETWEEN_CALLS
+    IN_CALL
+    IN_MALFORMED_CALL
+    AFTER_NO_CALLS
 
 
 def opener_markers(forms, *, leads=False):
@@ -24,7 +30,7 @@ cdef class Section(Form):
 
     cdef readonly tuple calls
     cdef Context inside
-    cdef Context call_ends
+    cdef Context malformed_ends
 
     def __cinit__(self, start, end, *calls):
         if not calls or not all([isinstance(form, Form) for form in calls]):
@@ -33,7 +39,7 @@ cdef class Section(Form):
         self.ends = (checked_marker("end", end), *[closer for form in calls for closer in form.ends])
         self.follows = (end, *[opener for form in calls for opener in form.starts])
         self.inside = literals([end, *opener_markers(calls)])
-        self.call_ends = literals(self.ends)
+        self.malformed_ends = literals([*self.ends, start])
 
     cdef Reader reader(self):
         cdef SectionReader reader = SectionReader.__new__(SectionReader)
@@ -45,52 +51,72 @@ cdef class Section(Form):
 @cython.internal
 cdef class SectionReader(Reader):
     cdef Section form
+    cdef int state
     cdef Attempt attempt
-    cdef bint committed
+    cdef bint committed  # it has held a call, good or not
 
     cdef int run(self) except -1:
-        cdef int step
-        while True:
-            if self.attempt is not None:
-                step = self.attempt.run() if self.call is None else self._skip_malformed()
-                if step == WAITING:
-                    return WAITING
-                if step == NOT_A_CALL:  # but two openers in a row were meant as one
-                    self.cursor.move_to(self.attempt.start)
-                    self.open_call("", None)
-                    continue
-                self.attempt = None
-            step = self.cursor.expect(self.form.inside)
-            if step == WAIT:
-                return WAITING
-            if step == END:
-                return self._at_end()
-            if step != GOT:
-                return DONE if self.committed else NOT_A_CALL
-            self.committed, self.cursor.kept = True, -1
-            if self.cursor.marker.action is None:
-                self.cursor.accept()
-                return DONE
-            self.attempt = new_attempt(self.cursor)
+        cdef int result = GO_ON
+        while result == GO_ON:
+            if self.state == IN_CALL:
+                result = self._read_call()
+            elif self.state == BETWEEN_CALLS:
+                result = self._read_between()
+            elif self.state == IN_MALFORMED_CALL:
+                result = self._read_malformed()
+            else:
+                result = self._read_after_none()
+        return result
 
-    cdef int _at_end(self) except -1:
-        if self.cursor.stopped:
-            return DONE if self.committed else NOT_A_CALL
-        if not self.committed:
-            return self.cut()
-        self.cursor.cut = True
-        self.cursor.move_to(self.cursor.tokenizer.total)
-        return DONE
-
-    cdef int _skip_malformed(self) except -1:
-        cdef int step = self.cursor.scan(self.form.call_ends)
-        self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
+    cdef int _read_between(self) except -1:
+        cdef int step = self.cursor.expect(self.form.inside)
         if step == WAIT:
             return WAITING
+        if step == END and not self.committed:
+            return self.cut_unless_stopped()
+        if step == END and not self.cursor.stopped:
+            self.cursor.take_to_end()
+            self.cursor.cut = True
+        if step != GOT:
+            return DONE if self.committed else NOT_A_CALL
+        if self.cursor.marker.action is not None:
+            self.attempt, self.state = new_attempt(self.cursor), IN_CALL
+            return GO_ON
+        self.cursor.accept()
+        self.state = AFTER_NO_CALLS
+        return DONE if self.committed else GO_ON
+
+    cdef int _read_call(self) except -1:
+        cdef int result = self.attempt.run()
+        if result == WAITING:
+            return WAITING
+        if result == NOT_A_CALL:
+            self.cursor.move_to(self.attempt.end)
+            self.state = IN_MALFORMED_CALL
+        else:
+            self.committed, self.cursor.kept, self.state = True, -1, BETWEEN_CALLS
+        return GO_ON
+
+    cdef int _read_malformed(self) except -1:
+        """Two openers in a row were meant as a call, if a closer shows it or the text ends too soon to."""
+        cdef int step = self.cursor.scan(self.form.malformed_ends)
+        if step == WAIT:
+            return WAITING
+        literal = self.cursor.marker.literal if step == GOT else None
+        cdef bint ends_as_prose = step == END and self.cursor.stopped and not self.cursor.cut
+        if not self.committed and (ends_as_prose or literal == self.form.starts[0]):
+            return NOT_A_CALL
+        self.open_call("", None)
+        self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
         if step == END:
             return self.cut()
-        if self.cursor.marker.literal == self.form.ends[0]:
-            self.cursor.move_to(self.cursor.marker_start)
-        else:
-            self.cursor.accept()
-        return self.reject("the call does not follow the model's format")
+        is_call_end = literal != self.form.ends[0] and literal != self.form.starts[0]
+        self.cursor.move_to(self.cursor.marker_end if is_call_end else self.cursor.marker_start)
+        self.reject("the call does not follow the model's format")
+        self.committed, self.state = True, BETWEEN_CALLS
+        return GO_ON
+
+    cdef int _read_after_none(self) except -1:
+        """Prose speaks of "<tool_call></tool_call> tags", so an empty section with text after it is text."""
+        cdef int step = self.cursor.expect(self.cursor.boundaries)
+        return WAITING if step == WAIT else NOT_A_CALL if step == OTHER else DONE

@@ -15,5 +15,6 @@ class TaggedCalls(Form):
         parameter_end: str,
         *,
         trim: Literal[False, "newline", "paired"] = False,
+        value_start: str | None = None,
         outer_end: str | None = None,
     ) -> Self: ...

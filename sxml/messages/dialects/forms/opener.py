@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sxml.syntax._filters import unescape
 
 NAME = r"(?P<name>\w[\w.:/-]*)"
+_ATTRIBUTES = r"""(?:\s*+[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))*+\s*+/?"""
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Opener:
     _head: re.Pattern[str] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.start, str) or not self.start.strip() or self.end == "":
+        end = "given" if self.end is None else self.end
+        if not isinstance(self.start, str) or not self.start.strip() or not isinstance(end, str) or not end:
             raise ValueError(
                 f"an Opener takes literal markers, as in Opener('<function=', '>'); got {self!r}"
             )
@@ -35,7 +37,7 @@ class Opener:
             pattern = _attribute(self.attribute, "name")
             if self.type_attribute is not None:
                 pattern += f"(?:{_attribute(self.type_attribute, 'type')})?"
-            pattern += ".*"
+            pattern += _ATTRIBUTES
         else:
             pattern = self.pattern or r"""\s*(["']?)(?P<name>[^\s<>"'][^\n<>]*?)\1\s*"""
         head = re.compile(pattern, re.DOTALL)
@@ -46,22 +48,17 @@ class Opener:
     def read(self, head: str) -> tuple[str, str | None, str | None] | None:
         """The name, the call's id and the stated type, or None if the text is no head."""
         match = self._head.fullmatch(head)
-        if match is None:
+        if match is None or not match["name"]:
             return None
         found = match.groupdict()
         name = found["name"] if self.attribute is None else unescape(found["name"])
         return name, found.get("id"), found.get("type")
 
-    def read_with_end(self, head: str) -> tuple[str, str | None, str | None] | None:
-        """The same for a head that was taken together with its `end`."""
-        if self.end is None:
-            return self.read(head)
-        head = head.rstrip()
-        return self.read(head.removesuffix(self.end)) if head.endswith(self.end) else None
-
 
 def _attribute(key: str, group: str) -> str:
     """A look-ahead, so that the attributes can come in any order; quoted or not."""
     quote = f"{group}_quote"
-    value = rf"""(?P<{quote}>["'])?(?P<{group}>(?({quote}).*?|\S+))(?({quote})(?P={quote}))(?!\S)"""
+    value = (
+        rf"""(?P<{quote}>["'])?(?P<{group}>(?({quote}).*?|[^\s"']+?))(?({quote})(?P={quote}))(?=\s|/?\Z)"""
+    )
     return rf"(?=.*?\s{re.escape(key)}\s*=\s*{value})"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sxml.errors import SxmlError
 from sxml.json.repair import read_json
+from sxml.messages.dialects.forms.sloppy import leading_value
 
 STRING = frozenset({"string"})
 NOT_STRING = frozenset({"null", "boolean", "integer", "number", "array", "object"})
@@ -24,6 +25,7 @@ _TYPE_NAMES = {
     **{"str": "string", "int": "integer", "float": "number", "bool": "boolean"},
     **{"list": "array", "tuple": "array", "dict": "object"},
 }
+_ONE_TYPE = {"string": STRING, **{name: frozenset({name}) for name in NOT_STRING}}
 
 
 def parameter_types(schema: Mapping[str, Any] | None, name: str) -> frozenset[str]:
@@ -31,17 +33,20 @@ def parameter_types(schema: Mapping[str, Any] | None, name: str) -> frozenset[st
     if schema is None:
         return STRING
     declared = properties_of(schema).get(name, schema.get("additionalProperties"))
-    if type(declared) is dict and declared.get("type") == "string" and "nullable" not in declared:
-        return STRING
-    found = frozenset(_types(declared, schema, set()))
+    if type(declared) is dict and "nullable" not in declared:
+        stated = declared.get("type")
+        if type(stated) is str and stated in _ONE_TYPE:
+            return _ONE_TYPE[stated]
+    found = frozenset(_types(declared, schema))
     return found if found - STRING else STRING
 
 
 def properties_of(schema: Mapping[str, Any]) -> Mapping[str, Any]:
     properties = schema.get("properties")
-    if properties is None:  # a recursive model's schema is a reference
-        properties = _resolve(schema.get("$ref"), schema).get("properties")
-    return properties if type(properties) is dict or isinstance(properties, Mapping) else {}
+    if type(properties) is dict:
+        return properties
+    found = (part.get("properties") for part in _parts(schema, schema))  # a recursive model is a reference
+    return {key: value for each in found if isinstance(each, Mapping) for key, value in each.items()}
 
 
 def may_become_other_type(start: str, types: frozenset[str]) -> bool:
@@ -67,7 +72,7 @@ def typed_json(text: str, types: frozenset[str]) -> tuple[str, bool] | None:
             return None
         if exact and (repaired or _TYPE_NAMES[type(value).__name__] not in types - STRING):
             return None
-        if repaired and not text.endswith(("]", "}")):  # repair would drop what follows the value
+        if repaired and leading_value(text)[1] != len(text):  # repair would drop what follows the value
             return None
         return (json.dumps(value, ensure_ascii=False) if repaired else text), repaired
     if number := _JSON_NUMBER.fullmatch(text):
@@ -91,23 +96,35 @@ def _type_of_word(word: str) -> str:
     return "null" if WORDS[word] == "null" else "boolean"
 
 
-def _types(schema: Any, root: Mapping[str, Any], seen: set[int]) -> set[str]:
-    if not isinstance(schema, Mapping) or id(schema) in seen:
-        return set()
-    seen.add(id(schema))
-    stated = schema.get("type")
-    names = list(stated) if isinstance(stated, list | tuple) else [stated] if stated else []
-    if not names:
-        values = schema.get("enum") or ([schema["const"]] if "const" in schema else ())
-        names = ["null" if value is None else type(value).__name__ for value in values]
-        names += [kind for key, kind in (("properties", "object"), ("items", "array")) if key in schema]
-    found = {_TYPE_NAMES.get(str(name).lower(), "string") for name in names}
-    if schema.get("nullable"):
-        found.add("null")
-    parts = [part for key in ("anyOf", "oneOf", "allOf") for part in schema.get(key) or ()]
-    if "$ref" in schema:
-        parts.append(_resolve(schema["$ref"], root))
-    return found.union(*(_types(part, root, seen) for part in parts))
+def _types(schema: Any, root: Mapping[str, Any]) -> Iterator[str]:
+    for part in _parts(schema, root):
+        stated = part.get("type")
+        names = _listed(stated) or ([stated] if stated else [])
+        if not names:
+            values = _listed(part.get("enum")) or ([part["const"]] if "const" in part else [])
+            names = ["null" if value is None else type(value).__name__ for value in values]
+            names += [kind for key, kind in (("properties", "object"), ("items", "array")) if key in part]
+        for name in names:
+            yield _TYPE_NAMES.get(name.lower(), "string") if isinstance(name, str) else "null"
+        if part.get("nullable"):
+            yield "null"
+
+
+def _parts(schema: Any, root: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """The schema, and all those that it refers to or combines."""
+    waiting, seen = [schema], {}
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Mapping) and id(part) not in seen:
+            seen[id(part)] = part
+            yield part
+            waiting += [each for key in ("anyOf", "oneOf", "allOf") for each in _listed(part.get(key))]
+            if "$ref" in part:
+                waiting.append(_resolve(part["$ref"], root))
+
+
+def _listed(value: object) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else []
 
 
 def _resolve(reference: object, root: Mapping[str, Any]) -> Mapping[str, Any]:
