@@ -59,7 +59,7 @@ def check_nothing_lost(text, message):
 
 
 def check_dialect_promises(dialect, text, chunks, finish_reason="stop", **options):
-    """`chunks` are any split of `text` or of its UTF-8; `options` are MessageParser's. Returns the message."""
+    """`chunks` are any split of `text` or of its UTF-8, and `options` are MessageParser's."""
     message, deltas = read(dialect, [text], finish_reason, **options)
     assert message.raw == text
     check_deltas(message, deltas)

@@ -43,7 +43,8 @@ def gemma(body):
         ("dsml", '<｜DSML｜function_calls><｜DSML｜invoke name="find">{"q": "tea"}</｜DSML｜invoke>'),
         (
             "dsml",
-            '<｜DSML｜ invoke name="find"><｜DSML｜ parameter name="q">tea</｜DSML｜ parameter></｜DSML｜ invoke>',
+            '<｜DSML｜ invoke name="find">'
+            '<｜DSML｜ parameter name="q">tea</｜DSML｜ parameter></｜DSML｜ invoke>',
         ),
         ("kimi-k2", f"<|tool_call_section_begin|>{kimi(' find:12 ')}<|tool_call_section_end|>"),
         ("kimi-k2", kimi("functions_find_3")),
@@ -115,6 +116,7 @@ def test_two_arguments_with_nothing_between_them(dialect, text, tools):
         ('{"a": "\\d+ \\u12"}', {"a": "\\d+ \\u12"}),
         ('{"a": [1, 2, ], }', {"a": [1, 2]}),
         ('{\n "a": "\\u00e9", "b": 1.50, "c": True, "d": None}', {"a": "é", "b": 1.5, "c": True, "d": None}),
+        ('{"a": true, "b": tea}', {"a": True, "b": "tea"}),
         ("{a: 'x'}", {"a": "x"}),
     ],
 )
@@ -136,7 +138,7 @@ def test_sloppy_json_streams_as_strict_json(way, written, arguments):
             "hermes",
             '<tool_call>{"name": "find", "arguments": {"n": 1}, "arguments": {"q": "tea"}}</tool_call>',
         ),
-        ("hermes", '<tool_call>{"name": "find", "arguments": {"q": tea}}</tool_call>'),
+        ("hermes", '<tool_call>{"name": "find", "arguments": {"q": "tea", "n": }}</tool_call>'),
         ("hermes", '<tool_call>{"name": "find", "arguments": ["tea"]}</tool_call>'),
         ("hermes", '<tool_call>{"arguments": {"q": "tea"}}</tool_call>'),
         ("hermes", '<tool_call>{"name": "find", "arguments": {}} for tea</tool_call>'),

@@ -3,7 +3,7 @@
 cdef class Straightener:
     cdef bint in_string
     cdef bint changed
-    cdef str held  # an escape or a comma that waits for what follows it, or None
+    cdef str held  # an escape, a comma or a literal that waits for what follows it, or None
 
     cdef str push(self, str text)
     cdef str take_held(self)

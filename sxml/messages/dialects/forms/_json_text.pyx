@@ -37,7 +37,10 @@ cdef class Straightener:
             if point == '"':
                 self.in_string = not self.in_string
             elif not self.in_string:
-                length = _comma_length(&chars, index) if point == "," else 1
+                if point == ",":
+                    length = _comma_length(&chars, index)
+                elif point in "tfn" and chars.length - index < (5 if point == "f" else 4):
+                    length = UNFINISHED  # it may turn out to be a bare word, for repair to quote
             elif point == "\\" or point < " ":
                 length = _escape_length(&chars, index) if point == "\\" else CROOKED
             if length == UNFINISHED:
