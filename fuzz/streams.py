@@ -94,7 +94,8 @@ def _outcome(response, options):
     except SxmlError as error:
         failure = type(error), error.kind
     message = stream.message
-    assert wire.joined(deltas, "content") == message.content
+    is_restated = any(error.kind == "restated" for error in message.errors)
+    assert is_restated or wire.joined(deltas, "content") == message.content
     assert wire.joined(deltas, "reasoning") == message.reasoning
     for call in message.tool_calls:  # arguments that the provider restates are sent again
         assert wire.joined(deltas, "tool_arguments", call.index).endswith(call.raw)

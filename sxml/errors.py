@@ -27,10 +27,6 @@ class SxmlError(Exception):
         self.path = path
         self.partial = partial
 
-    @property
-    def message(self) -> str:
-        return str(self)
-
     def to_dict(self) -> dict[str, Any]:
         return {"kind": self.kind, "offset": self.offset, "message": str(self)}
 

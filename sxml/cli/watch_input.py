@@ -12,8 +12,7 @@ from typing import Any
 from sxml.errors import LimitError, ParseError
 from sxml.json import JsonParser
 from sxml.messages._framing import MAX_EVENT_SIZE
-from sxml.messages.message import ProviderError
-from sxml.messages.providers import reader_for
+from sxml.messages.providers import BARE_ERROR_KEYS, is_error_body, reader_for
 
 _NOT_UTF8 = {
     codecs.BOM_UTF16_LE: "UTF-16; save it as UTF-8",
@@ -24,9 +23,8 @@ _BLANK, _SPACES, _LINE_ENDS, _IN_LINE = map(re.compile, (rb"\s+", rb" +", rb"[\r
 _HTTP_STATUS = re.compile(rb"HTTP/[\d.]+ (\d{3})")
 _SSE_FIELDS = (b"data:", b"error:", b"event:", b"id:", b"retry:", b":")
 
-_ERROR_KEYS = {"code", "detail", "message", "request_id", "status", "statusCode", "title", "type"}
 # What providers' records start with.
-_RESPONSE_KEYS = _ERROR_KEYS - {"title"} | {
+_RESPONSE_KEYS = BARE_ERROR_KEYS - {"title"} | {
     *("id", "object", "created", "created_at", "model", "choices", "usage", "system_fingerprint", "provider"),
     *("role", "content", "response", "sequence_number", "service_tier", "background", "container", "error"),
     *("candidates", "promptFeedback", "usageMetadata", "modelVersion", "responseId", "prompt_filter_results"),
@@ -155,8 +153,5 @@ def _is_record(head: _Head, at: int) -> bool:
 
 
 def _is_known(record: dict[str, Any]) -> bool:
-    if record.get("error") or "error" in (record.get("type"), record.get("object")):
-        return True
-    if record.keys() <= _ERROR_KEYS and (record.get("detail") or isinstance(record.get("message"), str)):
-        raise ProviderError.from_body(record)  # from a web framework or a proxy, not from the model's server
-    return reader_for(record) is not None or record.get("choices") == [] or record.get("type") == "ping"
+    is_preamble = record.get("choices") == [] or record.get("type") == "ping"
+    return is_preamble or is_error_body(record) or reader_for(record) is not None

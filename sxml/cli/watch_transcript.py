@@ -142,10 +142,9 @@ class Transcript:
         index, self._section = self._section, None
         if isinstance(index, int):
             arguments = self._calls[index]
-            if not arguments.call.is_open and arguments.received >= arguments.call.size:
-                for call in self._stream.message.invalid_calls:
-                    if call.index == index:
-                        self._show_invalid(call)
+            verdict = arguments.call.verdict
+            if isinstance(verdict, InvalidCall) and arguments.received >= arguments.call.size:
+                self._show_invalid(verdict)
 
     def _show_good(self, call: ToolCall) -> None:
         self._leave_section()

@@ -4,8 +4,9 @@
                 (I/O)      (bytes to   (one reader   (content   (text, calls
                            payloads)   a format)     to dialects/) and limits)
 
-`decoder` joins these steps without I/O, and `stream` drives it, sync or async. Names load on first use,
-so that the log reader can import `responses` alone.
+`decoder` joins these steps without I/O, and `stream` drives it, sync or async. `_runs` spares the readers
+the events that only add text. `views` and `openai_chunks` turn deltas into other things. Names load on first
+use, so that the log reader can import `responses` alone.
 """
 
 from importlib import import_module

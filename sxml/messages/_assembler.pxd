@@ -25,7 +25,7 @@ cdef class PartialCall:
     cdef public object extra
     cdef public bint repaired
     cdef Rope text
-    cdef object verdict        # ToolCall or InvalidCall, once closed
+    cdef readonly object verdict  # ToolCall or InvalidCall, once closed
     cdef Machine machine       # made when somebody first looks at the arguments
     cdef Py_ssize_t parsed     # how much of `text` it has read; -1 once that proved broken
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, final
 
-from sxml.messages.message import Message
+from sxml.messages.message import InvalidCall, Message, ToolCall
 from sxml.messages.tools import Tools
 
 MAX_SIZE: int
@@ -41,6 +41,8 @@ class PartialCall:
     def name(self) -> str: ...
     @property
     def raw(self) -> str: ...
+    @property
+    def verdict(self) -> ToolCall | InvalidCall | None: ...
     @property
     def size(self) -> int: ...
     @property

@@ -9,6 +9,7 @@ cdef class Framer:
     cdef bytearray unfinished    # the start of a line or value, from earlier chunks
     cdef Py_ssize_t max_size
     cdef bint is_error           # the last payload was announced as an error
+    cdef readonly bytes dispatched_event  # its name, if it had one
 
     cdef int push(self, bytes chunk) except -1
     cdef bytes next_payload(self)   # None if more input is needed
@@ -20,7 +21,7 @@ cdef class Framer:
 @cython.final
 cdef class SseFramer(Framer):
     cdef object data             # None, bytes, or a bytearray from the second line on
-    cdef bytes event, dispatched_event, last_id
+    cdef bytes event, last_id
     cdef object retry
     cdef bytearray stray         # lines that are no field; None if they are to be ignored
     cdef Py_ssize_t next_lf      # cached, or text with lone CRs would be searched again for each line

@@ -5,7 +5,9 @@ from typing_extensions import disjoint_base
 MAX_EVENT_SIZE: int
 
 @disjoint_base
-class Framer: ...
+class Framer:
+    @property
+    def dispatched_event(self) -> bytes | None: ...
 
 @final
 class SseFramer(Framer):

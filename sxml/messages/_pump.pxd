@@ -2,12 +2,15 @@
 
 from sxml.messages._assembler cimport Assembler, MessageDelta
 from sxml.messages._framing cimport Framer
+from sxml.messages._runs cimport Run
 
 
 cdef class Pump:
     cdef Assembler assembler
     cdef Framer framer
     cdef object decode, read, write_text  # the fast paths, once the format is known
+    cdef object event_type
+    cdef Run run
     cdef object failure                   # raised once the deltas before it are out
     cdef bint busy, stopping
     cdef bint done                        # takes no more input
@@ -16,6 +19,7 @@ cdef class Pump:
     cdef MessageDelta pull(self)                # None: more input is needed, or, if `done`, that was all
 
     cdef int _enter(self) except -1
+    cdef bint _read_dict(self, dict record) except -1
     cdef bint _step(self) except -1
     cdef int _end(self, object error) except -1
     cdef int _fail(self, object error) except -1

@@ -4,6 +4,11 @@ cimport cython
 
 from sxml.messages._assembler cimport Assembler, MessageDelta
 from sxml.messages._framing cimport Framer
+from sxml.messages._runs cimport Run
+
+import msgspec
+
+cdef object convert = msgspec.convert
 
 
 cdef class Pump:
@@ -25,8 +30,11 @@ cdef class Pump:
                     self.framer.push(item)
                 elif type(item) is str and self.write_text is not None:
                     self.write_text(item)
-                elif self._read_item(item):
-                    self._end(None)
+                else:
+                    if self.run is not None:
+                        self.run.stop()
+                    if self._read_dict(item) if type(item) is dict else self._read_item(item):
+                        self._end(None)
         except BaseException as error:
             self._fail(error)
         finally:
@@ -83,8 +91,10 @@ cdef class Pump:
         self.framer = framer
         framer.push(head)
 
-    def _use_reader(self, decode, read):
-        self.decode, self.read = decode, read
+    def _use_reader(self, reader, decode):
+        self.decode, self.read, self.event_type = decode, reader.read, reader.event_type
+        self.run = Run.__new__(Run)
+        self.run.describe = reader.run_of
 
     def _use_text(self, write_text):
         self.write_text = write_text
@@ -96,29 +106,43 @@ cdef class Pump:
             self.busy = True
         return 0
 
+    cdef bint _read_dict(self, dict record) except -1:
+        if self.read is None or "chunk" in record:
+            return self._read_item(record)
+        try:
+            event = convert(record, self.event_type)
+        except ValueError:
+            return self._read_item(record)
+        return self.read(event)
+
     cdef bint _step(self) except -1:
         """Read one event; False if there is none yet."""
         cdef Framer framer = self.framer
+        cdef Run run = self.run
         if self.stopping:
             self._end(False)
             return True
         if framer is None or (payload := framer.next_payload()) is None:
             return False
         event = None
-        if self.decode is not None and not framer.is_error:
+        if run is not None and not framer.is_error:
+            if run.read(payload):
+                return True
             try:
                 event = self.decode(payload)
             except (ValueError, RecursionError):
                 pass
         if self._read_payload(payload, framer.is_error) if event is None else self.read(event):
             self._end(None)
+        elif event is not None:
+            run.start(payload, event)
         return True
 
     cdef int _end(self, object error) except -1:
         """`error` is None at an orderly end, and False when the caller gave up."""
         self.done = True
         self.failure = None if error is False else error
-        self.framer = self.decode = self.read = None
+        self.framer = self.decode = self.read = self.run = None
         self._finish(error)
         return 0
 

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import json
+import warnings
 from codecs import BOM_UTF8
 from functools import cache
 from typing import Any, Literal
 
 import msgspec
 
-from sxml.errors import IncompleteError, ParseError, SxmlError
+from sxml.errors import ParseError, SxmlError
 from sxml.finish_reasons import is_clean
-from sxml.json import JsonParser, parse_json
 from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump
 from sxml.messages._router import Router
-from sxml.messages.message import ProviderError
-from sxml.messages.providers import reader_for
+from sxml.messages.message import Message, ProviderError
+from sxml.messages.plain_text import is_wire_format, stops_inside_json
+from sxml.messages.providers import is_error_body, reader_for
 from sxml.messages.providers.base import Reader
 from sxml.messages.sdk import record_of
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
-_BLOCK = 512  # text is scanned in blocks, so that what follows a value is not copied for each one
+_EVENT_NAMES = (b"message", b"content_block", b"response.", b"error")  # others, such as a ping, need no JSON
 _SAMPLE = 200  # characters of unreadable input that an error quotes
 
 
@@ -74,7 +75,8 @@ class Decoder(Pump):
             if self._reader is not None:
                 self._reader.read_done()
             return True
-        if not is_error and (not text or text.startswith(":")):
+        is_foreign = not (self._framer.dispatched_event or b"message").startswith(_EVENT_NAMES)
+        if not is_error and (not text or text.startswith(":") or (is_foreign and text[0] != "{")):
             return None
         try:
             record = json.loads(text, strict=False)
@@ -99,20 +101,21 @@ class Decoder(Pump):
                 else msgspec.convert(record, reader.event_type, strict=False)
             )
         except (msgspec.ValidationError, UnicodeEncodeError) as error:  # a lone surrogate, outside any text
+            if reader.skips(record.get("type")):
+                return None
             raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
         return reader.read(event)
 
     def _choose_reader(self, record: dict[str, Any]) -> Reader | None:
         reader_type = reader_for(record)
-        is_error = record.get("error") or "error" in (record.get("type"), record.get("object"))
-        if is_error:
+        if is_error_body(record):
             raise ProviderError.from_body(record)
         if reader_type is None:
             if record.get("choices") != [] and record.get("type") != "ping":
                 self._unknown = self._unknown or repr(record)[:_SAMPLE]
             return None
         reader = self._reader = reader_type(self._out, self._choice)
-        self._use_reader(_payload_decoder(reader.event_type), reader.read)
+        self._use_reader(reader, _payload_decoder(reader.event_type))
         inner = record.get("message") if record.get("type") == "message_start" else record.get("response")
         about = inner if isinstance(inner, dict) else record
         assembler = self._out.assembler
@@ -149,8 +152,8 @@ class Decoder(Pump):
             if reader is not None:
                 reader.settle(broken)
             complete = out.end_text(reason if complete else "length") and complete
-            if complete and reader is None:
-                complete = not _stops_inside_json(out.assembler.message.content)
+            if reader is None and error is None:
+                complete = self._is_whole_text(out.assembler.message) and complete
         except SxmlError:
             complete = False
             if error is None:
@@ -163,36 +166,21 @@ class Decoder(Pump):
             elif not ended and not self._cut_event:
                 out.error(ParseError("the stream stops before its end marker", "cut"))
             out.finish(reason, complete)
+            if reader is not None:
+                reader.amend(out.assembler.message)
             if isinstance(error, SxmlError):
                 error.partial = out.assembler.message
+
+    def _is_whole_text(self, message: Message) -> bool:
+        if not is_wire_format(message.raw):
+            return not stops_inside_json(message.content)
+        problem = "this provider stream came as str, and so was read as the model's text: pass its bytes"
+        self._out.error(ParseError(problem, "unknown_format"))
+        self._out.finish(None, False)  # first, since a warning may raise
+        warnings.warn(problem, RuntimeWarning, stacklevel=1)
+        return False
 
 
 @cache
 def _payload_decoder(event_type: Any) -> Any:
     return msgspec.json.Decoder(event_type).decode
-
-
-def _stops_inside_json(text: str) -> bool:
-    """Plain text has no end marker, so an open JSON value is the only sign of a cut."""
-    parser, start, end = JsonParser(), 0, 0
-    try:
-        while end < len(text):
-            parser.write(text[end : end + _BLOCK])
-            end += _BLOCK
-            if parser.complete:  # another value may follow
-                start = end = start + (parser.span[1] or 1)
-                parser.reset()
-        parser.end()
-    except SxmlError as error:
-        if isinstance(error, IncompleteError) and error.kind != "no_json":
-            return isinstance(error.partial, dict | list)
-        return not start and text.lstrip().startswith("{") and _is_sloppy_and_cut(text)
-    return False
-
-
-def _is_sloppy_and_cut(text: str) -> bool:
-    try:
-        parse_json(text)
-    except SxmlError as error:
-        return isinstance(error, IncompleteError) and error.kind != "no_json"
-    return False

@@ -36,7 +36,8 @@ class ToolCall:
 class InvalidCall:
     """A call that must not run. `reason` is a sentence that can go back to the model.
 
-    `kind` is "cut", "invalid_json", "no_name", "validation" or "rejected" (by the provider).
+    `kind` is "cut", "invalid_json", "malformed" (markup), "no_name", "validation" or "rejected" (by the
+    provider).
     """
 
     id: str
@@ -136,6 +137,7 @@ class Message:
     model: str | None = None
     errors: list[ParseError] = field(default_factory=list, compare=False)
     stats: Stats = field(default_factory=Stats, compare=False)
+    reasoning_blocks: list[dict[str, Any]] = field(default_factory=list, repr=False)  # signed, to send back
 
     def to_openai(self, *, reasoning_key: str | None = None) -> dict[str, Any]:
         """The assistant turn to append to `messages`. It holds only the good calls.
@@ -175,7 +177,7 @@ class ProviderError(SxmlError):
         self.body = body
 
     @property
-    def message(self) -> Message:  # type: ignore[override]
+    def message(self) -> Message:
         message: Message = self.partial
         return message
 

@@ -15,43 +15,31 @@ from sxml.messages.views import View
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta
+    from sxml.messages.call_relay import CallRelay
     from sxml.messages.stream import MessageStream
 
 Chunk = dict[str, Any]
 
 
 class ChunkWriter:
-    def __init__(self, stream: MessageStream, model: str | None, hold_calls: bool) -> None:
+    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
         self._stream = stream
         self._model = model
-        self._hold_calls = hold_calls
+        self._calls = calls
         self._head: Chunk = {}
-        self._positions: dict[int | None, int] = {}  # clients need the calls numbered without gaps
 
     def convert(self, delta: MessageDelta) -> Sequence[Chunk]:
-        kind = delta.kind
-        if kind == "content":
+        if delta.kind == "content":
             return (self._chunk({"content": delta.text}),)
-        if kind == "reasoning":
+        if delta.kind == "reasoning":
             return (self._chunk({"reasoning_content": delta.text}),)
-        fragment: Chunk
-        if self._hold_calls:
-            fragment = delta.call.to_openai() if kind == "tool_done" else {}
-        elif kind == "tool_done":
-            fragment = dict(delta.call.extra or {})
-        else:
-            fragment = {"function": {"name" if kind == "tool_name" else "arguments": delta.text}}
-        if not fragment:
-            return ()
-        if delta.index not in self._positions:
-            self._positions[delta.index] = len(self._positions)
-            function = {"name": "", "arguments": ""} | fragment["function"]
-            fragment |= {"id": delta.id, "type": "function", "function": function}
-        return (self._chunk({"tool_calls": [{"index": self._positions[delta.index], **fragment}]}),)
+        return [self._chunk({"tool_calls": [fragment]}) for fragment in self._calls.read(delta)]
 
     def conclude(self) -> Sequence[Chunk]:
         message = self._stream.message
-        chunks = [self._chunk({"refusal": message.refusal})] if message.refusal else []
+        chunks = [self._chunk({"tool_calls": [fragment]}) for fragment in self._calls.release()]
+        if message.refusal:
+            chunks.append(self._chunk({"refusal": message.refusal}))
         chunks.append(self._chunk({}, self._finish_reason(message)))
         if message.usage:
             chunks[-1]["usage"] = message.usage.to_openai()
@@ -61,8 +49,7 @@ class ChunkWriter:
         """Clients run the calls when they see "tool_calls", so it takes every call sent to be good."""
         if not message.complete:
             return "content_filter" if message.finish_reason == "content_filter" else "length"
-        sent_bad_call = message.invalid_calls and not self._hold_calls
-        return "tool_calls" if message.tool_calls and not sent_bad_call else "stop"
+        return "tool_calls" if message.tool_calls and not self._calls.sent_broken_call else "stop"
 
     def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
         if not self._head:
@@ -78,9 +65,9 @@ class ChunkWriter:
 
 
 class OpenAIChunks(View[Chunk]):
-    def __init__(self, stream: MessageStream, model: str | None, hold_calls: bool) -> None:
+    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
         super().__init__(stream)
-        self._writer = ChunkWriter(stream, model, hold_calls)
+        self._writer = ChunkWriter(stream, model, calls)
 
     def _convert(self, delta: MessageDelta) -> Sequence[Chunk]:
         return self._writer.convert(delta)
@@ -91,9 +78,9 @@ class OpenAIChunks(View[Chunk]):
 
 
 class OpenAISse(View[bytes]):
-    def __init__(self, stream: MessageStream, model: str | None, hold_calls: bool) -> None:
+    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
         super().__init__(stream)
-        self._writer = ChunkWriter(stream, model, hold_calls)
+        self._writer = ChunkWriter(stream, model, calls)
 
     def _convert(self, delta: MessageDelta) -> Sequence[bytes]:
         return [_event(chunk) for chunk in self._writer.convert(delta)]

@@ -11,6 +11,15 @@ from typing import Any, NamedTuple
 Path = tuple[str | int, ...]
 Record = dict[str, Any]
 
+# The built-in tools of Responses that the caller runs, and the fields of an item that are its arguments.
+_CLIENT_TOOLS = {
+    "computer_call": ("action", "actions", "pending_safety_checks"),
+    "shell_call": ("action",),
+    "local_shell_call": ("action",),
+    "apply_patch_call": ("operation",),
+    "tool_search_call": ("arguments",),
+}
+
 
 class NativeCall(NamedTuple):
     """A tool call that the provider has already told apart from the text."""
@@ -25,13 +34,23 @@ class NativeCall(NamedTuple):
 class Reply:
     """What the model said in one choice. `path` leads from the record to its text, or to its parts."""
 
-    __slots__ = ("calls", "finish_reason", "index", "path", "reasoning", "refusal", "text")
+    __slots__ = (
+        "calls",
+        "finish_reason",
+        "index",
+        "path",
+        "reasoning",
+        "reasoning_blocks",
+        "refusal",
+        "text",
+    )
 
     def __init__(self, path: Path = (), index: int = 0, finish_reason: object = None) -> None:
         self.path = path
         self.index = index
         self.text = self.reasoning = self.refusal = ""
         self.calls: list[NativeCall] = []
+        self.reasoning_blocks: list[Record] = []  # those that the provider wants back as they are
         self.finish_reason = finish_reason if isinstance(finish_reason, str) and finish_reason else None
 
     def __repr__(self) -> str:
@@ -233,6 +252,10 @@ def _add_part(reply: Reply, part: object, texts: list[str], thoughts: list[str])
             for key in ("thinking", "summary", "content", "text"):
                 value = part.get(key)
                 thoughts.append(_text(value) or "".join(_text(one.get("text")) for one in records_in(value)))
+            if part.get("signature") or part.get("encrypted_content"):
+                reply.reasoning_blocks.append(part)
+        case "redacted_thinking":
+            reply.reasoning_blocks.append(part)
         case "refusal":
             reply.refusal += _text(part.get("refusal"))
         case "tool_use":
@@ -243,6 +266,11 @@ def _add_part(reply: Reply, part: object, texts: list[str], thoughts: list[str])
             value = part.get("arguments") if kind == "function_call" else {"input": _text(part.get("input"))}
             cut = part.get("status") in ("incomplete", "in_progress")
             reply.calls.append(NativeCall(call_id, _text(part.get("name")), value, None, cut))
+        case str(kind) if kind in _CLIENT_TOOLS and _is_run_by_client(part):
+            value = {key: part[key] for key in _CLIENT_TOOLS[kind] if part.get(key)}
+            cut = part.get("status") == "incomplete"
+            call_id = _text(part.get("call_id")) or None
+            reply.calls.append(NativeCall(call_id, kind.removesuffix("_call"), value, None, cut))
         case None:  # Gemini's parts have no type
             (thoughts if part.get("thought") else texts).append(_text(part.get("text")))
             if call := _record(either(part, "functionCall", "function_call")):
@@ -251,3 +279,10 @@ def _add_part(reply: Reply, part: object, texts: list[str], thoughts: list[str])
                 reply.calls.append(
                     NativeCall(call_id, name, call.get("args") or {}, thought_signature(part), cut)
                 )
+            elif thought_signature(part):
+                reply.reasoning_blocks.append(part)
+
+
+def _is_run_by_client(item: Record) -> bool:
+    is_hosted = _record(item.get("environment")).get("type") not in (None, "local")
+    return not is_hosted and item.get("execution") != "server"

@@ -58,10 +58,14 @@ def unread_response(stream: Any, is_ours: bool) -> Any:
     names = ("Stream", "AsyncStream", "MessageStream", "AsyncMessageStream")[: 4 if is_ours else 2]
     if sdk_of(stream) not in ("openai", "anthropic") or type(stream).__name__ not in names:
         return None
-    response = stream.response
-    if response.is_stream_consumed or hasattr(response.stream, "stream_observer"):
+    try:
+        response = stream.response
+        is_unread = response.is_stream_consumed is False and response.is_closed is False
+        is_plain = hasattr(response, "aiter_raw") and not hasattr(response.stream, "stream_observer")
+        is_sse = "text/event-stream" in response.headers["content-type"]
+    except Exception:  # an SDK that is built differently is read through its public iterator
         return None
-    return response if "text/event-stream" in response.headers.get("content-type", "") else None
+    return response if is_unread and is_plain and is_sse else None
 
 
 def as_sdk_error(error: BaseException, sdk: str, response: Any) -> BaseException:
@@ -70,7 +74,10 @@ def as_sdk_error(error: BaseException, sdk: str, response: Any) -> BaseException
     if not ancestors & {"RequestError", "SSLError", "EndOfStream"}:
         return error
     name = "APITimeoutError" if "TimeoutException" in ancestors else "APIConnectionError"
-    translated: BaseException = getattr(sys.modules[sdk], name)(request=response.request)
+    try:
+        translated: BaseException = getattr(sys.modules[sdk], name)(request=response.request)
+    except Exception:
+        return error
     translated.__cause__ = error
     return translated
 

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any, NamedTuple
 
 from sxml.messages._framing import MAX_EVENT_SIZE, SseFramer
-from sxml.messages.sources import as_async, pieces_of
+from sxml.messages.sources import as_async
+from sxml.messages.transports import pieces_of
 
 
 class SseEvent(NamedTuple):

@@ -10,6 +10,7 @@ from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._driver import Driver
 from sxml.messages._framing import MAX_EVENT_SIZE
 from sxml.messages._router import Router
+from sxml.messages.call_relay import CallRelay
 from sxml.messages.decoder import Decoder
 from sxml.messages.message import Message
 from sxml.messages.openai_chunks import OpenAIChunks, OpenAISse
@@ -88,12 +89,15 @@ class MessageStream(Driver):
         return FieldView(self, path, tool)
 
     def openai_chunks(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAIChunks:
-        """Chat Completions chunks, as dicts. With `hold_calls`, a call is sent whole, and only if good."""
-        return OpenAIChunks(self, model, hold_calls)
+        """Chat Completions chunks, as dicts, in which only a good call's arguments ever parse.
+
+        With `hold_calls`, no call starts before it is known to be good.
+        """
+        return OpenAIChunks(self, model, CallRelay(self._assembler.tools, hold_calls))
 
     def openai_sse(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAISse:
         """`openai_chunks` as the bytes of a response body. A failure becomes an error event."""
-        return OpenAISse(self, model, hold_calls)
+        return OpenAISse(self, model, CallRelay(self._assembler.tools, hold_calls))
 
     def _end(self, cause: BaseException) -> None:
         """Reading from the source raised. An error of its own follows the deltas that were held back."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,7 @@ class Tools:
     __slots__ = ("_by_name", "_definitions")
 
     def __init__(self, tools: Iterable[Any] | None = None) -> None:
-        if isinstance(tools, str | Mapping | type):
+        if type(tools) is not list and isinstance(tools, str | Mapping | type):
             raise TypeError("tools is a list of definitions or Pydantic models; put a single one in a list")
         self._definitions = () if tools is None else tuple(tools)
         self._by_name: dict[str, Any] | None = None
@@ -41,7 +42,10 @@ class Tools:
             return None
         if _is_model(tool):
             return _model_schema(tool)
-        return next((tool[key] for key in _SCHEMA_KEYS if isinstance(tool.get(key), Mapping)), {})
+        for key in _SCHEMA_KEYS:
+            if type(schema := tool.get(key)) is dict or isinstance(schema, Mapping):
+                return schema
+        return {}
 
     def model(self, name: str) -> Any:
         """The Pydantic model of a tool, or None."""
@@ -50,8 +54,19 @@ class Tools:
 
     def _index(self) -> dict[str, Any]:
         if self._by_name is None:
-            self._by_name = {name: tool for entry in self._definitions for name, tool in _named(entry)}
+            by_name = {}
+            for entry in self._definitions:
+                if type(entry) is dict and type(tool := entry.get("function")) is dict and "name" in tool:
+                    by_name[tool["name"]] = tool  # the usual form, which every request pays for
+                else:
+                    by_name.update(_named(entry))
+            self._by_name = by_name
         return self._by_name
+
+
+def tool_name(name: str) -> str:
+    """A class's name as providers accept it: `Page[Item]` becomes `Page_Item`."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")[:64] or "response"
 
 
 def _is_model(tool: object) -> bool:
@@ -60,7 +75,8 @@ def _is_model(tool: object) -> bool:
 
 def _named(entry: Any) -> list[tuple[str, Any]]:
     if _is_model(entry):
-        return [(name, entry) for name in (entry.__name__, entry.model_config.get("title")) if name]
+        names = (tool_name(entry.__name__), entry.__name__, entry.model_config.get("title"))
+        return [(name, entry) for name in names if name]
     declared = entry.get("functionDeclarations") or entry.get("function_declarations")
     functions = declared or [entry.get("function") or entry]
     # Tools that the provider runs, such as {"type": "web_search"}, have no name.

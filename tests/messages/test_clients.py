@@ -243,3 +243,18 @@ def test_an_http_error_is_a_provider_error(server, body):
     ):
         read_stream(client.stream("POST", server.url)).read()
     assert caught.value.status == 401
+
+
+def test_a_connection_that_stays_open_after_the_last_event_is_not_waited_for(server):
+    async def read_async():
+        async with httpx.AsyncClient(verify=NO_TLS, trust_env=False, timeout=None) as client:
+            return await read_stream(client.stream("POST", server.url)).aread()
+
+    def read_sync():
+        with httpx.Client(verify=NO_TLS, trust_env=False, timeout=None) as client:
+            return read(client.stream("POST", server.url))
+
+    for run in (read_sync, lambda: asyncio.run(read_async())):
+        server.play(BODIES["responses"], STALL)
+        assert_whole_turn(run())
+        assert server.hung_up.wait(5)  # the server never says so if it gave up first

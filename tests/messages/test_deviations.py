@@ -256,3 +256,13 @@ def test_invalid_utf8_and_infinite_logprobs():
 def test_legacy_completions():
     events = [{"choices": [{"text": "a"}]}, {"choices": [{"text": "b", "finish_reason": "stop"}]}]
     assert read(events).content == "ab"
+
+
+def test_done_alone_does_not_show_that_a_call_has_no_arguments():
+    message = read([sse([fragment("", "f", id="c")]), DONE])
+    assert (message.tool_calls, message.invalid_calls[0].kind, message.complete) == ([], "cut", False)
+
+
+def test_a_later_stop_does_not_hide_a_cut():
+    message = read([fragment("", "f", id="c"), chunk("length"), chunk("stop")])
+    assert (message.tool_calls, message.finish_reason, message.complete) == ([], "length", False)

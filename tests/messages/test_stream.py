@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 from types import SimpleNamespace
+from typing import Generic, TypeVar
 
 import pytest
 from pydantic import BaseModel, ConfigDict, SecretStr
@@ -312,3 +313,26 @@ def test_limits_end_an_endless_stream(option, piece):
 def test_importing_the_package_is_light():
     code = "import sys, sxml.messages.responses; print({'asyncio', 'msgspec', 'pydantic'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_partial_call_gets_its_verdict():
+    stream = read_stream([fragment("[1]", "f", id="c"), chunk("stop")])
+    call = next(stream).call
+    assert call.verdict is None
+    assert stream.read().invalid_calls == [call.verdict]
+
+
+def test_a_generic_model_is_found_under_the_name_of_its_definition():
+    item = TypeVar("item")
+
+    class Page(BaseModel, Generic[item]):
+        first: item
+
+    name = sxml.tool_definition(Page[int])["function"]["name"]
+    assert one_call('{"first": "1"}', name, tools=[Page[int]]).tool_calls[0].object == Page[int](first=1)
+
+
+@pytest.mark.parametrize("inside", [{}, {"response": None}, {"response": SimpleNamespace(headers={})}])
+def test_an_sdk_stream_that_is_built_differently_is_iterated(inside):
+    members = {"__module__": "openai", "__iter__": lambda self: iter(EVENTS["chat"]), **inside}
+    assert_whole_turn(read(type("Stream", (), members)()))

@@ -10,6 +10,19 @@ from sxml.messages.providers.ollama import OllamaReader
 from sxml.messages.providers.openai_responses import ResponsesReader
 from sxml.messages.responses import Record, replies
 
+# All that a web framework or a proxy puts in an error, which has no `error` key.
+BARE_ERROR_KEYS = frozenset(
+    {"code", "detail", "message", "request_id", "status", "statusCode", "title", "type"}
+)
+
+
+def is_error_body(record: Record) -> bool:
+    """Whether a response that starts with `record` is only an error."""
+    if record.get("error") or "error" in (record.get("type"), record.get("object")):
+        return True
+    has_text = record.get("detail") or isinstance(record.get("message"), str)
+    return bool(has_text) and record.keys() <= BARE_ERROR_KEYS and record.get("type") != "ping"
+
 
 def reader_for(record: Record) -> type[Reader] | None:
     """The reader for a stream that starts with `record`; None if it does not tell, as a keep-alive won't."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -10,8 +11,13 @@ from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import Reader, arguments_text
+from sxml.messages.providers.base import Reader, RunOf, arguments_text
 from sxml.messages.responses import Record, message_reply
+
+_KNOWN = (
+    *("message_start", "message_delta", "message_stop", "error"),
+    *("content_block_start", "content_block_delta", "content_block_stop"),
+)
 
 
 class Delta(Struct, gc=False):
@@ -19,6 +25,7 @@ class Delta(Struct, gc=False):
     text: str | None = None
     partial_json: str | None = None
     thinking: str | None = None
+    signature: str | None = None
     stop_reason: str | None = None
     stop_details: Record | None = None
 
@@ -42,6 +49,7 @@ class AnthropicReader(Reader):
         super().__init__(out, choice)
         self.calls: dict[int | None, tuple[PartialCall, Any]] = {}  # by block, with the opening input
         self.stopped: list[tuple[PartialCall, Any]] = []
+        self.thought: list[str] = []  # the latest block's thinking, until its signature comes
 
     def read(self, event: Event) -> bool | None:
         kind, delta = event.type, event.delta
@@ -51,7 +59,9 @@ class AnthropicReader(Reader):
             elif delta.text:
                 self.out.content(delta.text)
             elif delta.thinking:
-                self.out.reasoning(delta.thinking)
+                self._think(delta.thinking)
+            elif delta.signature:
+                self._sign_thought(delta.signature)
         elif kind == "content_block_start":
             self._finish_stopped()
             self._start_block(event.index, event.content_block or {})
@@ -74,16 +84,41 @@ class AnthropicReader(Reader):
             raise ProviderError.from_body({"error": event.error or event.message})
         return None
 
+    def skips(self, kind: object) -> bool:
+        return isinstance(kind, str) and kind not in _KNOWN
+
+    def run_of(self, event: Event) -> RunOf | None:
+        if event.type != "content_block_delta" or (delta := event.delta) is None:
+            return None
+        if delta.partial_json and event.index in self.calls:
+            return (
+                b"partial_json",
+                delta.partial_json,
+                partial(self.out.arguments, self.calls[event.index][0]),
+            )
+        if delta.text:
+            return b"text", delta.text, self.out.content
+        return (b"thinking", delta.thinking, self._think) if delta.thinking else None
+
     def settle(self, broken: bool) -> None:
         for call, _ in self.stopped:
             if call.is_whole and self.reason != "refusal":
                 self.out.finish_call(call)
 
     def _start_block(self, index: int | None, block: Record) -> None:
+        self.thought = [str(block.get("thinking") or "")]
         if block.get("type") == "tool_use":
             self.calls[index] = self.out.open_call(block.get("id"), block.get("name")), block.get("input")
         else:
             self.add_reply(message_reply([block]))
+
+    def _think(self, text: str) -> None:
+        self.out.reasoning(text)
+        self.thought.append(text)
+
+    def _sign_thought(self, signature: str) -> None:
+        thinking, self.thought = "".join(self.thought), []
+        self.keep_reasoning({"type": "thinking", "thinking": thinking, "signature": signature})
 
     def _read_reason(self, reason: object, details: Record | None) -> None:
         if not reason or not isinstance(reason, str):

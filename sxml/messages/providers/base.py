@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sxml.errors import ParseError
 from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
+from sxml.messages.message import Message
 from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
 
 # A free-text tool's input is given as the arguments {"input": text}.
 FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
+
+RunOf = tuple[bytes, str, Callable[[str], object]]
 
 
 class Reader:
@@ -29,16 +33,30 @@ class Reader:
         self.choice = choice
         self.reason: str | None = None  # as the provider wrote it
         self.ended = False  # the format's sign of a clean end has been seen
+        self.reasoning_blocks: list[Record] = []
 
     def read(self, event: Any) -> bool | None:
         """Read one event, and return True if nothing more can follow. An error event raises."""
         raise NotImplementedError
+
+    def skips(self, kind: object) -> bool:
+        """Whether events of this type are ignored, and so may have any shape."""
+        return False
+
+    def run_of(self, event: Any) -> RunOf | None:
+        """If all that this event did was add text, which the same event with other text would do again:
+        the text's key, the text, and the function that adds more. Those events are then not decoded."""
+        return None
 
     def read_done(self) -> None:
         """`data: [DONE]` arrived. Gateways add it to every format, but only in one does it mean anything."""
 
     def settle(self, broken: bool) -> None:
         """The stream is over: close the calls that are known to be finished. The rest will count as cut."""
+
+    def amend(self, message: Message) -> None:
+        """Give the final message what no delta carries."""
+        message.reasoning_blocks = self.reasoning_blocks
 
     def add_usage(self, usage: object) -> None:
         """Counts are running totals: a later one replaces, and null erases nothing."""
@@ -55,8 +73,14 @@ class Reader:
         self.out.content(reply.text)
         self.out.refusal(reply.refusal)
         self.reason = reply.finish_reason or self.reason
+        self.keep_reasoning(*reply.reasoning_blocks)
         for call in reply.calls:
             self.add_call(call)
+
+    def keep_reasoning(self, *blocks: Record) -> None:
+        for block in blocks:
+            self.out.note(block)
+            self.reasoning_blocks.append(block)
 
     def add_call(self, native: NativeCall) -> None:
         call = self.out.open_call(native.id, native.name)

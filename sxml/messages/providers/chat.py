@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from sxml.finish_reasons import is_clean
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import Reader
+from sxml.messages.providers.base import Reader, RunOf
 from sxml.messages.providers.chat_calls import CallFragment, ChatCalls, Function
 from sxml.messages.responses import message_reply, reasoning_details_text
 
@@ -90,9 +91,33 @@ class ChatReader(Reader):
             if choice.finish_reason or choice.error:
                 self._read_finish(choice)
 
+    def run_of(self, event: Chunk) -> RunOf | None:
+        if event.choices is None or len(event.choices) != 1 or self.ended:
+            return None
+        [choice] = event.choices
+        delta = choice.delta
+        if (
+            delta is None
+            or self.choice not in (None, choice.index or 0)
+            or sum(map(bool, astuple(delta))) != 1
+        ):
+            return None
+        if delta.content and type(delta.content) is str:
+            return b"content", delta.content, self.add_content
+        if delta.reasoning_content:
+            return b"reasoning_content", delta.reasoning_content, self.out.reasoning
+        if delta.reasoning and type(delta.reasoning) is str:
+            return b"reasoning", delta.reasoning, self.out.reasoning
+        return (
+            self.calls.run_of(delta.tool_calls[0])
+            if delta.tool_calls and len(delta.tool_calls) == 1
+            else None
+        )
+
     def _read_finish(self, choice: Choice) -> None:
-        self.reason = choice.finish_reason
-        if choice.error or self.reason == "error":
+        if is_clean(self.reason):  # gateways add a "stop" of their own after a cut
+            self.reason = choice.finish_reason
+        if choice.error or choice.finish_reason == "error":
             raise ProviderError.from_body({"error": choice.error or "the generation failed"})
         self.ended = True
         if is_clean(self.reason):
@@ -104,4 +129,5 @@ class ChatReader(Reader):
     def settle(self, broken: bool) -> None:
         if not self.ended and (self.other_finished or not self.saw_choice):
             self.report_missing_choice("; if the server counts tokens in choice.index, pass n=1")
-        self.calls.settle(clean=self.ended and not broken and is_clean(self.reason), stopped=not self.ended)
+        clean = self.ended and not broken and is_clean(self.reason)
+        self.calls.settle(clean, stopped=not self.ended, has_reason=bool(self.reason))

@@ -12,6 +12,7 @@ from sxml.messages._router import Router
 from sxml.messages.providers.base import (
     FREE_TEXT_END,
     FREE_TEXT_START,
+    RunOf,
     arguments_text,
     escaped,
     is_resent,
@@ -149,17 +150,26 @@ class ChatCalls:
         elif function.input is not None:
             draft.add_free_text(function.input)
 
+    def run_of(self, fragment: CallFragment) -> RunOf | None:
+        function = fragment.function
+        if function is None or fragment.id or function.name or self.latest is None:
+            return None
+        text = function.arguments
+        return (b"arguments", text, self.latest.add) if text and type(text) is str else None
+
     def finish_whole(self) -> None:
         """At a clean finish reason. Some servers send one too early, so the others wait for the very end."""
         for draft in self.drafts:
             if draft.call.is_open and draft.is_whole:
                 draft.finish()
 
-    def settle(self, clean: bool, stopped: bool) -> None:
+    def settle(self, clean: bool, stopped: bool, has_reason: bool) -> None:
         for draft in self.drafts:
             # After a cut, only a closed object that the model had moved on from is known to be finished.
             left_behind = draft is not self.latest and not (stopped and draft.placeholder)
-            if clean or (left_behind and draft.is_whole):
+            # Gateways send `[DONE]` after a cut too, so it alone does not show that no arguments were coming.
+            may_be_cut = draft is self.latest and not (has_reason or draft.call.size or draft.placeholder)
+            if (clean and not may_be_cut) or (left_behind and draft.is_whole):
                 draft.finish()
             else:
                 draft.release()

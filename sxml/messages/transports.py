@@ -1,0 +1,81 @@
+"""What sxml knows of HTTP clients. None is imported: their responses are told by shape."""
+
+from __future__ import annotations
+
+import json
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from sxml.messages.message import ProviderError
+
+_READ_SIZE = 2**16
+
+
+def is_httpx(response: object) -> bool:
+    return hasattr(response, "aiter_bytes") and hasattr(response, "stream")
+
+
+def pieces_of(body: Any, want_async: bool) -> Any:
+    """An iterable, sync or async, that gives each piece as soon as it has arrived."""
+    if is_httpx(body):
+        is_async = want_async and hasattr(body.stream, "__aiter__")
+        if body.is_stream_consumed or "content-encoding" in body.headers:
+            return body.aiter_bytes() if is_async else body.iter_bytes()
+        return body.aiter_raw() if is_async else body.iter_raw()  # the same bytes, through fewer layers
+    if hasattr(body, "iter_bytes"):  # an SDK's `with_streaming_response`
+        return body.iter_bytes()
+    if hasattr(body, "iter_content"):  # requests, whose own iterator waits for all of an unchunked body
+        if (
+            not getattr(body, "_content_consumed", True)
+            and not getattr(body.raw, "chunked", True)
+            and hasattr(body.raw, "read1")
+        ):
+            return iter(partial(body.raw.read1, _READ_SIZE, decode_content=True), b"")
+        return body.iter_content(None)
+    if hasattr(getattr(body, "content", None), "iter_any"):  # aiohttp
+        return body.content.iter_any()
+    if hasattr(body, "read1"):  # binary files, pipes and urllib
+        return iter(partial(body.read1, _READ_SIZE), b"")
+    return body
+
+
+def wake_reader(response: Any) -> None:
+    """Closing a socket does not end another thread's wait on it. Only HTTP/1 has the socket to itself."""
+    for name in ("http_response", "response", "_response"):  # where the SDKs keep the HTTP response
+        response = getattr(response, name, response)
+    with suppress(AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError):  # it has none
+        if hasattr(response, "iter_content"):  # requests
+            response.raw.shutdown()
+        elif not is_httpx(response):  # urllib
+            socket.socket.shutdown(response.fp.raw._sock, socket.SHUT_RDWR)
+        elif not response.is_closed and response.http_version.startswith("HTTP/1"):
+            connection = response.extensions["network_stream"].get_extra_info("socket")
+            socket.socket.shutdown(connection, socket.SHUT_RDWR)  # under TLS too, whose state the reader uses
+
+
+def refused(pieces: Iterator[bytes], status: int) -> Iterator[Any]:
+    body = b""
+    for piece in pieces:
+        if len(body := body + piece) > _READ_SIZE:
+            break
+    raise _http_error(body, status)
+    yield
+
+
+async def arefused(pieces: AsyncIterator[bytes], status: int) -> AsyncIterator[Any]:
+    body = b""
+    async for piece in pieces:
+        if len(body := body + piece) > _READ_SIZE:
+            break
+    raise _http_error(body, status)
+    yield
+
+
+def _http_error(body: bytes, status: int) -> ProviderError:
+    try:
+        return ProviderError.from_body(json.loads(body), status)
+    except (ValueError, RecursionError):
+        return ProviderError.from_body(body.decode(errors="replace").strip(), status)
