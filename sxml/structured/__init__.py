@@ -5,6 +5,7 @@
                           to        the JSON) fields)    parts)                              request)
                           partials)
 
+`ledger` keeps the user's validators from running twice, and `_history` builds the values of partials.
 Pydantic and tenacity are optional, and are imported on first use.
 """
 

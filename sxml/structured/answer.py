@@ -3,15 +3,29 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
-from sxml.errors import SxmlError
-from sxml.json import JsonParser
+from sxml.errors import ParseError, SxmlError
+from sxml.json import JsonParser, parse_json
+from sxml.structured._history import History
 from sxml.structured.checker import FieldChecker
-from sxml.structured.partial import History
 from sxml.structured.shapes import Shape
 
 _MARKER = re.compile(r"<(/?)(think|thinking|thought|reasoning)>", re.IGNORECASE)
 _LONGEST_MARKER = len("</reasoning>")
+_DATA_START = re.compile(r"""\[\s*+[\[{"']|\{\s*+(?:["']|\w++\s*+:)|(?<=\n)\[(?=\s*+[-\d])""")
+
+
+def parse_answer(text: str) -> Any:
+    """The value in a reply that is known to be whole, so that a stray bracket in its prose is no cut."""
+    try:
+        return parse_json(text)
+    except ParseError:
+        data = _DATA_START.search(text)
+        prose = text[: data.start()].rstrip() if data else ""
+        if not prose or prose.endswith((",", "[", "{")):  # the value would be a part of another
+            raise
+        return parse_json(text[len(prose) :])
 
 
 class Answer:
@@ -37,29 +51,29 @@ class Answer:
     def text(self) -> str:
         return "".join(self.history.pieces)
 
-    def write(self, text: str) -> None:
-        if "<" in text or self._tail or self._thought:
+    def write(self, text: str, has_markup: bool = True) -> None:
+        if has_markup and ("<" in text or self._tail or self._thought):
             self._write_markup(text)
-        else:
-            self.write_json(text)
-
-    def write_json(self, text: str) -> None:
-        self.history.pieces.append(text)
+            return
+        self._pieces.append(text)
         if not self._broken:
+            errors = self.checker and self.checker.errors
             try:
                 self._parser.write(text)
             except SxmlError:
                 self._broken = True  # it may yet be repaired, once it is finished
+            if self.checker and self.checker.errors is not errors:
+                self.changed = True
 
     def _write_markup(self, text: str) -> None:
         start, text = len(self._tail), self._tail + text
         for marker in _MARKER.finditer(text):
             if self._thought is None:
-                self.write_json(text[start : marker.end()])
+                self.write(text[start : marker.end()], has_markup=False)
             start = marker.end()
             self._read_marker(bool(marker[1]), marker[2].lower())
         if self._thought is None:
-            self.write_json(text[start:])
+            self.write(text[start:], has_markup=False)
         opening = text.rfind("<", -_LONGEST_MARKER)
         self._tail = text[opening:] if opening >= 0 and ">" not in text[opening:] else ""
 
@@ -78,6 +92,7 @@ class Answer:
 
     def _restart(self) -> None:
         self.history = History()
+        self._pieces = self.history.pieces
         self.checker = None if self._shape is None else FieldChecker(self._shape)
         self.changed = self._broken = self._afterthought = False
         self._parser = JsonParser()

@@ -11,6 +11,7 @@ import json
 from typing import Any
 
 from sxml.structured.extra import require
+from sxml.structured.ledger import Ledger
 from sxml.structured.shapes import Shape
 
 Path = tuple[str | int, ...]
@@ -34,9 +35,21 @@ def errors_of(error: Any, loc: Path = ()) -> list[FieldError]:
 class _Container:
     """An object or array that is still open."""
 
-    __slots__ = ("failed", "has_tag", "inside", "keys", "loc", "own_loc", "revalidated", "shape", "skipped")
+    __slots__ = (
+        "failed",
+        "has_tag",
+        "inside",
+        "keys",
+        "loc",
+        "own_loc",
+        "revalidated",
+        "shape",
+        "since",
+        "skipped",
+    )
 
-    def __init__(self, shape: Shape | None, loc: Path, first_key: str | int) -> None:
+    def __init__(self, shape: Shape | None, loc: Path, first_key: str | int, since: int) -> None:
+        self.since = since  # its first entry in the ledger
         self.shape = shape  # judges the whole; None if nothing can
         self.own_loc = loc
         self.loc = loc  # of its parts, which for Pydantic includes a union's tag
@@ -57,6 +70,14 @@ class FieldChecker:
         self._root = root
         self._open: list[_Container] = []
         self._invalid = require("pydantic_core").ValidationError
+        self._ledger = Ledger()
+        self._entries = self._ledger.entries
+        self._whole = root.ledger_validator
+
+    def validate_whole(self, adapter: Any, text: str | bytes) -> Any:
+        if not self._entries:
+            return adapter.validate_json(text)
+        return self._ledger.validate(self._whole, text, 0, is_last=True)
 
     def finished(self, value: Any, path: Path) -> None:
         """Take every value below the root, each after the values inside it."""
@@ -64,21 +85,28 @@ class FieldChecker:
         if len(opened) > depth:
             return self._close(opened.pop(), value)
         if not opened:
-            opened.append(_Container(self._root.alone, (), path[0]))
+            opened.append(_Container(self._root.alone, (), path[0], 0))
         while len(opened) < depth:
             parent, key = opened[-1], path[len(opened) - 1]
-            opened.append(_Container(self._enter(parent, key), (*parent.loc, key), path[len(opened)]))
+            shape = self._enter(parent, key)
+            opened.append(_Container(shape, (*parent.loc, key), path[len(opened)], len(self._entries)))
         parent, key = opened[-1], path[-1]
         if parent.shape is not None and key in parent.shape.tag_keys and not parent.shape.rewrites:
             return self._choose(parent, parent.shape, value)
         if (shape := self._enter(parent, key)) is not None:
             try:
-                shape.validator.validate_json(to_json(value))
+                self._validate(shape, value, len(self._entries))
             except self._invalid as error:
                 self._report(key, errors_of(error, (*parent.loc, key)))
         else:
             self._refuse_extra(parent, key, value)
         return None
+
+    def _validate(self, shape: Shape, value: Any, since: int) -> None:
+        if self._whole is None:
+            shape.validator.validate_json(to_json(value))
+        else:
+            self._ledger.validate(shape.validator, to_json(value), since)
 
     def _enter(self, parent: _Container, key: Any) -> Shape | None:
         """The shape that judges the value under this key."""
@@ -129,13 +157,13 @@ class FieldChecker:
         loc = container.own_loc
         try:
             if inside is None:
-                shape.validator.validate_json(to_json(value))
+                self._validate(shape, value, container.since)
             elif (container.skipped or shape.has_rule or inside.has_rule) and not (
                 container.failed or container.revalidated
             ):
                 # A rule needs the validated parts. Rules further out wait for the end, to keep this linear.
                 parent.revalidated = True
-                shape.validator.validate_json(to_json(value))
+                self._validate(shape, value, container.since)
             elif inside.outline is not None and not (container.skipped and inside.kind != "record"):
                 loc = container.loc
                 self._check_outline(inside, value)

@@ -218,7 +218,9 @@ class _Run(Generic[T]):
         kind = getattr(failure, "kind", None)
         if failure is None:
             self._verdict = "valid"
-        elif kind == "refusal" or (isinstance(failure, LimitError) and kind != "max_depth"):
+        elif kind in ("refusal", "unknown_format") or (
+            isinstance(failure, LimitError) and kind != "max_depth"
+        ):
             self._verdict = "permanent"
         elif kind == "cut" and _broke_off(message):
             self._verdict = "transient"  # the connection's fault, not the model's

@@ -3,40 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from threading import Lock
 from typing import Any, Generic, TypeVar
 
-from sxml.errors import SxmlError
-from sxml.json import JsonParser
-from sxml.structured._snapshots import Snapshots
+from sxml.structured._history import History
 from sxml.structured.checker import FieldError
 
 T = TypeVar("T")
-
-
-class History:
-    """The pieces of one JSON text, and its value after any number of them.
-
-    It has a parser of its own, so that nothing a reader does to a value can reach the validation.
-    """
-
-    def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self._parser = JsonParser()
-        self._snapshots = Snapshots()
-        self._parsed = 0
-        self._lock = Lock()
-
-    def value_after(self, count: int) -> Any:
-        with self._lock:
-            if count < self._parsed:
-                self._parser.reset()
-                self._parsed = 0
-            text, self._parsed = "".join(self.pieces[self._parsed : count]), count
-            with suppress(SxmlError):  # the value stays as it was before the fault
-                self._parser.write(text)
-            return self._snapshots.take(self._parser)
 
 
 class Partial(Generic[T]):

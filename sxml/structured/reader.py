@@ -6,9 +6,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sxml.errors import IncompleteError, ParseError, SxmlError
-from sxml.json import parse_json
-from sxml.structured.answer import Answer
-from sxml.structured.checker import FieldError, errors_of, to_json
+from sxml.structured.answer import Answer, parse_answer
+from sxml.structured.checker import errors_of, to_json
 from sxml.structured.extra import require
 from sxml.structured.partial import Partial
 from sxml.structured.shapes import shape_of
@@ -29,18 +28,19 @@ class ObjectReader(Generic[T]):
         self._shape = shape_of(adapter) if is_live else None
         self._answer = Answer(self._shape)
         self._in_call = False
-        self._errors: tuple[FieldError, ...] = ()  # those of the last partial
         self._due = float("-inf")
 
     def read(self, delta: MessageDelta) -> Partial[T] | None:
         """The next partial, if this delta changed something and one is due."""
         if delta.index == 0:
             if not self._in_call:
-                self._in_call, self._answer, self._errors = True, Answer(self._shape), ()
+                self._in_call, self._answer = True, Answer(self._shape)
             if delta.kind == "tool_arguments":
-                self._answer.write_json(delta.text)
+                self._answer.write(delta.text, has_markup=False)
         elif delta.kind == "content" and not self._in_call:
             self._answer.write(delta.text)
+        if not self._answer.changed:
+            return None
         if not self._throttle:
             return self.flush()
         if (now := monotonic()) < self._due or (partial := self.flush()) is None:
@@ -51,10 +51,10 @@ class ObjectReader(Generic[T]):
     def flush(self) -> Partial[T] | None:
         """What has changed since the last partial, whether one is due or not."""
         answer = self._answer
-        if answer.checker is None or (not answer.changed and answer.checker.errors is self._errors):
+        if answer.checker is None or not answer.changed:
             return None
-        answer.changed, self._errors, history = False, answer.checker.errors, answer.history
-        return Partial(None, self._errors, False, None, history, len(history.pieces))
+        answer.changed, history = False, answer.history
+        return Partial(None, answer.checker.errors, False, None, history, len(history.pieces))
 
     def answer(self, message: Message | None) -> str:
         """What should be the JSON: the first call's arguments, or the content after any reasoning."""
@@ -69,10 +69,13 @@ class ObjectReader(Generic[T]):
 
     def end(self, message: Message) -> tuple[Partial[T], Exception | None]:
         """The last partial, and why it has no object if it has none."""
+        if not self._in_call and any(error.kind == "restated" for error in message.errors):
+            self._answer = Answer(self._shape)
+            self._answer.write(message.content)
         text = self.answer(message)
         try:
             self._require_whole(message)
-            value = parse_json(text)
+            value = parse_answer(text)
         except SxmlError as error:
             return self._unfinished(error), error
         if not isinstance(value, dict):  # arguments that were null, or encoded twice
@@ -87,6 +90,8 @@ class ObjectReader(Generic[T]):
             raise SxmlError(
                 f"the model refused: {message.refusal or message.native_finish_reason}", "refusal"
             )
+        if misread := [error for error in message.errors if error.kind == "unknown_format"]:
+            raise misread[0]
         # Plain text has no end marker and is judged by its brackets, of which reasoning may leave one open.
         is_plain = not message.errors and message.finish_reason is None and message.raw == message.content
         if not message.complete and not (is_plain and self._answer.had_thought):
@@ -97,14 +102,10 @@ class ObjectReader(Generic[T]):
 
     def _validate(self, text: str, value: Any) -> Any:
         """From the text itself where that is plain JSON, so that the result is exactly Pydantic's."""
-        if text.lstrip().startswith(("{", "[")):
-            try:
-                return self._adapter.validate_json(text)
-            except ValueError as error:
-                first = error.errors()[0] if hasattr(error, "errors") else {}
-                if first.get("type") != "json_invalid" or first["loc"]:
-                    raise
-        return self._adapter.validate_json(to_json(value))
+        source = text if _is_plain_json(text) else to_json(value)
+        if (checker := self._answer.checker) is None:
+            return self._adapter.validate_json(source)
+        return checker.validate_whole(self._adapter, source)
 
     def _unfinished(self, error: SxmlError) -> Partial[T]:
         checker, history = self._answer.checker, self._answer.history
@@ -112,6 +113,13 @@ class ObjectReader(Generic[T]):
         fault = {"type": kind, "loc": (), "msg": str(error), "input": self._answer.text}
         errors = [*(checker.errors if checker else ()), fault]
         return Partial(None, errors, False, None, history, len(history.pieces))
+
+
+def _is_plain_json(text: str) -> bool:
+    try:
+        return isinstance(require("pydantic_core").from_json(text), dict | list)
+    except (ValueError, TypeError):  # the latter for a lone surrogate
+        return False
 
 
 def _first_call(message: Message | None) -> Any:

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from sxml.messages import Message, MessageDelta, MessageStream, read_stream
 
-_BODY_METHODS = ("__iter__", "iter_bytes")
 _CLOSE_WAIT = 0.25  # seconds; a `close` that blocks goes on in the background
 
 
@@ -61,8 +60,6 @@ class Request:
             if inspect.iscoroutine(response):
                 response.close()
                 raise TypeError("the call is asynchronous: use `await agenerate(...)`")
-            if hasattr(response, "__enter__") and not any(hasattr(response, name) for name in _BODY_METHODS):
-                response = _Manager(response, lambda: self._abandoned)
             self._stream = read_stream(response, **self._options)
             with self._stream as stream:
                 if not self._abandoned:
@@ -111,23 +108,6 @@ class Request:
             closer = Thread(target=_close_quietly, args=(stream,), name="sxml-close", daemon=True)
             closer.start()
             closer.join(_CLOSE_WAIT)
-
-
-class _Manager:
-    """An SDK's `stream()` sends its request on entry, and the response may come when nobody waits for it."""
-
-    def __init__(self, manager: Any, is_abandoned: Callable[[], bool]) -> None:
-        self._manager, self._is_abandoned = manager, is_abandoned
-
-    def __enter__(self) -> Any:
-        response = self._manager.__enter__()
-        if self._is_abandoned():
-            self.__exit__(None, None, None)
-            raise TimeoutError
-        return response
-
-    def __exit__(self, *exception: object) -> None:
-        self._manager.__exit__(*exception)
 
 
 def _close_quietly(stream: MessageStream) -> None:

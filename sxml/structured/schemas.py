@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Literal, get_args
 
+from sxml.messages.tools import tool_name
 from sxml.structured.shapes import Schema, adapter_of
 
 Provider = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
@@ -91,8 +91,7 @@ def _json_schema(model: Any) -> Schema:
 
 
 def _name(model: Any, schema: Schema) -> str:
-    name = model.__name__ if isinstance(model, type) else schema.get("title", "")
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")[:64] or "response"
+    return tool_name(model.__name__ if isinstance(model, type) else schema.get("title", ""))
 
 
 def _target(reference: str, root: Schema) -> Schema:

@@ -6,10 +6,12 @@ resolved. It is built on demand, so a recursive model is no special case.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sxml.structured.extra import require
+from sxml.structured.ledger import NOT_SCHEMAS, recorded
 
 Schema = dict[str, Any]
 Kind = Literal["record", "list", "dict", "union", "any", "scalar"]
@@ -26,7 +28,6 @@ _REWRITERS = ("function-before", "function-wrap", "custom-error", "chain")
 _WRAPPERS = ("model", "dataclass", "default", "nullable", "function-after", *_REWRITERS)
 _LENGTHS = ("min_length", "max_length")
 _ANYTHING = {"type": "any"}
-_NOT_SCHEMAS = ("metadata", "serialization", "default", "expected", "members", "custom_error_context")
 
 
 class Field(NamedTuple):
@@ -63,19 +64,21 @@ def _cached_adapter(model: Any, spelling: str) -> Any:
 
 @lru_cache(maxsize=256)
 def shape_of(adapter: Any) -> Shape:
-    schema, definitions = adapter.core_schema, {}
+    validators: list[object] = []
+    schema, definitions = recorded(adapter.core_schema, validators), {}
     if schema["type"] == "definitions":
         schema, definitions = schema["schema"], {entry["ref"]: entry for entry in schema["definitions"]}
     # An adapter's own config is not part of its schema. A model's is.
     config = dict(getattr(adapter, "_config", None) or {})
-    return _Family(definitions).shape(schema, config)
+    return _Family(definitions, bool(validators)).shape(schema, config)
 
 
 class _Family:
     """The shapes of one type. Each place has one shape, however often recursion comes back to it."""
 
-    def __init__(self, definitions: dict[str, Schema]) -> None:
+    def __init__(self, definitions: dict[str, Schema], has_validators: bool) -> None:
         self.definitions = definitions
+        self.has_validators = has_validators  # of the user's own
         self._shapes: dict[tuple[int, int], Shape] = {}
 
     def shape(self, schema: Schema, config: Schema) -> Shape:
@@ -85,7 +88,11 @@ class _Family:
     def validator(self, schema: Schema, config: Schema) -> Any:
         if self.definitions:
             schema = {"type": "definitions", "schema": schema, "definitions": [*self.definitions.values()]}
-        return require("pydantic_core").SchemaValidator(schema, config)
+        build = require("pydantic_core").SchemaValidator
+        if self.has_validators:  # a model's ready-made validator would call them without the ledger
+            with suppress(TypeError):  # older versions have no such option
+                return build(schema, config, _use_prebuilt=False)
+        return build(schema, config)
 
 
 class Shape:
@@ -210,7 +217,7 @@ class Shape:
                 if kind == "definition-ref":
                     waiting.append(self._family.definitions[part["schema_ref"]])
                 elif not isinstance(kind, str) or _KINDS.get(kind) != "record":
-                    waiting += [value for key, value in part.items() if key not in _NOT_SCHEMAS]
+                    waiting += [value for key, value in part.items() if key not in NOT_SCHEMAS]
         return False
 
     @cached_property
@@ -231,6 +238,13 @@ class Shape:
     @cached_property
     def validator(self) -> Any:
         return self._family.validator(self._schema, self._config)
+
+    @cached_property
+    def ledger_validator(self) -> Any:
+        """For the root: the adapter's validator, with a ledger. None if there is nothing to write in one."""
+        return (
+            self._family.validator(self._schema, self._inner_config) if self._family.has_validators else None
+        )
 
     @cached_property
     def outline(self) -> Any:

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from sxml import ParseError, ProviderError, SxmlError, read_stream
+from sxml import ParseError, ProviderError, SxmlError, read_stream, stream_object
 from tests.messages.test_responses import WHOLE
 from tests.messages.wire import (
     ARGUMENTS,
@@ -268,3 +268,66 @@ def test_a_value_of_the_wrong_type_is_ignored_or_named(name):
             assert all(type(call.arguments) is dict and call.name for call in stream.message.tool_calls)
             assert stream.message.to_openai()["role"] == "assistant"
         parent[key] = original
+
+
+def test_signed_reasoning_is_kept():
+    redacted = {"type": "redacted_thinking", "data": "xyz"}
+    events = anthropic_events()
+    at = next(at for at, event in enumerate(events) if event["type"] == "content_block_stop")
+    events[at:at] = [events[at - 1] | {"delta": {"type": "signature_delta", "signature": "sig"}}]
+    events[-2:-2] = [{"type": "content_block_start", "index": 9, "content_block": redacted}]
+    blocks = [{"type": "thinking", "thinking": "Hm, 天气?", "signature": "sig"}, redacted]
+    whole = {"type": "message", "content": blocks, "stop_reason": "end_turn"}
+    for response in (events, sse(events), whole):
+        assert read(response).reasoning_blocks == blocks
+    item = {"type": "reasoning", "id": "r", "summary": [], "encrypted_content": "xyz"}
+    assert read(output_events([item])).reasoning_blocks == [item]
+
+
+def output_events(items):
+    done = [{"type": "response.output_item.done", "output_index": n, "item": i} for n, i in enumerate(items)]
+    return [*done, {"type": "response.completed", "response": {"output": items}}]
+
+
+def test_built_in_tools_that_the_caller_runs_are_calls():
+    action, operation = {"commands": ["ls"]}, {"type": "delete_file", "path": "a"}
+    items = [
+        {"type": "shell_call", "call_id": "1", "action": action, "environment": {"type": "local"}},
+        {
+            "type": "shell_call",
+            "call_id": "2",
+            "action": action,
+            "environment": {"type": "container_reference"},
+        },
+        {"type": "apply_patch_call", "call_id": "3", "operation": operation},
+        {"type": "tool_search_call", "execution": "server", "arguments": {}},
+        {"type": "computer_call", "call_id": "4", "action": {"type": "wait"}, "status": "incomplete"},
+    ]
+    for response in (output_events(items), {"object": "response", "status": "completed", "output": items}):
+        message = read(response)
+        assert calls_of(message) == [("shell", {"action": action}), ("apply_patch", {"operation": operation})]
+        assert [(call.id, call.kind) for call in message.invalid_calls] == [("4", "cut")]
+
+
+@pytest.mark.parametrize("body", [b'{"detail":"Not Found"}', b'{"message":"Not Found"}'])
+def test_an_error_from_a_proxy(body):
+    with pytest.raises(ProviderError, match="Not Found"):
+        read(body)
+
+
+@pytest.mark.parametrize("name", ["chat", "anthropic", "responses"])
+def test_unknown_events_are_skipped_whatever_their_shape(name):
+    novel = [{"type": "response.novel", "delta": [1], "index": "a", "text": {}}]
+    extra = sse(novel) + b"event: ping\ndata: 2025-01-01 12:00\n\n"
+    assert_whole_turn(read(sse(EVENTS[name][:4]) + extra + sse(EVENTS[name][4:])))
+
+
+def test_the_final_text_of_responses_replaces_deltas_that_differ():
+    def event(kind, **fields):
+        return {"type": f"response.{kind}", "output_index": 0, **fields}
+
+    events = [event("output_text.delta", delta=text) for text in ("[1,", "3]")]
+    events += [event("output_text.done", text="[1,2,3]"), event("completed")]
+    message = read_stream(events).read()
+    assert (message.content, message.complete, message.errors[0].kind) == ("[1,2,3]", True, "restated")
+    assert list(stream_object(events, list[int]))[-1].object == [1, 2, 3]

@@ -263,9 +263,9 @@ def test_a_field_is_validated_once_on_the_way_however_deep_it_lies():
     node = {"n": -1, "kids": [{"n": n, "kids": []} for n in range(50)]}
     for depth in range(2, 20):
         node = {"n": -depth, "kids": [node]}
-    for partial in stream_object(list(json.dumps(node)), Node):
-        assert max(seen.values(), default=0) <= 1 + partial.complete
-    assert set(seen.values()) == {2}
+    for _ in stream_object(list(json.dumps(node)), Node):
+        assert max(seen.values(), default=0) <= 1
+    assert set(seen.values()) == {1}
 
 
 def test_rules_at_every_level_do_not_multiply():
@@ -280,7 +280,7 @@ def test_rules_at_every_level_do_not_multiply():
             return self
 
     assert list(stream_object(['{"kid":'] * 50 + ["null"] + ["}"] * 50, Node))[-1].object
-    assert len(runs) < 55  # all 50 at the end, and only the innermost on the way
+    assert len(runs) == 50
 
 
 def test_early_errors_are_capped_and_the_last_are_not():

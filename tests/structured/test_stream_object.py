@@ -214,3 +214,34 @@ def test_unions_in_another_order_are_another_model():
         int,
         float,
     ]
+
+
+@pytest.mark.parametrize("prose", ["[0,1) and ", "On [0, 1) we get:\n```json\n", "Sad :[ but ", "{x} [y: "])
+def test_an_open_bracket_in_the_prose_does_not_hide_the_answer(prose):
+    for wrap in (list, chat):
+        assert last(wrap(prose + GOOD)).object == ADA
+        assert last(wrap(prose + GOOD[:-1])).errors[-1]["type"] == "cut"
+
+
+@pytest.mark.parametrize("start", ["[", "Here: [1, ", '{"a": ', "{a: ", "{'a': [", "[0,1) and ["])
+def test_a_whole_object_inside_a_cut_value_is_not_the_answer(start):
+    assert last(chat(start + GOOD)).object is None
+
+
+def test_a_long_dict_is_right_in_every_partial():
+    rng, parser, kept = random.Random(0), JsonParser(), []
+    values = ["1", '"some text"', "[1, [2]]", json.dumps({str(n): n for n in range(300)})]
+    members = [f'"k{rng.randrange(600)}": {rng.choices(values, [99, 99, 99, 1])[0]}' for _ in range(900)]
+    text = "{" + ", ".join(members) + "}"
+
+    def pieces():
+        for at in range(0, len(text), 7):
+            parser.write(text[at : at + 7])
+            yield text[at : at + 7]
+
+    for partial in stream_object(pieces(), dict):
+        if rng.random() < 0.02:
+            kept.append((partial.value, parser.snapshot()))
+        if rng.random() < 0.8:
+            assert [*partial.value.items()] == [*parser.value.items()]
+    assert all(value == expected for value, expected in kept)
