@@ -160,6 +160,7 @@ LIVE = {
     "snapshot": lambda: [*half_fed("tags")][-1].update,
     "patch": lambda: [*half_fed("tags")][-1],
     "delta": lambda: list(sxml.SxmlConfig(TAGS).stream(TAG_TEXT))[1],
+    "delta stream": lambda: sxml.SxmlConfig(TAGS).stream(TAG_TEXT),
     "json path": lambda: sxml.JsonPath("$..rows[0]"),
     "stream": half_read_stream,
     "partial call": lambda: half_fed("message").message.partial_calls[0],

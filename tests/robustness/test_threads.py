@@ -201,6 +201,18 @@ def test_one_stream_read_and_closed_from_several_threads(name):
             assert len(stream.message.tool_calls) <= 2
 
 
+def test_one_stream_of_deltas_read_from_several_threads():
+    for _ in range(rounds(10)):
+        stream, taken = sxml.SxmlConfig(TAGS).stream(pieces(TAG_TEXT * 5)), []
+
+        def read(stream=stream, taken=taken):
+            with suppress(RuntimeError):
+                taken.extend(delta.path for delta in stream)
+
+        together(read, read, read)
+        assert len(taken) <= len(list(sxml.SxmlConfig(TAGS).stream(pieces(TAG_TEXT * 5))))
+
+
 def test_results_are_read_for_the_first_time_by_several_threads():
     config = sxml.SxmlConfig(TAGS)
     for _ in range(rounds(5)):

@@ -72,7 +72,7 @@ cdef class RecordSplitter:
         cdef Py_ssize_t stop, run = 0
         if self.escaped:
             self.escaped = False
-            return position + 1
+            return position + (data[position] != b"\n")
         quote = <const char *> memchr(data + position, b'"', size - position)
         stop = quote - data if quote else size
         # No string has a raw line break, so a stray quote in indented JSON spoils only its own record.
