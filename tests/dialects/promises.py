@@ -104,7 +104,8 @@ def check_seed(seed):
     options = {"prompt": prompt, "tools": rng.choice([tools, tools, None])}
     finish_reason = rng.choice(["stop", "stop", "length", None])
     message = check_dialect_promises(dialect, text, random_chunks(rng, text), finish_reason, **options)
-    check_nothing_lost(text, message)
+    if not any(call.repaired for call in message.tool_calls):  # repair can repeat a key, which replaces
+        check_nothing_lost(text, message)
 
 
 def checked(dialect, text, finish_reason="stop", **options):

@@ -11,3 +11,4 @@ cdef class Straightener:
 
 cdef str escaped(str text)
 cdef str quoted(str text)
+cdef bint is_whole_number(str text) noexcept

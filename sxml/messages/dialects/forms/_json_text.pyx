@@ -96,5 +96,15 @@ cdef str escaped(str text):
     return text
 
 
+cdef bint is_whole_number(str text) noexcept:
+    """Whether it is only digits, and JSON as it stands: the commonest value that is not a string."""
+    cdef Chars chars = chars_of(text)
+    cdef Py_ssize_t index
+    for index in range(chars.length):
+        if not "0" <= char_at(&chars, index) <= "9":
+            return False
+    return chars.length == 1 or (chars.length > 1 and char_at(&chars, 0) != "0")
+
+
 cdef str quoted(str text):
     return <str>encode(text)

@@ -3,7 +3,7 @@
 cimport cython
 
 from sxml._text cimport Chars, PyUnicode_Substring, char_at, chars_of, is_space
-from sxml.messages.dialects.forms._json_text cimport escaped, quoted
+from sxml.messages.dialects.forms._json_text cimport escaped, is_whole_number, quoted
 
 from sxml.messages.dialects.forms.schema_types import WORDS, loose_number
 
@@ -179,11 +179,13 @@ cdef class Transcoder:
         word = self.take_word().rstrip()
         self._begin_item()
         self.has_item = True
-        value = None if self.in_key else WORDS.get(word) or loose_number(word)
-        if value is not None and not self.is_python and word not in WORDS and value != word:
-            value = None  # 02139 is a string that lost its quotes
-        if value is None and self.is_python and not self.in_key:
+        if self.in_key or is_whole_number(word):
+            return self.write(quoted(word) if self.in_key else word)
+        value = WORDS.get(word) or loose_number(word)
+        if value is None and self.is_python:
             self.problem = f"{word[:40]!r} is not a literal"
+        if not self.is_python and word not in WORDS and value != word:
+            value = None  # 02139 is a string that lost its quotes
         return self.write(value or quoted(word))
 
     cdef bint _in_object(self) except -1:

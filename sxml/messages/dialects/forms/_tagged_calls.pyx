@@ -13,7 +13,7 @@ from sxml.messages.dialects._cursor cimport END, GOT, OTHER, WAIT, Cursor
 from sxml.messages.dialects.forms._base cimport (
     GO_ON, NOT_A_CALL, WAITING, Form, Reader, checked_marker, checked_opener, literals, read_opener,
 )
-from sxml.messages.dialects.forms._json_text cimport escaped, quoted
+from sxml.messages.dialects.forms._json_text cimport escaped, is_whole_number, quoted
 
 from sxml.messages.dialects.forms.schema_types import (
     NOT_STRING, STRING, may_become_other_type, parameter_types, properties_of, typed_json,
@@ -334,6 +334,8 @@ cdef class TaggedReader(Reader):
         if self.waiting is None:
             return self._write('"')
         text = self._take_waiting()
+        if is_whole_number(text) and "integer" in self.types:
+            return self._write(text)
         typed = typed_json(text, self.types)
         if typed is not None:
             self.call.repaired = self.call.repaired or typed[1]
