@@ -63,6 +63,19 @@ def test_sse_to_deltas(race, reads, contender):
     assert race(f"SSE to deltas, {reads}", contender, run, count=len(tokens), unit="event", goal=10) == tokens
 
 
+@pytest.mark.parametrize("given", ["SSE bytes", "dict chunks"])
+def test_without_a_client(race, given):
+    tokens = corpus.tokens(TEXT)[:5000]
+    pieces = [*(chat_event({"content": token}) for token in tokens), chat_event({}, "stop")]
+    if given == "dict chunks":
+        pieces = [json.loads(piece.removeprefix(b"data:")) for piece in pieces]
+
+    def run():
+        return [delta.text for delta in read_stream(pieces)]
+
+    assert race(f"Deltas from {given} in memory", "sxml", run, count=len(tokens), unit="event") == tokens
+
+
 @pytest.mark.parametrize("contender", ["sxml", "anthropic"])
 def test_tool_call_with_live_arguments(race, contender):
     code = TEXT.encode()[: 2**16].decode(errors="ignore")

@@ -23,7 +23,9 @@ def parse_answer(text: str) -> Any:
     except ParseError:
         data = _DATA_START.search(text)
         prose = text[: data.start()].rstrip() if data else ""
-        if not prose or prose.endswith((",", "[", "{")):  # the value would be a part of another
+        is_interval = prose.rfind(")") > prose.rfind("[") >= 0
+        is_item = prose.endswith(("[", "{")) or (prose.endswith(",") and not is_interval)
+        if not prose or is_item:
             raise
         return parse_json(text[len(prose) :])
 

@@ -216,7 +216,9 @@ def test_unions_in_another_order_are_another_model():
     ]
 
 
-@pytest.mark.parametrize("prose", ["[0,1) and ", "On [0, 1) we get:\n```json\n", "Sad :[ but ", "{x} [y: "])
+@pytest.mark.parametrize(
+    "prose", ["[0,1) and ", "In [0,1), ", "On [0, 1) we get:\n```json\n", "Sad :[ but ", "{x} [y: "]
+)
 def test_an_open_bracket_in_the_prose_does_not_hide_the_answer(prose):
     for wrap in (list, chat):
         assert last(wrap(prose + GOOD)).object == ADA
