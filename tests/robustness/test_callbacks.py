@@ -117,6 +117,18 @@ def test_a_validator_cannot_read_the_stream_that_runs_it():
     assert len(stream.read().tool_calls) == 2
 
 
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_stream_ends_with_the_exception_of_its_validator(size):
+    stream = read_stream(pieces(CALL_TEXT, size), "hermes", [validating_tool(lambda: 1 / 0)])
+    with pytest.raises(ZeroDivisionError):
+        stream.read()
+    assert (stream.message.content, stream.message.tool_calls, stream.message.complete) == (
+        "So 🦔",
+        [],
+        False,
+    )
+
+
 def test_a_validator_may_close_the_stream_that_runs_it():
     stream = read_stream(pieces(CALL_TEXT), "hermes", [validating_tool(lambda: stream.close())])
     message = stream.read()

@@ -67,10 +67,15 @@ cdef class MarkupReader:
     """Its owner keeps it from being entered twice at once."""
 
     def write(self, str text not None):
-        self.feed(text)
+        try:
+            if self.cursor is not None:
+                self.feed(text)
+        except BaseException:
+            self.cursor = None  # stopped in mid-step, it points into text that the next feed would drop
+            raise
 
     def end(self, finish_reason):
-        return self.finish(finish_reason)
+        return self.cursor is not None and self.finish(finish_reason)
 
     def native_reasoning(self):
         """The server has split the reasoning off, so the text does not start inside it."""
