@@ -4,12 +4,11 @@ Both sides make a parser for each message and end it. expat gets its text escape
 """
 
 from functools import cache
-from xml.parsers import expat
-from xml.sax.saxutils import escape
 
 import pytest
 
 from bench.corpus import texts, tokens
+from bench.peers import expat_reader
 from sxml import MessageParser, dialect_for
 from tests.dialects.render import STYLES, tools_for
 
@@ -28,15 +27,6 @@ def files_of(size):
     return [text[index * step : index * step + size] for index in range(count)]
 
 
-@cache
-def escaped(piece):
-    return escape("".join(character for character in piece if character >= " " or character in "\n\t"))
-
-
-def ignore(text):
-    pass
-
-
 @pytest.mark.parametrize("contender", ["sxml", "expat"])
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("way", WAYS)
@@ -44,8 +34,6 @@ def test_write(race, way, size, contender):
     calls = [("write_file", {"path": "notes/today.md", "content": text}) for text in files_of(SIZES[size])]
     dialect, tools = dialect_for(STYLES[way].dialect), tools_for(calls[:1])
     messages = [tokens(STYLES[way].reply(calls=[call])) for call in calls]
-    if contender == "expat":
-        messages = [list(map(escaped, pieces)) for pieces in messages]
 
     def with_sxml():
         for pieces in messages:
@@ -55,15 +43,7 @@ def test_write(race, way, size, contender):
             parser.end("stop")
         return parser.message
 
-    def with_expat():
-        for pieces in messages:
-            parser = expat.ParserCreate()
-            parser.CharacterDataHandler = ignore
-            parser.Parse("<a>")
-            for piece in pieces:
-                parser.Parse(piece)
-            parser.Parse("</a>", True)
-
-    run, count = with_sxml if contender == "sxml" else with_expat, sum(map(len, messages))
+    run = with_sxml if contender == "sxml" else expat_reader(messages)
+    count = sum(map(len, messages))
     message = race(f"{way}: a call of {size}", contender, run, count=count, unit="token", goal=0.5, rounds=7)
     assert contender == "expat" or message.tool_calls[0].arguments == calls[-1][1]

@@ -245,8 +245,8 @@ cdef class EnvelopeReader(JsonReader):
             return NOT_A_CALL
         found = read_envelopes(text, self.in_array)
         problem = found.problem or self.problem
-        if problem is None and not all(map(_name_in, found.envelopes)):
-            problem = "the call names no tool"
+        if problem is None and not all(map(_is_envelope, found.envelopes)):
+            problem = "the call is not a name and an object of arguments"
         if problem is None and found.leftover.strip() and self.form.closer is not None:
             problem = "text follows the call"
         if problem is not None or (at_end and not self.cursor.stopped):
@@ -274,6 +274,10 @@ cdef class EnvelopeReader(JsonReader):
 def _name_in(envelope):
     name = envelope.get("name") if type(envelope) is dict else None
     return name if type(name) is str else ""
+
+
+def _is_envelope(value):
+    return _name_in(value) and isinstance(_arguments_in(value), (dict, str, type(None)))
 
 
 cdef object _arguments_in(dict envelope):
