@@ -136,7 +136,7 @@ def _is_record(head: _Head, at: int) -> bool:
         return False
     if not head.has(b'"', head.skip(_BLANK, at + 1)):
         return False
-    parser = JsonParser()
+    parser = JsonParser(fail_fast=True)
     while True:
         try:
             parser.write(head.data[at:])

@@ -30,7 +30,7 @@ class _Arguments:
         self._pieces: list[str] = []
         self._open_string: Path | None = None
         self._enter = enter
-        self._parser = JsonParser(strict=True)
+        self._parser = JsonParser(strict=True, fail_fast=True)
         self._parser.on("$..*", self._on_text, mode="incremental")
         self._parser.on("$..*", self._on_value)
 

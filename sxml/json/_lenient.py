@@ -44,7 +44,7 @@ def read_leniently(text: str) -> tuple[Any, int]:
     """The value, and the offset where it ends."""
     if false_start := _FALSE_START.match(text):
         text = "_" * false_start.end() + text[false_start.end() :]
-    parser, fault = JsonParser(), None
+    parser, fault = JsonParser(fail_fast=True), None
     try:
         parser.write(text)
         parser.end()

@@ -16,6 +16,7 @@ class JsonParser:
         *,
         strict: bool = False,
         partial_numbers: bool = False,
+        fail_fast: bool = False,
         max_depth: int = 512,
         max_size: int = ...,
         max_digits: int = 4300,

@@ -9,6 +9,8 @@ from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
 from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions
 
+from sys import exception
+
 from sxml.errors import IncompleteError, LimitError, ParseError
 
 cdef extern from *:
@@ -45,21 +47,25 @@ cdef enum Phase:
 cdef enum Status:
     READY
     BUSY
+    BROKEN  # the error waits for `end`
     ENDED
     FAILED
 
 
 cdef class JsonParser(Machine):
-    """JsonParser(*, strict=False, partial_numbers=False, max_depth=512, max_size=67108864, max_digits=4300)
+    """JsonParser(*, strict=False, partial_numbers=False, fail_fast=False, max_depth=512, \
+max_size=67108864, max_digits=4300)
 --
 
     Parses one JSON value as it streams. `value` is the value so far: live, not a copy.
 
     By default it accepts raw line breaks in strings, unknown escapes, trailing commas, and prose or a
     fence around the value. `strict=True` is RFC 8259. `partial_numbers=True` shows unfinished numbers.
+    Broken JSON is raised by `end`, or with `fail_fast=True` already by the `write` that meets it.
     """
 
     cdef readonly bint complete
+    cdef bint fail_fast
     cdef Py_ssize_t max_size
     cdef Py_ssize_t size  # characters written
     cdef Phase phase
@@ -79,6 +85,7 @@ cdef class JsonParser(Machine):
         *,
         bint strict=False,
         bint partial_numbers=False,
+        bint fail_fast=False,
         Py_ssize_t max_depth=DEFAULT_MAX_DEPTH,
         Py_ssize_t max_size=DEFAULT_MAX_SIZE,
         Py_ssize_t max_digits=DEFAULT_MAX_DIGITS,
@@ -87,7 +94,7 @@ cdef class JsonParser(Machine):
             raise ValueError("max_depth and max_size cannot be negative, and max_digits is at least 1")
         if self.size or self.status != READY:
             self.reset()
-        self.strict, self.partial_numbers = strict, partial_numbers
+        self.strict, self.partial_numbers, self.fail_fast = strict, partial_numbers, fail_fast
         self.max_depth, self.max_size, self.max_digits = max_depth, max_size, min(max_digits, 1 << 30)
 
     def write(self, chunk, /):
@@ -96,6 +103,8 @@ cdef class JsonParser(Machine):
             if type(chunk) is not str:
                 check_chunk(chunk)
             if self.status != READY:
+                if self.status == BROKEN:
+                    return
                 refuse(self)
             self.status = BUSY
             try:
@@ -109,12 +118,17 @@ cdef class JsonParser(Machine):
             finally:  # cheaper than `except` when nothing is raised
                 if self.status == BUSY:
                     stop(self)
+                    if waits_for_end(self, exception()):
+                        self.status = BROKEN
+                        return
 
     def end(self):
         """Return the value. Raises IncompleteError if it is cut, and ParseError if it is broken."""
         with cython.critical_section(self):
             if self.status == ENDED:
                 return self.value
+            if self.status == BROKEN:
+                self.status = FAILED
             if self.status != READY:
                 refuse(self)
             self.status = BUSY
@@ -211,6 +225,11 @@ cdef int refuse(JsonParser self) except -1:
     if self.error is not None:
         raise self.error.with_traceback(None)
     raise RuntimeError("an exception stopped the parser; call reset() to parse another input")
+
+
+cdef bint waits_for_end(JsonParser self, error) except -1:
+    """Only a fault in this input does, not a limit or a subscriber's own exception."""
+    return error is self.error and isinstance(error, ParseError) and not self.fail_fast
 
 
 cdef int stop(JsonParser self) except -1:

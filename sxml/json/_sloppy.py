@@ -202,7 +202,8 @@ def _spell_word(token: re.Match[str], is_key: bool, may_be_text: bool) -> str:
 
 
 def _read_scalars(scalars: list[str], offset: int) -> list[Any]:
-    parser = JsonParser(max_size=2**31 - 1)  # spelling may lengthen a text that was within the limit
+    # Spelling may lengthen a text that was within the limit.
+    parser = JsonParser(max_size=2**31 - 1, fail_fast=True)
     try:
         parser.write("[" + ",".join(scalars))
         if not parser.path:

@@ -82,7 +82,7 @@ def _decode(text: str) -> Any:
 
 
 def _read_strictly(text: str) -> Any:
-    parser = JsonParser(strict=True)
+    parser = JsonParser(strict=True, fail_fast=True)
     parser.write(text)
     return parser.end()
 

@@ -87,7 +87,8 @@ class LiveCall:
 
     def __init__(self, index: int | None) -> None:
         self.index = index
-        self._parser: JsonParser | None = JsonParser(strict=True)  # None once the text has proved sloppy
+        # None once the text has proved sloppy.
+        self._parser: JsonParser | None = JsonParser(strict=True, fail_fast=True)
         self._sent: list[str] = []
         self._held: list[str] = []  # what followed the last string
         self._escape = ""  # an unfinished one

@@ -38,7 +38,7 @@ def stops_inside_json(text: str) -> bool:
     position, may_be_sloppy = 0, True
     while opener := _VALUE_START.search(text, position):
         start = position = opener.end() - 1
-        parser = JsonParser()
+        parser = JsonParser(fail_fast=True)
         try:
             while not parser.complete:
                 if position >= len(text):

@@ -122,7 +122,7 @@ class _FieldOfCall:
         self.finished = True
 
     def _new_parser(self) -> JsonParser:
-        parser = JsonParser()
+        parser = JsonParser(fail_fast=True)
         parser.on(self.path, self._on_growth, mode="incremental")
         parser.on(self.path, self._on_value)
         return parser

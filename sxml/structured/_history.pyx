@@ -48,7 +48,8 @@ cdef class History:
     def value_after(self, Py_ssize_t count):
         with self.lock:
             if self.parser is None or count < self.parsed:
-                self.parser, self.snapshots, self.parsed = JsonParser(), Snapshots.__new__(Snapshots), 0
+                self.parser, self.parsed = JsonParser(fail_fast=True), 0
+                self.snapshots = Snapshots.__new__(Snapshots)
                 self.parser.observer = self.snapshots
             text, self.parsed = "".join(self.pieces[self.parsed:count]), max(count, 0)
             try:

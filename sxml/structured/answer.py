@@ -97,7 +97,7 @@ class Answer:
         self._pieces = self.history.pieces
         self.checker = None if self._shape is None else FieldChecker(self._shape)
         self.changed = self._broken = self._afterthought = False
-        self._parser = JsonParser()
+        self._parser = JsonParser(fail_fast=True)
         if self.checker is not None:
             self._parser.on("$..*", self.checker.finished)
             self._parser.on_update(self._note_change)

@@ -218,8 +218,19 @@ def test_an_error_names_the_place_and_keeps_what_came_before():
     assert error.partial == {"rows": [{"id": 1}, {"id": 2}]}
 
 
-def test_an_error_stands_until_reset():
+def test_a_broken_value_is_raised_by_end():
     parser = JsonParser()
+    parser.write("[1, @")
+    parser.write("2]")
+    assert (parser.value, parser.complete) == ([1], False)
+    with pytest.raises(ParseError, match="offset 4"):
+        parser.end()
+    with pytest.raises(ParseError, match="offset 4"):
+        parser.write("]")
+
+
+def test_an_error_stands_until_reset():
+    parser = JsonParser(fail_fast=True)
     for call in (lambda: parser.write("[1, @"), lambda: parser.write("2]"), parser.end):
         with pytest.raises(ParseError, match="offset 4"):
             call()

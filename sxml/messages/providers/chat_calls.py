@@ -70,7 +70,7 @@ class Draft:
         elif self.call.is_whole:
             restate(self.out, self.call, text)
         elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
-            self.joined = JsonParser(strict=True)
+            self.joined = JsonParser(strict=True, fail_fast=True)
             self._hold_repeat(text, self.call.raw + text)
         else:
             self.out.arguments(self.call, text)
