@@ -58,7 +58,9 @@ coverage: $(VENV)/.dev build-coverage
 	$(IN_COPY) $(BIN)/python -m coverage report
 
 bench: $(VENV)/.dev $(VENV)/.bench build
-	$(BIN)/python -m pytest bench
+	$(BIN)/python -m pytest bench --quiet --benchmark-quiet --benchmark-max-time=0.5 \
+		--benchmark-json=build/bench.json
+	$(BIN)/python -m bench.report build/bench.json docs
 
 build: $(VENV)/.base
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -92,8 +94,15 @@ $(VENV)/.base: pyproject.toml
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+# Polars and Ray have no wheels for every Python, free-threaded ones among them. Their tests then skip.
+$(VENV)/.dev: $(VENV)/.base
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'
+	-$(BIN)/pip install --quiet --only-binary=:all: 'polars>=1'
+	-$(BIN)/pip install --quiet --only-binary=:all: 'ray[data]>=2.40'
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.base
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench]'
 	touch $@
 
 $(VENV)/.fuzz: $(VENV)/.base
