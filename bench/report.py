@@ -12,11 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# The chart's bars: the work, our contender in it, and a label.
+# The chart's bars: the start of the work's name, our contender in it, and a label.
 HEADLINES = (
     ("Stream tags", "sxml on_delta", "Stream tags, per token"),
-    ("Parse a finished text", "sxml config.parse", "Parse a finished text"),
+    ("Parse a finished text", "sxml config.parse", "Split a finished text"),
+    ("Parse and read every content", "sxml config.parse", "Extract every tag's content"),
+    ("Stream JSON: 550 small objects", "sxml", "Stream JSON: small objects"),
+    ("Stream JSON: a 64 KB file in one string", "sxml", "Stream JSON: a 64 KB string"),
+    ("Extract three tags from", "sxml", "Reparse a large log"),
+    ("SSE to deltas, an event a read", "sxml", "SSE to deltas"),
+    ("64 KB tool call", "sxml", "Live arguments of a 64 KB call"),
+    ("Validated object, 500 items", "sxml stream_object", "Validate 500 items as they stream"),
 )
+FILE_ORDER = ("tags", "json", "batch", "streams", "objects", "dialects", "tag_inputs")
 
 
 @dataclass
@@ -61,9 +69,14 @@ def notes(result: Result) -> str:
     )
 
 
+def place_of(benchmark: dict[str, Any]) -> int:
+    names = (f"test_{name}.py" for name in FILE_ORDER)
+    return next((place for place, name in enumerate(names) if name in benchmark["fullname"]), len(FILE_ORDER))
+
+
 def read_rows(benchmarks: list[dict[str, Any]]) -> list[Row]:
     results = []
-    for benchmark in benchmarks:
+    for benchmark in sorted(benchmarks, key=place_of):
         info = benchmark["extra_info"]
         seconds = benchmark["stats"]["min"] / info["count"]
         results.append(
@@ -71,8 +84,7 @@ def read_rows(benchmarks: list[dict[str, Any]]) -> list[Row]:
         )
     peers = sorted((r for r in results if not r.contender.startswith("sxml")), key=lambda r: r.seconds)
     ours = [result for result in results if result.contender.startswith("sxml")]
-    rows = [Row(result, [peer for peer in peers if peer.work == result.work]) for result in ours]
-    return sorted(rows, key=lambda row: not (row.ours.goal and row.peers))
+    return [Row(result, [peer for peer in peers if peer.work == result.work]) for result in ours]
 
 
 def table(rows: list[Row]) -> str:
@@ -84,8 +96,13 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     from matplotlib import rcParams
     from matplotlib.figure import Figure
 
-    found = {(row.ours.work, row.ours.contender): row for row in rows}
-    bars = [(label, found[work, contender]) for work, contender, label in HEADLINES]
+    bars = [
+        (
+            label,
+            next(row for row in rows if row.ours.work.startswith(work) and row.ours.contender == contender),
+        )
+        for work, contender, label in HEADLINES
+    ]
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sxml", "font.size": 10})
     figure = Figure(figsize=(8, 0.42 * len(bars) + 0.9), layout="constrained")
     axes = figure.subplots()

@@ -6,11 +6,6 @@ from sxml.errors import ParseError
 
 _Model = TypeVar("_Model")
 
-class Attrs(dict[str, str]):
-    __slots__ = ()
-    def clear(self, *args: Any, **kwargs: Any) -> NoReturn: ...
-    def popitem(self, *args: Any, **kwargs: Any) -> NoReturn: ...
-
 @final
 class Place: ...
 

@@ -9,20 +9,7 @@ from sxml.syntax._markers cimport read_attributes
 
 from collections.abc import Mapping
 
-
-class Attrs(dict):
-    """A dict that cannot be changed."""
-
-    __slots__ = ()
-
-    def _refuse(self, *args, **kwargs):
-        raise TypeError("an event's attrs cannot be changed; dict(event.attrs) is a copy that can")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self):
-        return Attrs, (dict(self),)
-
+from sxml.events.plain_data import Attrs, deeply_equal
 
 cdef object ATTRS = Attrs
 cdef object NO_ATTRS = Attrs()
@@ -183,7 +170,7 @@ cdef class Event:
     def __eq__(self, other):
         if not isinstance(other, Mapping):
             return NotImplemented
-        return self is other or _equal(flat_shape(self), dict(other))
+        return self is other or deeply_equal(flat_shape(self), dict(other))
 
     def __reduce__(self):
         return _unpickle, ([_pickled_fields(event) for event in _innermost_first(self)],)
@@ -414,30 +401,6 @@ cdef bint _is_plain_text(Event event) noexcept:
     if event.status != COMPLETE or event.child_count:
         return False
     return event.extras is None or (event.extras.attrs is None and event.extras.shape is None)
-
-
-cdef bint _equal(left, right) except -1:
-    """`==` on plain data, without recursion. A handler's data may hold cycles."""
-    cdef list waiting = [(left, right)]
-    cdef set seen = set()
-    while waiting:
-        left, right = waiting.pop()
-        if left is right or (id(left), id(right)) in seen:
-            continue
-        if type(left) is dict and type(right) is dict:
-            if left.keys() != right.keys():
-                return False
-            waiting.extend([(value, right[key]) for key, value in left.items()])
-        elif type(left) is list and type(right) is list:
-            if len(left) != len(right):
-                return False
-            waiting.extend(zip(left, right))
-        elif left != right:
-            return False
-        else:
-            continue
-        seen.add((id(left), id(right)))
-    return True
 
 
 cdef tuple _pickled_fields(Event event):
