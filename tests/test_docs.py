@@ -6,7 +6,8 @@ A page's blocks run in order, in one namespace and one scratch folder that holds
 - `console` runs each `$ ` line, and the lines below one are its output, standard error included.
 - A block whose fence has `title="NAME"` is saved under that name.
 
-In expected output, `...` matches anything.
+In expected output, `...` matches anything. A block that needs Polars is skipped without it. No block can
+import Ray, which would start with its defaults: tests/batch/test_ray.py runs that example.
 """
 
 import ast
@@ -19,6 +20,7 @@ import shutil
 import subprocess
 import sys
 import types
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -70,9 +72,13 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.syspath_prepend(tmp_path)
     module = types.ModuleType("docs_example")
     monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    skipped = False
     for _, language, info, source, printed in BLOCK.findall(page.read_text("utf-8")):
         if title := re.search(r'title="(.+?)"', info):
             Path(title[1]).write_text(source, "utf-8")
+        elif "import polars" in source and not find_spec("polars"):
+            skipped = True
         elif language == "python":
             capsys.readouterr()
             run_python(source, page, vars(module))
@@ -80,3 +86,5 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
                 assert_output(capsys.readouterr().out, printed)
         elif language == "console":
             run_console(source)
+    if skipped:
+        pytest.skip("the other examples ran, but one needs Polars")

@@ -12,6 +12,7 @@ from sxml.batch.fields import Field, as_fields
 from sxml.batch.problems import BatchError
 from sxml.batch.records import decode_leniently
 from sxml.errors import ParseError, SxmlError
+from sxml.messages.dialects import dialect_for, parse_message
 from sxml.messages.message import InvalidCall, Message, ToolCall
 
 # Where logs keep the tools of a request.
@@ -30,18 +31,16 @@ class MessageReader:
         prompt: str | None,
         prompt_field: str | None,
     ) -> None:
-        from sxml.messages.dialects import dialect_for, parse_message
-
         try:
             self.dialect = dialect_for(dialect)
             parse_message("", self.dialect, tools=tools)
         except (TypeError, ValueError) as error:
             raise BatchError(str(error)) from None
-        self.parse = parse_message
         self.tools = tools
         self.prompt = prompt
         self.tool_fields = [] if tools is not None else as_fields(tools_field or _TOOL_FIELDS)
         self.prompt_fields = as_fields(prompt_field)
+        self.named_fields = as_fields(tools_field) + self.prompt_fields
 
     @property
     def fields(self) -> list[Field]:
@@ -68,14 +67,14 @@ class MessageReader:
 
     def _message(self, text: Text) -> tuple[Message, list[SxmlError], SxmlError | None]:
         errors: list[SxmlError] = []
-        tools = self.tools if self.tools is not None else _first(self.tool_fields, text.record)
+        tools = self.tools if self.tools is not None else _first(self.tool_fields, text)
         if isinstance(tools, str):  # as in CSV, and in many data sets
             decoded = decode_leniently(tools.encode(errors="replace"))
             tools = decoded if isinstance(decoded, list) else tools
-        prompt = _first(self.prompt_fields, text.record)
+        prompt = _first(self.prompt_fields, text)
         prompt = prompt if isinstance(prompt, str) else self.prompt
         parse = partial(
-            self.parse, text.text or "", self.dialect, prompt=prompt, finish_reason=text.finish_reason
+            parse_message, text.text or "", self.dialect, prompt=prompt, finish_reason=text.finish_reason
         )
         try:
             try:
@@ -91,8 +90,8 @@ class MessageReader:
         return message, errors + message.errors, None
 
 
-def _first(fields: list[Field], record: object) -> Any:
-    return next((value for field in fields for value, _ in field.select(record) if value), None)
+def _first(fields: list[Field], text: Text) -> Any:
+    return next(filter(None, (field.value_for(text.record, text.path or ()) for field in fields)), None)
 
 
 def _named(call: ToolCall | InvalidCall, text: Text) -> Row:

@@ -140,7 +140,7 @@ def _texts_at(record: Any, value: object, path: Path) -> Found:
 def _texts_in(value: object, path: Path, parent: object) -> Found:
     if path and path[-1] in ("content", "parts") and isinstance(parent, dict):
         reply = message_reply(parent, path[:-1])
-        if reply.path == path and (reply.text or reply.calls or reply.reasoning or reply.refusal):
+        if reply.path == path and _says_something(reply):
             return [reply]
     if isinstance(value, str):
         return [message_reply(value, path)]
@@ -154,9 +154,16 @@ def _texts_in(value: object, path: Path, parent: object) -> Found:
                 else Fault("no_text", f"item {index} of the field is no text")
                 for index, item in enumerate(value)
             ]
+        is_typed = any(isinstance(item, dict) and "type" in item for item in value)
+        if not is_typed and path[-1:] not in (("content",), ("parts",)):
+            return shapes.samples(value, path)
         reply = message_reply(value, path)
-        return [reply] if reply.text or reply.calls or reply.reasoning or reply.refusal else []
+        return [reply] if _says_something(reply) else []
     return shapes.recognise(value, path)
+
+
+def _says_something(reply: Reply) -> bool:
+    return bool(reply.text or reply.calls or reply.reasoning or reply.refusal)
 
 
 def _finish_reason(parents: Sequence[object], path: Path) -> str | None:

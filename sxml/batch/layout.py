@@ -72,6 +72,7 @@ class Layout:
 
         fields, kept = as_fields(field), as_fields(keep)
         self.finder = TextFinder(fields, kept + (self.messages.fields if self.messages else []))
+        self.named_fields = kept + (self.messages.named_fields if self.messages else [])
         self.shows_file = False
         self.shows_path = len(fields) != 1 or fields[0].path is not None
 

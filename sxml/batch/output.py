@@ -10,9 +10,20 @@ from contextlib import contextmanager, suppress
 
 from sxml.batch.problems import BatchError
 from sxml.batch.readers import STDIN
-from sxml.batch.readers.streams import zstd
+from sxml.batch.readers.formats import kind_of_name
 
 STDOUT = "-"
+# JSON Lines under one of these names would only look like a damaged file.
+_NOT_WRITTEN = (".arrow", ".feather", ".xls", ".xlsx", ".bz2", ".xz", ".zip", ".tar", ".db", ".sqlite")
+
+
+def output_kind(path: str) -> tuple[str | None, str | None]:
+    """The format and the compression that its name asks for."""
+    kind, compression = kind_of_name(path)
+    is_foreign = kind == "csv" or (kind == "parquet" and compression) or path.lower().endswith(_NOT_WRITTEN)
+    if is_foreign or not os.path.basename(path) or os.path.isdir(path):
+        raise BatchError(f"cannot write {path}: name a .jsonl, .jsonl.gz, .jsonl.zst or .parquet file")
+    return kind, compression
 
 
 def refuse_overwriting(output: str, inputs: Sequence[str]) -> None:
@@ -54,12 +65,3 @@ def append(target: str | int, data: bytes) -> None:
     """Add to a file, or to an open descriptor. Any process can, since nothing stays buffered."""
     with open(target, "ab" if isinstance(target, str) else "wb", closefd=isinstance(target, str)) as file:
         file.write(data)
-
-
-def compress(data: bytes | bytearray, compression: str | None) -> bytes | bytearray:
-    """Both formats allow one archive to follow another, so each worker compresses its own rows."""
-    if compression == "gzip":
-        import gzip
-
-        return gzip.compress(data, compresslevel=3, mtime=0)
-    return bytes(zstd().compress(data)) if compression else data

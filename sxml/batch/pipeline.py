@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, Unpack, cast
 
 from sxml.batch import output as outputs
 from sxml.batch._jsonl import JsonWriter
+from sxml.batch.compression import compress
 from sxml.batch.layout import Layout, RowOptions
-from sxml.batch.problems import BatchError
-from sxml.batch.readers import blocks, kind_of_name
+from sxml.batch.readers import blocks
 from sxml.batch.sources import Files, RunOptions, Source, StrPath
 from sxml.batch.summary import Summary
 from sxml.batch.workers import Job
@@ -54,17 +54,17 @@ def parse_files(
     kind = compression = None
     if isinstance(output, str | os.PathLike):
         output = os.fspath(output)
-        kind, compression = kind_of_name(output)
+        kind, compression = outputs.output_kind(output)
         outputs.refuse_overwriting(output, source.paths)
-    if kind == "csv" or (kind == "parquet" and compression):
-        raise BatchError(f"cannot write {output}: name a .jsonl, .jsonl.gz, .jsonl.zst or .parquet file")
-    source.check(field for _, field in layout.kept)
+    source.check(layout.named_fields)
     summary = Summary()
     with ExitStack() as stack:
         target = _open_target(output, stack)
         if kind == "parquet":
-            from sxml.batch.arrow import parquet_job
+            from sxml.batch.parquet_output import parquet_job
 
+            if options.get("jobs") is None and not layout.messages:
+                source.jobs = max(source.jobs - 1, 1)  # Writing takes a core, and a worker much memory.
             job = stack.enter_context(parquet_job(layout, source, target))
         else:
             shared = isinstance(target, str | int)
@@ -73,7 +73,7 @@ def parse_files(
         for report in stack.enter_context(closing(source.run(job))):
             summary.add(report)
         if compression and job.write and not summary.rows:
-            job.write(outputs.compress(b"", compression))
+            job.write(compress(b"", compression))
     summary.notes = source.notes
     return summary
 
@@ -111,4 +111,4 @@ def _as_json_lines(
 ) -> tuple[bytes | bytearray, Summary]:
     writer = JsonWriter(2 * blocks.BLOCK_SIZE)
     summary = layout.write(records, file, line, writer)
-    return outputs.compress(writer.finish(), compression), summary
+    return compress(writer.finish(), compression), summary

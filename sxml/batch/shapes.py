@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -13,9 +14,12 @@ Found = list[Reply | Fault]
 
 FAILURE_KEYS = ("error", "status", "error_str")
 _MODEL_ROLES = ("assistant", "gpt", "model")
-# Beside one of these, a list of messages is the prompt, even if it has assistant turns.
+# Beside one of these, a list of messages is the prompt, even if it ends with the model's turn.
 _OUTPUT_KEYS = ("response", "responses", "completion", "completions", "output", "outputs", "generation")
-_SAMPLING_KEYS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "stream", "tool_choice")
+# These say the same of a list that waits for the model's turn.
+_OUTPUT_LIKE = re.compile(r"response|completion|output|generat|predict|reply|choices|chosen", re.I)
+_SAMPLING_KEYS = {"temperature", "top_p", "max_tokens", "max_completion_tokens", "stream", "tool_choice"}
+_BARE_REQUEST = {"model", "messages", "system", "tools", "functions"}
 _REDACTED = "redacted-by-litellm"
 
 
@@ -25,7 +29,9 @@ def recognise(record: object, path: Path = ()) -> Found:
         return _turns(record, path)
     if not isinstance(record, dict):
         return []
-    if "call_type" in record and "response" in record:
+    if is_prompt(record) and record.get("type") == "message":
+        return []
+    if "call_type" in record and ("response" in record or "messages" in record):
         return _litellm(record, path)
     if found := _response(record, path):
         return found
@@ -34,20 +40,41 @@ def recognise(record: object, path: Path = ()) -> Found:
     for keys in (("response", "body"), ("response",), ("result", "message")):
         inner: Any = record
         for key in keys:
-            inner = inner.get(key) if isinstance(inner, dict) else None
+            inner = _unpacked(inner.get(key)) if isinstance(inner, dict) else None
         if isinstance(inner, dict) and (found := _response(inner, path + keys)):
             return found
     if any(record.get(key) is not None for key in _OUTPUT_KEYS):
         return []
     for key in ("messages", "conversations", "contents"):
-        if isinstance(turns := record.get(key), list) and turns:
-            is_request = "response" in record or any(record.get(key) is not None for key in _SAMPLING_KEYS)
-            if is_request and _role(turns[-1]) not in _MODEL_ROLES:
-                return []
-            return _turns(turns, (*path, key))
+        if isinstance(turns := _unpacked(record.get(key)), list) and turns:
+            return [] if _is_request(record, turns[-1]) else _turns(turns, (*path, key))
     if record.get("role") in _MODEL_ROLES:
         return [message_reply(record, path)]
     return []
+
+
+def _is_request(record: Record, last_turn: object) -> bool:
+    """The model's turns in a request are examples or history, and its output is elsewhere."""
+    if not is_prompt(last_turn):
+        return False
+    keys = {key for key, value in record.items() if value is not None}  # In a table, each row has every key.
+    return (
+        "response" in record
+        or not keys.isdisjoint(_SAMPLING_KEYS)
+        or ("model" in keys and keys <= _BARE_REQUEST)
+        or any(_OUTPUT_LIKE.search(key) and isinstance(record[key], str | list | dict) for key in keys)
+    )
+
+
+def _unpacked(value: object) -> object:
+    """Tables and databases keep a conversation, or a provider's response, as JSON text."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        inner = decode_leniently(value.encode(errors="replace"))
+        if isinstance(inner, list) and inner and all(map(is_turn, inner)):
+            return inner
+        if isinstance(inner, dict) and "model" in inner and replies(inner):
+            return inner
+    return value
 
 
 def failure(record: Record) -> Fault | None:
@@ -85,10 +112,18 @@ def _response(record: Record, path: Path) -> Found:
     return [*found]
 
 
+def samples(items: list[Any], path: Path) -> Found:
+    """A list of choices, or of vLLM's outputs: each is a text of its own, with its own finish reason."""
+    found = replies({"choices": items})
+    for reply in found:
+        reply.path = path + reply.path[1:]
+    return [*found]
+
+
 def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
     """An agent's rollout keeps all its turns in one Responses `output`. Each message is a text of its own."""
     kinds = [item.get("type") if isinstance(item, dict) else None for item in items]
-    messages = [at for at, kind in enumerate(kinds) if kind == "message" and _role(items[at]) != "user"]
+    messages = [at for at, kind in enumerate(kinds) if kind == "message" and not is_prompt(items[at])]
     if len(messages) < 2:
         whole.path += (messages[0], "content") if messages else ()
         return [whole]
@@ -107,7 +142,7 @@ def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
 def _litellm(record: Record, path: Path) -> Found:
     if fault := failure(record):
         return [fault]
-    response, path = record["response"], (*path, "response")
+    response, path = _unpacked(record.get("response")), (*path, "response")
     found: Found = []
     if isinstance(response, dict):
         found = _response(response, path)

@@ -13,14 +13,14 @@ from sxml.batch import workers
 from sxml.batch._texts import Text, read_texts
 from sxml.batch.fields import Field, TextFinder
 from sxml.batch.problems import BatchError
-from sxml.batch.readers import FORMATS, MAX_RECORD_SIZE, STDIN, Reading, read_blocks
+from sxml.batch.readers import MAX_RECORD_SIZE, STDIN, Reading, read_blocks
 from sxml.batch.readers.blocks import Block
+from sxml.batch.readers.formats import FORMATS
 
 StrPath = str | os.PathLike[str]
 Files = StrPath | Iterable[StrPath]
 Progress = Callable[[int, int | None], object]
 
-_NOT_FOUND = ("unknown_shape", "missing_field")
 # So many records without a known shape show that the log has none.
 _ENOUGH_RECORDS = 200
 _MOST_PREVIEWED = 8 << 20
@@ -72,15 +72,15 @@ class Source:
             size += block.size
             yield from read_texts(block.load(), 1, self.finder)
 
-    def check(self, kept: Iterable[Field] = ()) -> None:
+    def check(self, named: Iterable[Field] = ()) -> None:
         """Stop if the log has no known shape, and note a field that its first records lack."""
         self.notes += check_texts(self.preview(), self.finder, self._whole_records)
-        for field in kept:
+        for field in named:
             records = (text.record for text in self._texts_seen(self.finder) if text.record is not None)
             if (first := next(records, None)) is not None and not any(
                 map(field.select, chain([first], records))
             ):
-                self.notes.append(f"The first records have no field {field.name!r} to keep.")
+                self.notes.append(f"The first records have no field {field.name!r}.")
 
     def _whole_records(self) -> list[Any]:
         return [text.record for text in self._texts_seen(TextFinder([], []))]
@@ -103,11 +103,12 @@ class Source:
 
 
 def check_texts(texts: Iterable[Text], finder: TextFinder, records: Callable[[], list[Any]]) -> list[str]:
+    not_found = ("missing_field", "no_text") if finder.fields else ("unknown_shape",)
     missed = 0
     for text in islice(texts, _ENOUGH_RECORDS):
         if text.text is not None:
             return []
-        missed += text.fault is not None and text.fault.kind in _NOT_FOUND
+        missed += text.fault is not None and text.fault.kind in not_found
     if not missed:
         return []
     from sxml.batch.suggestions import describe_fields
@@ -117,7 +118,7 @@ def check_texts(texts: Iterable[Text], finder: TextFinder, records: Callable[[],
         raise BatchError(
             f"the records have no known shape, so name the field with the model's text.\n{choices}"
         )
-    return [f"The first records have no such field. {choices}"]
+    return [f"The first records have no text in that field. {choices}"]
 
 
 def _size_of(path: str) -> int | None:

@@ -30,7 +30,7 @@ def file_stats(
 ) -> Stats:
     """Count tags and errors. It finds the tags itself if `config` has none, or on `find_tags`."""
     layout, source = prepare(files, config, options)
-    source.check()
+    source.check(layout.named_fields)
     if layout.messages or (layout.config.legal_tags and not find_tags):
         return _count(layout, source)
     given = layout.config

@@ -9,9 +9,11 @@ import click
 
 from sxml.batch.output import STDOUT
 from sxml.batch.pipeline import parse_files
+from sxml.batch.readers.formats import kind_of_name
 from sxml.batch.summary import Summary
 from sxml.cli import options as shared
 from sxml.cli.running import UNREADABLE_RECORDS, by_kind, counted, input_files, running, unreadable_lines
+from sxml.cli.settings import split_names, take_config, take_tools
 from sxml.cli.terminal import harmless
 
 
@@ -30,14 +32,18 @@ def parse(files: list[str], keep: list[str], output: str, quiet: bool, **options
     FILE is JSON Lines, JSON, CSV, Parquet or plain text, and may be gzip or zstd. Without one,
     standard input is read. The exit status is 1 if a record was unreadable, 2 if the run stopped.
     """
-    config, tools = shared.take_config(options), shared.take_tools(options)
+    config, tools = take_config(options), take_tools(options)
     on_screen = output == STDOUT and sys.stdout.isatty()
+    # A handler is the user's code, which may want pandas.
+    if kind_of_name(output)[0] == "parquet" and not (config and config.tag_handlers):
+        sys.meta_path.insert(0, no_pandas := _NoPandas())
+        click.get_current_context().call_on_close(lambda: sys.meta_path.remove(no_pandas))
     with running(show_progress=not quiet and not on_screen) as bar:
         summary = parse_files(
             input_files(files),
             config,
             output=cast(BinaryIO, _Screen()) if on_screen else output,
-            keep=shared.split_names(keep),
+            keep=split_names(keep),
             tools=tools,
             progress=bar,
             **options,
@@ -46,6 +52,14 @@ def parse(files: list[str], keep: list[str], output: str, quiet: bool, **options
         click.echo(harmless(_describe(summary)), err=True)
     if not summary.clean:
         sys.exit(UNREADABLE_RECORDS)
+
+
+class _NoPandas:
+    """pyarrow loads pandas, if it finds it, only to ask whether our lists are Series."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the sxml command does not load pandas", name=name)
 
 
 class _Screen:

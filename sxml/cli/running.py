@@ -74,6 +74,8 @@ def running(show_progress: bool) -> Iterator[ProgressBar | None]:
     stop_signals = [number for number in stop_signals if signal.getsignal(number) == signal.SIG_DFL]
     for number in stop_signals:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
+    # pyarrow's own allocator holds on to tens of megabytes in each process.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.freeze()  # Collections, the one at exit too, need not visit all that was imported.
     try:
         yield bar
@@ -84,6 +86,13 @@ def running(show_progress: bool) -> Iterator[ProgressBar | None]:
         sys.exit(128 + signal.SIGINT)
     except (BatchError, OSError) as error:
         raise Stopped(harmless(str(error))) from None
+    except click.ClickException:
+        raise
+    except Exception:  # such as a handler's. Python's own status, 1, would say that the run finished.
+        import traceback
+
+        click.echo(harmless(traceback.format_exc()), err=True, nl=False)
+        sys.exit(STOPPED)
     finally:
         for number in stop_signals:
             signal.signal(number, signal.SIG_DFL)

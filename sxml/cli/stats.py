@@ -11,6 +11,7 @@ import click
 from sxml.batch.stats import file_stats
 from sxml.cli import options as shared
 from sxml.cli.running import UNREADABLE_RECORDS, counted, input_files, running
+from sxml.cli.settings import take_config, take_tools
 from sxml.cli.terminal import harmless
 
 _BAR_WIDTH = 24
@@ -30,7 +31,7 @@ def stats(files: list[str], as_json: bool, quiet: bool, **options: Any) -> None:
     Without --tags, it finds the tags itself. It reads what `sxml parse` reads.
     """
     find_tags = not options["tags"] and not options["config_file"]
-    config, tools = shared.take_config(options), shared.take_tools(options)
+    config, tools = take_config(options), take_tools(options)
     with running(show_progress=not quiet) as bar:
         counts = file_stats(
             input_files(files), config, find_tags=find_tags, tools=tools, progress=bar, **options

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from sxml.cli.options import take_tools
 from sxml.cli.running import STOPPED, running
+from sxml.cli.settings import take_tools
 from sxml.cli.terminal import harmless
 from sxml.cli.watch_input import open_input
 from sxml.cli.watch_screen import Screen

@@ -1,14 +1,17 @@
 import datetime
 
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from sxml import SxmlConfig, Tag
-from sxml.batch import BatchError, parse_files, parse_table
+from sxml.batch import BatchError, parquet_output, parse_files, parse_table
 from tests.batch.logs import CONFIG, chat, extracted, numbered
+
+
+def polars_frame(records):
+    return pytest.importorskip("polars").DataFrame(records)
 
 
 def to_parquet(path, config=CONFIG, **options):
@@ -55,7 +58,7 @@ def test_columns_kept_from_parquet_keep_their_types(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "make", [pa.Table.from_pylist, pa.RecordBatch.from_pylist, pd.DataFrame, pl.DataFrame]
+    "make", [pa.Table.from_pylist, pa.RecordBatch.from_pylist, pd.DataFrame, polars_frame]
 )
 def test_a_table_gives_the_rows_of_its_file(log, make):
     records = [*numbered(1200), {"id": -1, "out": None}]
@@ -63,6 +66,24 @@ def test_a_table_gives_the_rows_of_its_file(log, make):
     rows = extracted(log(records), field="out", keep="id")
     names = ["line", "id", "text", "think", "answer", "errors"]
     assert table.select(names).to_pylist() == [{name: row.get(name) for name in names} for row in rows]
+
+
+def test_a_categorical_column_is_kept_as_its_values():
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame({"out": ["a"], "model": ["m"]}, schema_overrides={"model": pl.Categorical})
+    assert parse_table(frame, CONFIG, field="out", keep="model")["model"].to_pylist() == ["m"]
+
+
+def test_a_column_that_is_not_needed_may_hold_anything():
+    frame = pd.DataFrame({"out": ["a", "b"], "mixed": [1, object()]}, index=[7, 3])
+    assert parse_table(frame, CONFIG, field="out", extract=True)["text"].to_pylist() == ["a", "b"]
+
+
+def test_row_groups_keep_the_order(log, small_blocks, monkeypatch):
+    monkeypatch.setattr(parquet_output, "_ROW_GROUP_SIZE", 2000)
+    path = log(numbered(60))
+    assert to_parquet(path, field="out", jobs=1)["line"].to_pylist() == list(range(1, 61))
+    assert pq.read_metadata(path.with_name("out.parquet")).num_row_groups > 5
 
 
 def test_a_table_of_a_known_shape_needs_no_field():

@@ -58,6 +58,18 @@ def test_the_prompt_tells_that_reasoning_is_open(log):
     )
 
 
+def test_each_text_of_a_record_has_its_own_prompt(log):
+    path = log([{"runs": [{"asked": "<think>", "out": "Hm"}, {"asked": "</think>", "out": "Hi"}]}])
+    found = rows(path, field="runs[*].out", prompt_field="runs[*].asked")
+    assert [(row["reasoning"], row["content"]) for row in found] == [("Hm", ""), ("", "Hi")]
+
+
+@pytest.mark.parametrize("option", ["prompt_field", "tools_field"])
+def test_a_mistyped_field_is_mentioned(log, option):
+    found = file_stats(log([chat("a")]), dialect="qwen-xml", **{option: "nope"})
+    assert found.notes == ["The first records have no field 'nope'."]
+
+
 def test_native_parts_join_those_in_the_text(log, tmp_path):
     native = [{"id": "a", "function": {"name": "stop", "arguments": "{}"}}]
     path = log([chat(CALL, reasoning_content="Hm.", tool_calls=native) | {"content": 1}])

@@ -1,4 +1,6 @@
+import re
 import site
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -6,6 +8,7 @@ import pytest
 
 from sxml.batch import parse_files
 from tests.batch.logs import CONFIG, numbered
+from tests.support import ROOT
 
 
 @pytest.fixture
@@ -17,6 +20,8 @@ def ray(monkeypatch, tmp_path):
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # one machine, on loopback, on any system
+    monkeypatch.setenv("RAY_TQDM_PATCH_PRINT", "0")  # or it replaces `print` for all later tests
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # which it replaces too
     ray = pytest.importorskip("ray")
     ray.init(
         address="local",
@@ -40,3 +45,14 @@ def test_a_dataset_gives_the_rows_of_the_command(ray, tmp_path):
     dataset = ray.data.from_arrow([table.slice(0, 100), table.slice(100)])
     rows = sorted(parse_dataset(dataset, CONFIG, **options).take_all(), key=lambda row: row["id"])
     assert rows == pq.read_table(tmp_path / "out.parquet").drop_columns(["file", "line"]).to_pylist()
+
+    # The example in the docs runs here, on this Ray, and nowhere else.
+    [example] = re.findall(
+        r'(?s)```python title="job.py"\n(.*?)```', (ROOT / "docs/batch.md").read_text("utf-8")
+    )
+    (tmp_path / "logs").mkdir()
+    pq.write_table(table.rename_columns(["id", "reply"]), tmp_path / "logs/a.parquet")
+    exec(example.replace("/mnt/shared", tmp_path.as_posix()), {})
+    answers = pq.read_table(tmp_path / "rows").sort_by("id")["answer"]
+    assert answers.to_pylist() == [row["answer"] for row in rows]
+    assert print.__module__ == "builtins"

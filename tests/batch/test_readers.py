@@ -1,16 +1,20 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import random
+import tarfile
+import zlib
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from sxml.batch import BatchError
+from sxml.batch.compression import zstd
 from sxml.batch.readers._json_values import RecordSplitter
-from sxml.batch.readers.streams import zstd
 from tests.batch.logs import extracted, json_lines, numbered, outcomes
 from tests.support import random_split
 
@@ -47,6 +51,8 @@ FORMS = {
     "from-jq.json": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
     "members.jsonl.gz": gzip.compress(BOM + LINES[:999]) + gzip.compress(LINES[999:]),
     "frames.jsonl.zst": zstd().compress(LINES[:999]) + zstd().compress(LINES[999:]),
+    "padded.jsonl.gz": gzip.compress(LINES[:999]) + bytes(70_000) + gzip.compress(LINES[999:]) + bytes(9),
+    "skippable.jsonl.zst": b"\x50\x2a\x4d\x18\x01\0\0\0x" + zstd().compress(LINES),
     "unnamed-gzip.jsonl": gzip.compress(LINES),
     "array.json.gz": gzip.compress(json.dumps(RECORDS).encode()),
     "plain.csv": as_csv(),
@@ -55,6 +61,7 @@ FORMS = {
     "quoted.csv": as_csv(delimiter=";", quoting=csv.QUOTE_ALL),
     "excel.csv": b"sep=;\r\n" + as_csv(delimiter=";") + b";\r\n\r\n",
     "titled.csv": b"Results, final\n\n" + as_csv(),
+    "joined.csv": BOM + as_csv(RECORDS[:9]) + BOM + as_csv(RECORDS[9:]),
     "plain.csv.gz": gzip.compress(as_csv()),
     "plain.parquet": as_parquet(),
     "parquet.gz": gzip.compress(as_parquet()),
@@ -119,6 +126,28 @@ def test_a_record_past_the_limit_is_skipped_with_an_error(log, name, small_block
     assert outcomes(rows) == [(1, ["1"]), (2, "max_record_size"), (3, ["3"])]
 
 
+def test_a_gzip_file_cut_anywhere_keeps_every_whole_line(log):
+    data = gzip.compress(LINES)
+    for cut in [*range(2, len(data), 7), len(data) - 1]:
+        whole = zlib.decompressobj(31).decompress(data[:cut]).count(b"\n")
+        *kept, last = outcomes(extracted(log(data[:cut], "a.jsonl.gz"), field="out"))
+        assert (len(kept), last[1]) == (whole, "truncated")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd().compress])
+def test_an_archive_may_expand_a_great_deal_and_be_followed_by_junk(log, pack):
+    lines = json_lines([{"out": " " * 65_524}] * 30)  # Each ends where a piece of output does.
+    *kept, last = outcomes(extracted(log(pack(lines) + b"junk" * 9), field="out"))
+    assert (len(kept), last[1]) == (30, "unreadable_file")
+    assert len(extracted(log(pack(lines)), field="out")) == 30
+
+
+@pytest.mark.parametrize("header", ["finish_reason", "Finish Reason", "STOP_REASON"])
+def test_a_csv_finish_reason_is_found_in_any_letter_case(log, header):
+    [row] = extracted(log(f"out,{header}\na,length\n".encode(), "a.csv"), field="out")
+    assert row["finish_reason"] == "length"
+
+
 def test_a_csv_cell_may_be_very_long(log):
     [row] = extracted(log(as_csv([{"id": 1, "out": "a\n" * 700_000}]), "a.csv"), field="out")
     assert row["text"] == "a\n" * 700_000
@@ -134,10 +163,15 @@ def test_csv_rows_that_do_not_fit_the_header_are_errors(log):
     ("name", "data", "cause"),
     [
         ("a.jsonl", '{"out": "x"}'.encode("utf-16"), "UTF-16"),
+        ("a.jsonl.bz2", bz2.compress(LINES), "bzip2 -dc"),
+        ("a.jsonl.xz", lzma.compress(LINES), "xz -dc"),
+        ("a.xlsx", b"PK\x03\x04", "CSV"),
+        ("a.tar.gz", gzip.compress(tarfile.TarInfo("a.jsonl").tobuf() + LINES), "tar"),
         ("a.parquet", b"PAR1 and no more", "Parquet"),
         ("a.csv", b"Out,OUT\na,b\n", "2 columns named"),
         ("a.jsonl.gz", b"\x1f\x8b" + b"x" * 50, "cannot be read"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unreadable_file_names_the_cause_and_the_next_is_read(log, name, data, cause):
     bad, good = extracted([log(data, name), log(RECORDS[:1])], field="out")

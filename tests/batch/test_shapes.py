@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from sxml import SxmlConfig, Tag
@@ -61,6 +63,7 @@ def test_known_shapes_give_the_output_and_its_path(log, path):
         ),
         ({"call_type": "x", "messages": PROMPT, "response": chat("redacted-by-litellm")}, "redacted"),
         ({"call_type": "x", "messages": PROMPT, "response": None}, "no model text"),
+        ({"call_type": "x", "status": "success", "messages": PROMPT}, "no model text"),
     ],
 )
 def test_a_failed_request_is_an_error_row(log, record, cause):
@@ -76,11 +79,42 @@ def test_a_failed_request_is_an_error_row(log, record, cause):
         {"messages": PROMPT, "response": None},
         {"messages": PROMPT, "model": "m", "temperature": 0},
         {"custom_id": "a", "body": {"messages": PROMPT}},
+        {"messages": PROMPT, "model": "m"},
+        {"messages": PROMPT, "choices": []},
+        {"messages": PROMPT, "generated_text": OUT},
+        {"messages": PROMPT, "ModelResponse": OUT},
+        {"messages": json.dumps(PROMPT), "prediction": OUT},
+        {"type": "message", "role": "user", "content": [{"type": "text", "text": OUT}]},
+        {"response": json.dumps({"question": "?", "choices": [{"text": OUT}]})},
     ],
 )
 def test_a_prompt_is_never_taken_for_an_output(log, record):
     with pytest.raises(BatchError, match="no known shape"):
         extracted(log([record]))
+
+
+def test_a_rollout_may_end_with_a_turn_that_is_not_the_models(log):
+    record = {"id": 1, "model": "m", "completion_tokens": 9, "messages": PROMPT}
+    assert outcomes(extracted(log([record]))) == [(1, ["example"])]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": json.dumps([PROMPT[0], {"role": "assistant", "content": OUT}])},
+        {"messages": json.dumps(PROMPT), "response": json.dumps(chat(OUT) | {"model": "m"})},
+        {"call_type": "x", "response": json.dumps(chat(OUT) | {"model": "m"})},
+    ],
+)
+def test_a_shape_may_be_kept_as_json_text(log, record):
+    assert outcomes(extracted(log([record]))) == [(1, ["yes"])]
+
+
+def test_samples_are_not_joined_as_the_parts_of_one_text(log):
+    outputs = [{"text": "<answer>1", "finish_reason": reason} for reason in ("length", "stop")]
+    rows = extracted(log([{"outputs": outputs}]), STOPPED, field="outputs")
+    assert outcomes(rows) == [(1, "unclosed"), (1, ["1"])]
+    assert rows[1]["path"] == "$.outputs[1].text"
 
 
 def test_an_unknown_shape_lists_fields_that_work(log):

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.batch.logs import chat, json_lines, numbered
@@ -84,6 +86,37 @@ def test_a_config_file_sets_any_option_and_flags_add_to_it(tmp_path):
     assert (row["think"], row["note"]) == (["<"], [])
 
 
+def test_flags_reach_the_children_in_a_config_file(tmp_path):
+    (tmp_path / "tags.toml").write_text('legal_tags = [{name = "f", children = ["a"]}]')
+    flags = ["-x", "--config", tmp_path / "tags.toml", "--raw", "a", "--trim"]
+    [row] = rows_of(sxml("parse", *flags, stdin=b"<f><a> </f> </a></f><a>2</a>"))
+    assert (row["a"], row["text"]) == (["</f>"], "<a>2</a>")
+
+
+def test_a_handler_that_raises_stops_the_run(tmp_path):
+    (tmp_path / "tags.toml").write_text('legal_tags = ["a"]\ntag_handlers = {a = "os:getcwd"}')
+    done = sxml("parse", "--config", tmp_path / "tags.toml", stdin=b"<a>1</a>")
+    assert (done.returncode, b"TypeError" in done.stderr) == (2, True)
+
+
+def test_the_version_needs_no_install():
+    done = sxml("--version")
+    assert (done.returncode, done.stdout[:5], done.stderr) == (0, b"sxml,", b"")
+
+
+def test_parquet_is_written_without_pandas_and_keeps_nanoseconds(tmp_path):
+    moment = pa.timestamp("ns", "UTC")
+    nested = pa.array([None, {"all": [1]}], pa.struct({"all": pa.list_(pa.duration("ns"))}))
+    table = pa.table({"out": ["a", "b"], "at": pa.array([10**18 + 1, None], moment), "waits": nested})
+    pq.write_table(table, tmp_path / "in.parquet")
+    flags = [tmp_path / "in.parquet", "-f", "out", "-k", "out,at,waits", "-o", tmp_path / "out.parquet"]
+    done = subprocess.run(
+        [sys.executable, "-Ximporttime", *COMMAND[1:], "parse", *flags], capture_output=True
+    )
+    assert (done.returncode, b"pandas.core" in done.stderr) == (0, False)
+    assert pq.read_table(tmp_path / "out.parquet", columns=table.column_names).equals(table)
+
+
 def test_unreadable_records_are_counted_and_set_the_exit_status():
     done = sxml("parse", "-q", stdin=json_lines([chat("a"), {"error": "\x1b[2Jbusy"}]) + b"{oops\n")
     assert (done.returncode, len(rows_of(done))) == (1, 3)
@@ -99,6 +132,8 @@ def test_unreadable_records_are_counted_and_set_the_exit_status():
         (["--field", "$.a["], "bad path"),
         (["--tags", "a b"], "no tag name"),
         (["--field", "reply", "-o", "out.csv"], ".parquet"),
+        (["--field", "reply", "-o", "out.xlsx"], ".parquet"),
+        (["--field", "reply", "-o", "nowhere/"], ".parquet"),
         (["--field", "reply", "-o", "nowhere/out.jsonl"], "cannot write"),
     ],
 )
@@ -108,14 +143,15 @@ def test_a_run_that_cannot_start_says_what_to_do(flags, advice):
     assert advice in done.stderr.decode()
 
 
-def test_a_mistyped_field_is_answered_with_the_right_one():
-    done = sxml("parse", "--field", "Reply", stdin=b'{"reply": "<a>1</a>"}')
-    assert (done.returncode, b"--field reply" in done.stderr) == (1, True)
+@pytest.mark.parametrize("field", ["Out", "out"])
+def test_a_wrong_field_is_answered_with_the_right_one(field):
+    done = sxml("parse", "--field", field, stdin=b'{"out": {"reply": "<a>1</a>"}}')
+    assert (done.returncode, b"--field '$.out.reply'" in done.stderr) == (1, True)
 
 
 def test_a_mistyped_kept_field_is_mentioned():
     done = sxml("parse", "--keep", "id,modle", stdin=json_lines([chat("a"), chat("b") | {"id": 1}]))
-    assert done.stderr.splitlines()[1:] == [b"The first records have no field 'modle' to keep."]
+    assert done.stderr.splitlines()[1:] == [b"The first records have no field 'modle'."]
 
 
 def test_a_missing_extra_names_its_install_command(tmp_path):

@@ -6,34 +6,22 @@ import io
 import os
 import re
 import sys
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from typing import NamedTuple, cast
 
+from sxml.batch.compression import compression_of
 from sxml.batch.problems import Fault, invalid_utf8, too_large
 from sxml.batch.readers import blocks
 from sxml.batch.readers._json_values import RecordSplitter
 from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText
-from sxml.batch.readers.streams import Chunks, ReadFailure, is_compressed, whole_lines
+from sxml.batch.readers.formats import detect_format, refuse_foreign
+from sxml.batch.readers.streams import Chunks, ReadFailure, whole_lines
 
 STDIN = "-"
-FORMATS = ("jsonl", "json", "csv", "parquet", "text")
 MAX_RECORD_SIZE = 2**28
-
-_COMPRESSION_SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-_FORMAT_SUFFIXES = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".txt": "text",
-    ".md": "text",
-}
 
 
 class Reading(NamedTuple):
@@ -44,14 +32,6 @@ class Reading(NamedTuple):
     named_keys: Sequence[str]  # the top-level keys that the user named, the text's first
     needed_keys: Collection[str] | None  # None: all
     max_record_size: int
-
-
-def kind_of_name(path: str) -> tuple[str | None, str | None]:
-    """The format and the compression that a file's name stands for."""
-    stem, suffix = os.path.splitext(path.lower())
-    if compression := _COMPRESSION_SUFFIXES.get(suffix):
-        suffix = os.path.splitext(stem)[1]
-    return _FORMAT_SUFFIXES.get(suffix), compression
 
 
 def read_blocks(path: str, reading: Reading) -> Iterator[Block]:
@@ -88,11 +68,10 @@ def _standard_input() -> io.BufferedReader:
 
 def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: Reading) -> Iterator[Block]:
     limit = reading.max_record_size
-    in_place = path != STDIN and file.seekable() and not is_compressed(file)
+    in_place = path != STDIN and file.seekable() and not compression_of(file)
     head, chunks = _peek(iter(source))
-    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        raise ReadFailure("unreadable_file", "the file is UTF-16; save it as UTF-8")
-    match reading.format or _detect_format(path, head, reading):
+    refuse_foreign(head)
+    match reading.format or detect_format(path, head, reading.has_field, reading.named_keys):
         case "jsonl" if in_place:
             size, step = os.fstat(file.fileno()).st_size, blocks.BLOCK_SIZE
             real_path = os.path.realpath(path)  # `/dev/stdin` names another file in a worker
@@ -141,31 +120,6 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 def _failing(failure: ReadFailure) -> Iterator[bytes]:
     yield from ()
     raise failure
-
-
-def _detect_format(path: str, head: bytes, reading: Reading) -> str:
-    named, _ = kind_of_name(path)
-    if head.startswith(b"PAR1") or named == "parquet":
-        return "parquet"
-    if named == "csv" or (named == "text" and not reading.has_field):
-        return named
-    # JSON files are often misnamed, so their first two lines decide.
-    first, second, *_ = [line.rstrip() for line in head.lstrip().split(b"\n", 2)] + [b""]
-    goes_on = first.endswith((b"{", b"[", b","))
-    if re.match(rb'\s*\[\s*[\[\]{"]', head):
-        return "jsonl" if second.startswith((b"[", b"{")) and not goes_on else "json"
-    if re.match(rb'\s*\{\s*["}]', head):
-        return "json" if goes_on and re.match(rb'\s*"|\s+[{\[]|}', second) else "jsonl"
-    # A log may start with a line that is no record.
-    if named in ("json", "jsonl"):
-        return "json" if second in (b"[", b"{") and named == "json" else "jsonl"
-    if 2 * head.count(b'\n{"') >= max(head.strip().count(b"\n") + 1, 2):
-        return "jsonl"
-    if not reading.has_field:
-        return "text"
-    header = first.decode(errors="replace").casefold()
-    is_table = second[:1] != b"{" and any(key.casefold() in header for key in reading.named_keys)
-    return "csv" if is_table else "jsonl"
 
 
 def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:

@@ -6,7 +6,7 @@ import io
 from codecs import BOM_UTF8
 from typing import Any
 
-from sxml.batch.problems import Fault, too_large
+from sxml.batch.problems import too_large
 
 # Large enough to hide the cost of a task, and small enough to stay in a core's cache.
 BLOCK_SIZE = 1 << 19
@@ -35,19 +35,6 @@ class LineBlock(Block):
 
     def load(self) -> list[Any]:
         return _within(self.limit, io.BytesIO(self.content).readlines())
-
-
-class ArrowBlock(Block):
-    """The rows of an Arrow record batch."""
-
-    def load(self) -> list[Any]:
-        try:
-            return list(self.content.to_pylist())
-        except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
-            if len(self.content) == 1:
-                return [Fault("bad_row", f"the row cannot be read: {error}")]
-        rows = (ArrowBlock(self.content.slice(index, 1)) for index in range(len(self.content)))
-        return [row.load()[0] for row in rows]
 
 
 class FileRange(Block):

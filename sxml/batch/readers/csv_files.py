@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from sxml.batch.fields import FINISH_KEYS
 from sxml.batch.problems import Fault, invalid_utf8
 from sxml.batch.readers import blocks
 from sxml.batch.readers.blocks import Block
@@ -14,6 +15,7 @@ from sxml.batch.readers.streams import ReadFailure, whole_lines
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 20
+_FINISH_KEYS = {key.casefold(): key for key in FINISH_KEYS}
 
 
 def read_csv(chunks: Iterable[bytes], wanted: Sequence[str], limit: int) -> Iterator[Block]:
@@ -67,8 +69,10 @@ def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tupl
         if not any(map(str.strip, cells)):
             continue
         if header is None:
-            header = _column_names(cells, wanted)
+            header, header_cells = _column_names(cells, wanted), cells
             width = max(index for index, name in enumerate(header) if name) + 1
+            continue
+        if width > 1 and [cells[0].removeprefix("\ufeff"), *cells[1:]] == header_cells:  # Files were joined.
             continue
         record: object = dict(zip(header, cells, strict=False))
         if len(cells) < width or any(cells[len(header) :]):
@@ -102,11 +106,11 @@ def _find_header(lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str]
 
 
 def _column_names(cells: list[str], wanted: Sequence[str]) -> list[str]:
-    """A wanted column goes by the user's spelling of it."""
-    names = [cell.strip() for cell in cells]
+    """A wanted column goes by the user's spelling of it, and a finish reason by the providers'."""
+    names = [_FINISH_KEYS.get(_folded(cell).replace(" ", "_"), cell.strip()) for cell in cells]
     for name in wanted:
-        places = [index for index, other in enumerate(names) if other == name] or [
-            index for index, other in enumerate(names) if _folded(other) == _folded(name)
+        places = [index for index, cell in enumerate(cells) if cell.strip() == name] or [
+            index for index, cell in enumerate(cells) if _folded(cell) == _folded(name)
         ]
         if len(places) > 1:
             raise ReadFailure("bad_csv", f"the header has {len(places)} columns named {name!r}; rename one")

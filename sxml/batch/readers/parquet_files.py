@@ -4,15 +4,46 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO
 
-from sxml.batch.problems import require
+from sxml.batch.problems import Fault, require
 from sxml.batch.readers import blocks
-from sxml.batch.readers.blocks import ArrowBlock, Block
+from sxml.batch.readers.blocks import Block
 from sxml.batch.readers.streams import ReadFailure
 
 # A row group's stated size leaves out the repeats of dictionary-encoded values, so rows are capped too.
 _MOST_ROWS = 1024
+
+
+class ArrowBlock(Block):
+    """The rows of an Arrow record batch."""
+
+    def load(self) -> list[Any]:
+        with suppress(ValueError, OverflowError):
+            return list(self.content.to_pylist())
+        try:
+            rows = self.content.to_struct_array()
+            return list(rows.view(_without_nanoseconds(rows.type)).to_pylist())
+        except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
+            if len(self.content) == 1:
+                return [Fault("bad_row", f"the row cannot be read: {error}")]
+        return [ArrowBlock(self.content.slice(index, 1)).load()[0] for index in range(len(self.content))]
+
+
+def _without_nanoseconds(kind: Any) -> Any:
+    """Only pandas has objects for them. As integers they stay exact, and convert back."""
+    arrow = require("pyarrow", "arrow")
+    if getattr(kind, "unit", None) == "ns":
+        return arrow.int64()
+    inner = [
+        kind.field(at).with_type(_without_nanoseconds(kind.field(at).type)) for at in range(kind.num_fields)
+    ]
+    if arrow.types.is_struct(kind):
+        return arrow.struct(inner)
+    if arrow.types.is_list(kind):
+        return arrow.list_(inner[0])
+    return arrow.large_list(inner[0]) if arrow.types.is_large_list(kind) else kind
 
 
 def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Block]:
@@ -21,7 +52,7 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Bl
     try:
         # No threads, because workers may be forked while this reads.
         reader = parquet.ParquetFile(file, buffer_size=blocks.BLOCK_SIZE, pre_buffer=False)
-        names = needed_columns(reader.schema_arrow, columns)
+        names = needed_columns(reader.schema_arrow.names, columns)
         for index in range(reader.num_row_groups):
             group = reader.metadata.row_group(index)
             rows = 4 * blocks.BLOCK_SIZE * group.num_rows // max(group.total_byte_size, 1)
@@ -35,5 +66,5 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Bl
         raise ReadFailure("unreadable_file", f"the file cannot be read as Parquet: {error}") from None
 
 
-def needed_columns(schema: Any, columns: Collection[str] | None) -> list[str]:
-    return [name for name in schema.names if columns is None or name in columns] or schema.names
+def needed_columns(names: list[str], columns: Collection[str] | None) -> list[str]:
+    return [name for name in names if columns is None or name in columns] or names

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import io
-import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
 
+from sxml.batch.compression import compression_of, decompress
 from sxml.batch.problems import Fault, too_large
 from sxml.batch.readers import blocks
 
-_GZIP = b"\x1f\x8b"
-# Parallel compressors put a skippable frame first.
-_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
 # A pipe that gives less than this at once has a slow writer, whose lines should not wait for a full block.
 _BRISK = 1 << 14
 
@@ -22,18 +19,6 @@ class ReadFailure(Exception):
 
     def __init__(self, kind: str, message: str) -> None:
         self.fault = Fault(kind, message)
-
-
-def zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
-
-
-def is_compressed(file: io.BufferedReader) -> bool:
-    return file.peek(4).startswith((_GZIP, *_ZSTD))
 
 
 class Chunks:
@@ -50,22 +35,16 @@ class Chunks:
 
 
 def _read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
-    stream: io.BufferedIOBase = file
-    damage: tuple[type[Exception], ...] = (OSError,)
-    if file.peek(4).startswith(_GZIP):
-        import gzip
-        import zlib
-
-        stream, damage = gzip.GzipFile(fileobj=file), (OSError, zlib.error)
-    elif file.peek(4).startswith(_ZSTD):
-        stream, damage = zstd().ZstdFile(file), (OSError, zstd().ZstdError)
-    live = stream is file and not file.seekable()
+    compression = compression_of(file)
+    live = not compression and not file.seekable()
+    source = (
+        decompress(file, compression) if compression else iter(partial(file.read1, blocks.BLOCK_SIZE), b"")
+    )
     pieces: list[bytes] = []
     size = 0
     failure = None
     try:
-        # `read` would throw away what it had gathered when it met a cut.
-        while piece := stream.read1(blocks.BLOCK_SIZE - size):
+        for piece in source:
             pieces.append(piece)
             size += len(piece)
             if size >= blocks.BLOCK_SIZE or (live and len(piece) < _BRISK):
@@ -73,7 +52,7 @@ def _read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
                 pieces, size = [], 0
     except EOFError:
         failure = ReadFailure("truncated", "the archive is truncated here; the records before it were read")
-    except damage as error:
+    except OSError as error:
         failure = ReadFailure("unreadable_file", f"the file cannot be read from here on: {error}")
     if pieces:
         yield b"".join(pieces)

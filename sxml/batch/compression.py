@@ -1,0 +1,75 @@
+"""gzip and zstd, in both directions."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+_MAGIC = {
+    b"\x1f\x8b": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x50\x2a\x4d\x18": "zstd",  # the skippable frame that parallel compressors put first
+}
+_PIECE_SIZE = 1 << 16
+
+
+def zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def compression_of(file: io.BufferedReader) -> str | None:
+    head = file.peek(4)
+    return next((name for magic, name in _MAGIC.items() if head.startswith(magic)), None)
+
+
+def compress(data: bytes | bytearray, compression: str | None) -> bytes | bytearray:
+    """Both formats allow one archive to follow another, so each worker compresses its own rows."""
+    if compression == "gzip":
+        from isal import igzip
+
+        return bytes(igzip.compress(data, mtime=0))
+    return bytes(zstd().compress(data)) if compression else data
+
+
+def decompress(file: io.BufferedReader, compression: str) -> Iterator[bytes]:
+    """Give all that comes before a cut, then raise EOFError. Damage raises OSError.
+
+    isal's own file class would drop the data of the read that meets the cut.
+    """
+    start, damage = _decompressor(compression)
+    member, data = start(), b""
+    while True:
+        if member.eof:
+            data = member.unused_data.lstrip(b"\0")  # Padding may follow a member.
+            while not data:
+                if not (data := file.read1(_PIECE_SIZE)):
+                    return
+                data = data.lstrip(b"\0")
+            member = start()
+        elif member.needs_input:
+            data = file.read1(_PIECE_SIZE)
+        is_cut = member.needs_input and not data
+        try:
+            piece = member.decompress(data, _PIECE_SIZE)
+        except damage as error:
+            raise OSError(f"the archive is damaged ({error})") from None
+        if is_cut and not piece and not member.eof:
+            raise EOFError
+        data = b""
+        yield piece
+
+
+def _decompressor(compression: str) -> tuple[Callable[[], Any], Any]:
+    """What starts a member, and the class of its errors."""
+    if compression == "zstd":
+        return zstd().ZstdDecompressor, zstd().ZstdError
+    from isal import igzip_lib
+
+    return partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
