@@ -131,6 +131,7 @@ def _texts_at(record: Any, value: object, path: Path) -> Found:
     for step in path[:-1]:
         parents.append(parents[-1][step])
     found = _texts_in(value, path, parents[-1])
+    parents += [value] if path and isinstance(value, list) else []
     for reply in found:
         if isinstance(reply, Reply) and reply.finish_reason is None:
             reply.finish_reason = _finish_reason(parents, reply.path)
@@ -169,7 +170,10 @@ def _says_something(reply: Reply) -> bool:
 def _finish_reason(parents: Sequence[object], path: Path) -> str | None:
     """The one nearest to the text. A list of reasons runs parallel to a list of texts."""
     for depth in reversed(range(len(parents))):
-        if not isinstance(parent := parents[depth], dict):
+        parent = parents[depth]
+        if not isinstance(parent, dict):
+            if shapes.is_earlier_turn(parent, path[depth] if depth < len(path) else None):
+                return None
             continue
         for key in FINISH_KEYS:
             reason = parent.get(key)

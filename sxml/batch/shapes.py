@@ -47,7 +47,9 @@ def recognise(record: object, path: Path = ()) -> Found:
         return []
     for key in ("messages", "conversations", "contents"):
         if isinstance(turns := _unpacked(record.get(key)), list) and turns:
-            return [] if _is_request(record, turns[-1]) else _turns(turns, (*path, key))
+            if _is_request(record, turns[-1]):
+                return []
+            return _turns(turns, (*path, key), record.get("finish_reason"))
     if record.get("role") in _MODEL_ROLES:
         return [message_reply(record, path)]
     return []
@@ -171,7 +173,15 @@ def is_prompt(value: object) -> bool:
     return _role(value) not in (None, "function_call", *_MODEL_ROLES)
 
 
-def _turns(turns: list[Any], path: Path) -> Found:
+def is_earlier_turn(items: object, index: object) -> bool:
+    """The conversation went on after this turn, so the record's finish reason is that of a later one."""
+    if not isinstance(items, list) or not isinstance(index, int) or index + 1 >= len(items):
+        return False
+    later = (_role(items[at]) in _MODEL_ROLES for at in range(index + 1, len(items)))
+    return is_turn(items[index]) and not next(later) and any(later)
+
+
+def _turns(turns: list[Any], path: Path, last_reason: object = None) -> Found:
     found: Found = []
     for index, turn in enumerate(turns):
         role = _role(turn)
@@ -180,7 +190,8 @@ def _turns(turns: list[Any], path: Path) -> Found:
                 reply = message_reply(turn["value"], (*path, index, "value"))
             else:
                 reply = message_reply(turn, (*path, index))
-            if isinstance(reason := turn.get("finish_reason") or turn.get("stop_reason"), str):
+            reason = turn.get("finish_reason") or turn.get("stop_reason")
+            if isinstance(reason := reason or (last_reason if turn is turns[-1] else None), str):
                 reply.finish_reason = reason
             found.append(reply)
         elif role == "function_call":

@@ -172,6 +172,13 @@ def test_a_cut_text_is_never_closed_by_the_stop_string(log, make, field):
     assert outcomes(rows) == [(1, ["1"]), (2, "unclosed")]
 
 
+@pytest.mark.parametrize("field", [None, "messages", "messages[role=assistant].content"])
+def test_a_conversations_finish_reason_is_that_of_its_last_turn(log, field):
+    turn = {"role": "assistant", "content": "<answer>1"}
+    path = log([{"messages": [PROMPT[0], turn, PROMPT[2], turn], "finish_reason": "length"}])
+    assert outcomes(extracted(path, STOPPED, field=field)) == [(1, ["1"]), (1, "unclosed")]
+
+
 def test_a_path_with_several_texts_gives_a_row_each_with_its_own_kept_values(log):
     record = {"all": [1, 2], "runs": [{"out": "a", "score": 1}, {"out": None}, {"out": "c", "score": 3}]}
     rows = extracted(log([record]), field="runs[].out", keep=["runs[*].score", "all[*]", "all[0]", "none"])
