@@ -28,6 +28,7 @@ def check(data):
     number, rng, body = unpack(data)
     text = body.decode(errors="replace")
     options = {"strict": number % 4 == 0, "partial_numbers": number % 3 == 0, **LIMITS[number % len(LIMITS)]}
+    options["fail_fast"] = number % 5 == 0
     longest = rng.choice([1, 3, 40])
     assert outcome(random_split(text, rng, longest), **options) == outcome([text], **options)
     assert outcome(random_split(body, rng, longest), **options) == outcome([body], **options)
@@ -66,7 +67,7 @@ def _check_against_json_loads(text, rng):
     if expected != REFUSED:
         assert lenient == repaired == expected
         if expected[0] in "[{":
-            cut = text.rstrip()[: rng.randrange(len(text.rstrip()))]
+            cut = text[: rng.randrange(text.index(expected[0]) + 1, len(text.rstrip()))]
             for read in _strictly, _leniently, parse_json:
                 assert _read(read, cut, IncompleteError) == REFUSED
 

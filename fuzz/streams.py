@@ -12,6 +12,7 @@ from tests.support import random_split
 
 _PIECES = [{"jsonPath": "$.a[0].b", "stringValue": "x"}, {"jsonPath": "$['c']", "numberValue": 1.0}]
 _RARER = [
+    [wire.chunk(content=text) | {"obfuscation": text} for text in ("a", "b\n", "上", "c", "d")],
     [
         wire.candidate({"functionCall": {"name": "f", "willContinue": True}, "thoughtSignature": "s"}),
         wire.candidate({"functionCall": {"partialArgs": _PIECES, "willContinue": True}}),
@@ -62,6 +63,7 @@ def check(data):
 
     options = LIMITS[number % len(LIMITS)]
     assert _outcome(pieces, options) == _outcome([body], options)
+    _check_runs(found)
     _check_odd_values(found, rng)
 
 
@@ -105,6 +107,14 @@ def _outcome(response, options):
     invalid = [(call.name, call.raw, call.kind) for call in message.invalid_calls]
     texts = message.content, message.reasoning, message.refusal, message.finish_reason
     return failure, texts, message.complete, repr(wire.calls_of(message)), invalid
+
+
+def _check_runs(events):
+    """Events that differ only in their text are read by a template. Spaced apart, no two fit one."""
+    payloads = [event.data.encode() for event in events if event.data[:1] == "{" and "\n" not in event.data]
+    alike = [b"data: %s\n\n" % payload for payload in payloads]
+    spaced = [b"data: {%s%s\n\n" % (b" " * count, payload[1:]) for count, payload in enumerate(payloads)]
+    assert _outcome(alike, {}) == _outcome(spaced, {})
 
 
 def _check_odd_values(events, rng):
