@@ -9,7 +9,7 @@ TESTS ?=
 BIN := $(abspath $(VENV))/bin
 CYTHON_SOURCES := $(shell find sxml -name '*.pyx' -o -name '*.pxd')
 STUBBED_MODULES := $(subst /,.,$(basename $(shell find sxml -name '*.pyi')))
-COPIED := $(wildcard sxml tests fuzz bench docs examples *.md setup.py pyproject.toml)
+COPIED := $(filter-out build dist wheelhouse %.egg-info $(VENV),$(wildcard * .ci .github))
 
 # In a copy, `sxml` and every subprocess must import the instrumented build.
 IN_COPY = cd build/$@ && PYTHONPATH=$$PWD

@@ -17,6 +17,15 @@ from collections import deque
 
 from sxml.events._updates import KEEP as _KEEP
 
+cdef extern from "Python.h":
+    """
+    /* Before 3.12 any allocation can start a collection, whose finalizers let another thread in. */
+    #define sxml_pause_collector() (PY_VERSION_HEX < 0x030C0000 && PyGC_Disable())
+    #define sxml_resume_collector(paused) ((void)((paused) && PyGC_Enable()))
+    """
+    bint pause_collector "sxml_pause_collector"()
+    void resume_collector "sxml_resume_collector"(bint paused)
+
 cdef object KEEP = _KEEP
 
 # What the draft does with the live event.
@@ -113,7 +122,11 @@ cdef class PatchQueue(Observer):
                 if self.change == REPLACED:
                     self.update, self.drafted = None, True
                 self.change = UNTOUCHED
-        self._settle_live()
+        cdef bint paused = pause_collector()
+        try:
+            self._settle_live()
+        finally:
+            resume_collector(paused)
         self.shown = False
         return 0
 
@@ -159,7 +172,11 @@ cdef class PatchQueue(Observer):
         if self.change == UNTOUCHED and not self.drafted:
             return None
         self.pulled_final = not self.shown
-        return self._take_draft()
+        cdef bint paused = pause_collector()
+        try:
+            return self._take_draft()
+        finally:
+            resume_collector(paused)
 
     cdef void _follow(self, Frame frame) noexcept:
         self.live = self.innermost = frame
@@ -247,10 +264,14 @@ cdef class PatchQueue(Observer):
 
     cdef int _seal(self, bint final) except -1:
         """Close the draft, so that growth never merges across an opener or a closer."""
-        if self.change != UNTOUCHED or self.drafted:
-            patch = self._take_draft()
-            if self.sealed is None:
-                self.sealed = deque()
-            self.sealed.append((patch, final))
-            self.sealed_count += 1
+        cdef bint paused = pause_collector()
+        try:
+            if self.change != UNTOUCHED or self.drafted:
+                patch = self._take_draft()
+                if self.sealed is None:
+                    self.sealed = deque()
+                self.sealed.append((patch, final))
+                self.sealed_count += 1
+        finally:
+            resume_collector(paused)
         return self._notify()

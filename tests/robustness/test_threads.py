@@ -1,8 +1,11 @@
 """One object in several threads. Without the GIL these look for data races; with it, for lost guards."""
 
+import gc
+import itertools
 import pickle
 import sys
 import threading
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -149,6 +152,46 @@ def test_a_reader_of_patches_gets_the_events_of_the_writer():
 
         while_reading(lambda parser=parser: feed(parser, text), pull, read, read)
         assert [event.to_tree() for event in events] == [event.to_tree() for event in sxml.parse(text, TAGS)]
+
+
+@pytest.mark.parametrize("interrupted", ["writer", "reader"])
+def test_a_collection_that_switches_threads_does_not_disorder_patches(interrupted):
+    """Up to Python 3.11 any allocation can start one, and the finalizers that it runs let go of the GIL."""
+    text, thresholds = "x<think>中</think><a>b</a></a>" * 100, gc.get_threshold()
+    parser, events, chunks = sxml.SxmlParser(legal_tags=TAGS, sink=sxml.PatchSink()), [], deque(text)
+
+    def write():
+        if chunks:
+            parser.write(chunks.popleft())
+
+    def read():
+        for patch in parser:
+            patch.apply(events)
+
+    def other_thread(phase, info):
+        if is_inside:
+            other()
+
+    first, other = (write, read) if interrupted == "writer" else (read, write)
+    is_inside, garbage = False, []
+    gc.callbacks.append(other_thread)
+    try:
+        for step in itertools.count():
+            if not chunks:
+                break
+            gc.set_threshold(1 + step % 3, 10**6)
+            garbage += [[] for _ in range(step % 5)]  # moves the allocation at which it starts
+            is_inside = True
+            first()
+            is_inside = False
+            if step % 4 == 0:
+                other()
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(other_thread)
+    parser.end()
+    read()
+    assert events == sxml.parse(text, TAGS)
 
 
 def test_a_reader_of_a_json_value_sees_it_only_grow():
