@@ -1,6 +1,6 @@
 import builtins
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Never, NoReturn, TypeVar, final
+from typing import Any, ClassVar, Never, TypeVar, final
 
 from sxml.errors import ParseError
 
