@@ -15,15 +15,14 @@ from tests.messages.wire import chunk, fragment, sse
 from tests.robustness.drivers import run_alone
 from tests.support import ROOT
 
+PAGE = ROOT / "docs/limits.md"
 MEGABYTE = 2**20
 BLOCK = "word " * 13_000
 
 
 def documented():
     """{(option, first place where it is set): default}"""
-    rows = re.findall(
-        r"^\| `(\w+)` \| `?([^`|]+?)[`|].*? ([\d,]+) \|", (ROOT / "docs/limits.md").read_text("utf-8"), re.M
-    )
+    rows = re.findall(r"^\| `(\w+)` \| `?([^`|]+?)[`|].*? ([\d,]+) \|", PAGE.read_text("utf-8"), re.M)
     return {(option, place.strip()): int(default.replace(",", "")) for option, place, default in rows}
 
 
@@ -47,7 +46,7 @@ def test_the_documented_defaults_are_true():
         for option in inspect.signature(function).parameters:
             if option.startswith("max_") or option == "timeout":
                 actual[option, function.__name__] = default_of(function, option)
-    assert {key: table[key] for key in table if key[1] != "Fixed"} == actual
+    assert table == actual
     for function in sxml.MessageParser, sxml.parse_message, sxml.iter_sse:
         for option in inspect.signature(function).parameters:
             assert (
@@ -55,6 +54,19 @@ def test_the_documented_defaults_are_true():
             )
     flags = {flag.name: flag.default for flag in parse.params}
     assert flags["max_record_size"] == table["max_record_size", "parse_files"]
+
+
+def test_the_fixed_limits_are_true():
+    from sxml.structured.checker import MAX_EARLY_ERRORS
+    from sxml.structured.elements import _MAX_DEPTH
+
+    table = dict(re.findall(r"^\| (.+?) \| Fixed \| ([\d,]+) ", PAGE.read_text("utf-8"), re.M))
+    longest_head = int(table.pop("Head of a call"))
+    assert table == {"Depth of `to_model`": f"{_MAX_DEPTH:,}", "Early errors": f"{MAX_EARLY_ERRORS:,}"}
+    for length, calls in (longest_head, 1), (longest_head + 1, 0):
+        assert (
+            len(sxml.parse_message(f"<function={'f' * length}></function>", "qwen-xml").tool_calls) == calls
+        )
 
 
 def write_all(parser, opener, piece):
