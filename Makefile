@@ -51,11 +51,11 @@ fuzz: need-clang $(VENV)/.fuzz build-fuzz
 			$(BIN)/python -m fuzz $$target -max_total_time=$(FUZZ_SECONDS)) || exit; \
 	done
 
-# The tracer's own allocations would look like leaks.
+# The tracer is Python code at every line: it allocates, switches threads, and makes huge inputs take minutes.
 coverage: $(VENV)/.dev build-coverage
 	$(IN_COPY) $(BIN)/python -m coverage erase
 	$(IN_COPY) $(BIN)/python -m coverage run -m pytest $(UNINSTRUMENTED) --timeout=0 \
-		--ignore=tests/robustness/test_memory.py $(TESTS)
+		-k 'not (test_memory or test_depth or thread or very_deep or read_once)' $(TESTS)
 	$(IN_COPY) $(BIN)/python -m coverage combine --quiet
 	$(IN_COPY) $(BIN)/python -m coverage report
 
