@@ -7,6 +7,8 @@ FUZZ_TARGETS ?= tags json streams records dialects
 TESTS ?=
 
 BIN := $(abspath $(VENV))/bin
+# cython-lint runs pycodestyle by name.
+export PATH := $(BIN):$(PATH)
 CYTHON_SOURCES := $(shell find sxml -name '*.pyx' -o -name '*.pxd')
 STUBBED_MODULES := $(subst /,.,$(basename $(shell find sxml -name '*.pyi')))
 COPIED := $(filter-out build dist wheelhouse %.egg-info $(VENV),$(wildcard * .ci .github))
