@@ -3,6 +3,7 @@
 import copy
 import gc
 import pickle
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,7 +14,8 @@ import sxml
 from tests.robustness.drivers import feed, pieces, run_alone
 
 DEPTH = 20_000
-SMALL_STACK = 256 * 1024
+# CPython 3.13 itself recurses thousands of levels to free a nested list, whatever the size of the stack.
+SMALL_STACK = (4096 if sys.version_info[:2] == (3, 13) else 256) * 1024
 NESTED = "<a>" * DEPTH + "x" + "</a>" * DEPTH
 STREAMED = [sxml.Tag("a", confirm_at="open"), sxml.Tag("b", confirm_at="open")]
 

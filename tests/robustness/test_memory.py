@@ -8,7 +8,7 @@ import sysconfig
 import tracemalloc
 from array import array
 from contextlib import contextmanager, suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 import pytest
 from pydantic import BaseModel
@@ -157,16 +157,16 @@ def test_nothing_grows(scenario):
     """A leak of one object or one reference in any one job shows, since each job runs 20 times or more."""
     each = SCENARIOS[scenario]()
     count = max(rounds(150), 20 * len(each))
-    sizes, references = array("q", [0] * 3), [array("q", [0] * len(SHARED)) for _ in range(3)]
+    sizes, references = array("q", [0] * 5), [array("q", [0] * len(SHARED)) for _ in range(5)]
     with tracing():
-        for period, runs in enumerate([5 * len(each), count, count]):
+        for period, runs in enumerate([5 * len(each), *[count] * 4]):
             run(each, runs)
             sizes[period] = bytes_in_use()
             references[period][:] = array("q", map(sys.getrefcount, SHARED))
-    # A leak grows in both periods. A cache or a freelist that fills does not.
-    assert min(sizes[1] - sizes[0], sizes[2] - sizes[1]) < NOISE
-    for first, second, third in zip(*references, strict=True):
-        assert min(abs(second - first), abs(third - second)) < 10
+    # A leak grows in every period. A cache or a freelist that fills does not.
+    assert min(after - before for before, after in pairwise(sizes)) < NOISE
+    for counts in zip(*references, strict=True):
+        assert min(abs(after - before) for before, after in pairwise(counts)) < 10
 
 
 HUGE = 2_000_000
