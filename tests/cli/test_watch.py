@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -330,10 +331,14 @@ def test_output_waits_for_no_line_or_buffer(steps):
 
 
 @posix_only
-def test_ctrl_c_ends_quietly():
+def test_ctrl_c_ends_quietly(request):
+    # A background job ignores SIGINT and would pass that on. A handler is not passed on.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     with started() as process:
         process.stdin.write(b"Hi")
         read_until(process, b"Hi")
+        time.sleep(0.2)  # Python misses a signal that comes just as it starts a blocking read
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stdout.read(), process.stderr.read()) == (130, b"\n", b"")
 
