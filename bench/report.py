@@ -24,7 +24,7 @@ HEADLINES = (
     ("64 KB tool call", "sxml", "Live arguments of a 64 KB call"),
     ("Validated object, 500 items", "sxml stream_object", "Validate 500 items as they stream"),
 )
-FILE_ORDER = ("tags", "json", "batch", "streams", "objects", "dialects", "tag_inputs")
+FILE_ORDER = ("tags", "embedding", "json", "batch", "streams", "objects", "dialects", "tag_inputs")
 
 
 @dataclass
@@ -45,6 +45,9 @@ class Row:
     @property
     def ratio(self) -> float:
         return self.peers[0].seconds / self.ours.seconds
+
+    def against(self) -> str:
+        return f"{self.ratio:.{int(self.ratio < 10)}f}x {self.peers[0].contender.partition(',')[0]}"
 
     def cells(self) -> list[str]:
         ours, ratio, goal = self.ours, "", ""
@@ -108,7 +111,7 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     axes = figure.subplots()
     ratios = [row.ratio for _, row in bars]
     drawn = axes.barh([label for label, _ in bars], [ratio - 1 for ratio in ratios], left=1, color="#2f6fdb")
-    axes.bar_label(drawn, [f"{row.ratio:.1f}x {row.peers[0].contender}" for _, row in bars], padding=4)
+    axes.bar_label(drawn, [row.against() for _, row in bars], padding=4)
     axes.set(xscale="log", xlim=(1, max(ratios) * 6), xlabel="times as fast as the fastest peer (log scale)")
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.invert_yaxis()

@@ -233,20 +233,22 @@ cdef int _match_tail(const Window *window, Match *match, dict attributes) except
     A "<" outside quotes always fails, so at most three attempts overlap anywhere (one outside quotes and
     one inside each kind), and resuming after a failed tag's "<" stays linear.
     """
-    cdef Py_ssize_t position = match.end, mark = position
+    cdef Py_ssize_t position = match.end, mark = position, base = window.base
     cdef int state = match.state
     cdef Py_UCS4 point
     cdef bint slash
     key = "name"  # for <function=save>
     while position < window.stop:
+        if state == IN_DOUBLE_QUOTES or state == IN_SINGLE_QUOTES:
+            point = '"' if state == IN_DOUBLE_QUOTES else "'"
+            position = base + find_char(&window.chars, position - base, window.stop - base, point)
+            if position < window.stop:
+                if attributes is not None:
+                    attributes[key] = _slice(window, mark, position)
+                state, position = BEFORE_ATTRIBUTE, position + 1
+            continue
         point = read(window, position)
         position += 1
-        if state == IN_DOUBLE_QUOTES or state == IN_SINGLE_QUOTES:
-            if point == ('"' if state == IN_DOUBLE_QUOTES else "'"):
-                if attributes is not None:
-                    attributes[key] = _slice(window, mark, position - 1)
-                state = BEFORE_ATTRIBUTE
-            continue
         if state == IN_ATTRIBUTE_NAME:
             if _is_attribute_char(point):
                 continue
