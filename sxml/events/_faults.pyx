@@ -51,6 +51,7 @@ cdef class Faults:
 
     cdef list errors(self):
         """The list itself, not a copy. The caller holds the lock of whatever owns these faults."""
+        cdef Faults kept = self  # the owner may let go, by reset(), while Python code runs below
         cdef Fault note
         cdef Py_ssize_t index
         if self.made is None:
@@ -61,4 +62,4 @@ cdef class Faults:
             error = fault_error(note.kind, note.offset, <object>note.tag, <object>note.detail)
             if len(self.made) == index:  # making it ran Python code, so another thread may have, too
                 self.made.append(error)
-        return self.made
+        return kept.made

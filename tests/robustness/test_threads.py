@@ -286,3 +286,15 @@ def test_configs_and_dialects_are_shared():
 
     outcomes = [outcome for outcomes in together(*[lambda: list(work())] * 3) for outcome in outcomes]
     assert all(outcome == outcomes[0] for outcome in outcomes)
+
+
+def test_a_reset_while_the_errors_are_being_made():
+    """A profiler stands in for another thread, which can get in wherever Python code runs."""
+    parser = sxml.SxmlParser(legal_tags=["a"], sink=sxml.ListSink())
+    parser.write("</a></a></a>")
+    sys.setprofile(lambda frame, event, argument: event == "call" and parser.reset())
+    try:
+        errors = parser.errors
+    finally:
+        sys.setprofile(None)
+    assert ([error.offset for error in errors], parser.errors) == ([0, 4, 8], [])
