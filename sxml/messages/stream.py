@@ -24,6 +24,7 @@ def read_stream(
     tools: Iterable[Any] | None = None,
     prompt: str | None = None,
     *,
+    thinking: bool | None = None,
     choice: int = 0,
     n: int | None = None,
     max_size: int = MAX_SIZE,
@@ -34,9 +35,9 @@ def read_stream(
 
     `response` is an SDK's stream or result, an HTTP response, or a sync or async iterable of SSE or NDJSON
     bytes, of dict chunks, or of plain text (str). With a `dialect`, reasoning and calls that the model wrote
-    into its text are taken out of it; `prompt` then tells whether reasoning is already open. `tools` are
-    function definitions or Pydantic models. `choice` picks one of several; `n=1` says that there is only one,
-    whatever index the server gives it.
+    into its text are taken out of it; `prompt`, or else `thinking`, then tells whether reasoning is already
+    open. `tools` are function definitions or Pydantic models. `choice` picks one of several; `n=1` says that
+    there is only one, whatever index the server gives it.
     """
     if not isinstance(choice, int) or choice < 0 or (n is not None and choice >= n):
         raise ValueError(
@@ -46,7 +47,7 @@ def read_stream(
     assembler = Assembler(tools, max_size, max_calls)
     markup = None
     if dialect is not None:
-        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt)
+        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt, thinking)
     decoder = Decoder(Router(assembler, markup), None if n == 1 else choice, max_event_size)
     return MessageStream(source, decoder, assembler)
 

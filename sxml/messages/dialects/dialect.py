@@ -55,8 +55,12 @@ class Dialect:
     def __getstate__(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
 
-    def _reader(self, assembler: Assembler, prompt: str | None, *, whole_text: bool = False) -> MarkupReader:
+    def _reader(
+        self, assembler: Assembler, prompt: str | None, thinking: bool | None, *, whole_text: bool = False
+    ) -> MarkupReader:
         table, thoughts = self._compiled
+        if prompt is None and thinking is not None:
+            prompt = self.reasoning[0][0] if thinking and thoughts and self.prompt_may_open_reasoning else ""
         if prompt is None:
             if thoughts and self.prompt_may_open_reasoning:
                 return table.reader(assembler, None, Start.PROBABLY_INSIDE)

@@ -24,12 +24,13 @@ class MessageParser(MessageProcessor):
         tools: Iterable[Any] | None = None,
         prompt: str | None = None,
         *,
+        thinking: bool | None = None,
         max_size: int = MAX_SIZE,
         max_calls: int = MAX_CALLS,
     ) -> None:
         self.dialect = dialect_for(dialect)
         assembler = Assembler(tools, max_size, max_calls)
-        self._set_up(assembler, self.dialect._reader(assembler, prompt))
+        self._set_up(assembler, self.dialect._reader(assembler, prompt, thinking))
 
     def __repr__(self) -> str:
         return f"<MessageParser for {getattr(self, 'dialect', None)!r}>"
@@ -41,18 +42,21 @@ def parse_message(
     *,
     tools: Iterable[Any] | None = None,
     prompt: str | None = None,
+    thinking: bool | None = None,
     finish_reason: str | None = None,
     max_size: int = MAX_SIZE,
     max_calls: int = MAX_CALLS,
 ) -> Message:
     """Read a finished text. With no `prompt`, the text itself shows whether it starts inside reasoning."""
     assembler, parser = Assembler(tools, max_size, max_calls), MessageProcessor()
-    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, whole_text=True))
+    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, thinking, whole_text=True))
     parser.write(text)
     parser.end(finish_reason)
     return parser.message
 
 
-def markup_reader(dialect: str | Dialect, assembler: Assembler, prompt: str | None) -> MarkupReader:
+def markup_reader(
+    dialect: str | Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None = None
+) -> MarkupReader:
     """What `read_stream` sends a provider's content through."""
-    return dialect_for(dialect)._reader(assembler, prompt)
+    return dialect_for(dialect)._reader(assembler, prompt, thinking)
