@@ -1,5 +1,7 @@
 """The providers' finish reasons, in OpenAI's words. One that is not listed never counts as success."""
 
+from typing import Any
+
 _WORDS = {
     "stop": "stop end_turn stop_sequence completed complete eos eos_token",
     "tool_calls": "tool_calls tool_use function_call",
@@ -34,3 +36,12 @@ def finish_reason_of(reason: str | None, has_good_call: bool, has_cut_call: bool
     if word in ("stop", "tool_calls"):
         return "tool_calls" if has_good_call and not has_cut_call else "stop"
     return word
+
+
+def finish_reason_in(record: dict[str, Any]) -> str | None:
+    """The reason that a choice, a message or a log's record states, under any of its spellings."""
+    reason = record.get("finish_reason") or record.get("stop_reason")
+    return reason if isinstance(reason, str) else None
+
+
+REASON_KEYS = ("finish_reason", "stop_reason")

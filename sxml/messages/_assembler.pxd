@@ -14,6 +14,7 @@ cdef class MessageDelta:
     cdef readonly object index
     cdef readonly object id
     cdef readonly object call
+    cdef readonly bint is_commentary
 
 
 @cython.final
@@ -23,6 +24,7 @@ cdef class PartialCall:
     cdef readonly str name
     cdef readonly bint is_open
     cdef public object extra
+    cdef public object namespace
     cdef public bint repaired
     cdef Rope text
     cdef readonly object verdict  # ToolCall or InvalidCall, once closed
@@ -40,8 +42,11 @@ cdef class Assembler:
     cdef public object usage
     cdef public object id
     cdef public object model
+    cdef public bint leaves_out_ids       # a call that came without an id gets "", and not a random one
+    cdef public bint in_commentary        # the content that comes now is no part of the answer
     cdef Py_ssize_t max_size, max_calls, size
     cdef Rope content, reasoning, refusal, raw
+    cdef Rope answer                      # made when the first commentary comes
     cdef list pending, calls, errors
     cdef Py_ssize_t popped
     cdef object started, first_delta, native_reason, final
@@ -69,6 +74,7 @@ cdef class Assembler:
     cdef list take(self)
     cdef MessageDelta pop(self)
 
+    cdef int _keep_answer(self, str text) except -1
     cdef int _grow(self, Py_ssize_t length) except -1
     cdef int _emit(self, str kind, str text, PartialCall call) except -1
     cdef int _close(self, PartialCall call, object verdict) except -1

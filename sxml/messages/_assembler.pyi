@@ -12,7 +12,13 @@ _Kind = Literal["content", "reasoning", "tool_name", "tool_arguments", "tool_don
 @final
 class MessageDelta:
     def __init__(
-        self, kind: _Kind, text: str = "", index: int | None = None, id: str | None = None, call: Any = None
+        self,
+        kind: _Kind,
+        text: str = "",
+        index: int | None = None,
+        id: str | None = None,
+        call: Any = None,
+        is_commentary: bool = False,
     ) -> None: ...
     @property
     def kind(self) -> _Kind: ...
@@ -24,6 +30,8 @@ class MessageDelta:
     def id(self) -> str | None: ...
     @property
     def call(self) -> Any: ...
+    @property
+    def is_commentary(self) -> bool: ...
     def to_dict(self) -> dict[str, Any]: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
@@ -31,6 +39,7 @@ class MessageDelta:
 @final
 class PartialCall:
     extra: dict[str, Any] | None
+    namespace: str | None
     repaired: bool
     def __init__(self, index: int, id: str, name: str = "", raw: str = "") -> None: ...
     @property
@@ -58,6 +67,8 @@ class Assembler:
     usage: dict[str, Any] | None
     id: str | None
     model: str | None
+    leaves_out_ids: bool
+    in_commentary: bool
     def __init__(
         self, tools: Iterable[Any] | Tools | None = None, max_size: int = ..., max_calls: int = ...
     ) -> None: ...

@@ -25,14 +25,18 @@ cdef class MessageDelta:
 
     `kind` is "content", "reasoning", "tool_name", "tool_arguments" or "tool_done". The last three have the
     call's `index` and `id`, and `call`: the live `PartialCall`, or on "tool_done" the `ToolCall`.
+    `is_commentary` marks content that the provider says is a remark on the way to the answer.
     """
 
-    def __init__(self, str kind not None, str text not None="", index=None, str id=None, call=None):
+    def __init__(
+        self, str kind not None, str text not None="", index=None, str id=None, call=None, is_commentary=False
+    ):
         if not (index is None or type(index) is int) or type(call) not in (PartialCall, ToolCall, type(None)):
             raise TypeError("index is an int, and call a PartialCall or a ToolCall")
         if self.kind is not None:
             raise TypeError("a MessageDelta cannot be changed")
         self.kind, self.text, self.index, self.id, self.call = kind, text, index, id, call
+        self.is_commentary = is_commentary
 
     def to_dict(self):
         if self.index is None:
@@ -46,7 +50,7 @@ cdef class MessageDelta:
         return hash((self.kind, self.text, self.index))
 
     def __reduce__(self):
-        return MessageDelta, (self.kind, self.text, self.index, self.id, self.call)
+        return MessageDelta, (self.kind, self.text, self.index, self.id, self.call, self.is_commentary)
 
     def __repr__(self):
         place = "" if self.index is None else f", index={self.index!r}, id={self.id!r}"
@@ -155,8 +159,10 @@ cdef class Assembler:
         cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
         if length:
             self._grow(length)
-            self.content.append(text, 0, length)
             self._emit("content", text, None)
+            if self.in_commentary or self.answer is not None:
+                self._keep_answer(text)
+            self.content.append(text, 0, length)
         return 0
 
     cdef int add_reasoning(self, str text) except -1:
@@ -188,7 +194,7 @@ cdef class Assembler:
             raise LimitError(f"the message has more than max_calls={self.max_calls} tool calls", "max_calls")
         cdef PartialCall call = PartialCall.__new__(PartialCall)
         call.index = len(self.calls)
-        call.id = call_id or "call_" + urandom(12).hex()
+        call.id = call_id or ("" if self.leaves_out_ids else "call_" + urandom(12).hex())
         call.is_open = True
         self._grow(len(call_id or ""))
         self.calls.append(call)
@@ -285,6 +291,14 @@ cdef class Assembler:
                 self.final = message
             return message
 
+    cdef int _keep_answer(self, str text) except -1:
+        if self.in_commentary:
+            (<MessageDelta>self.pending[-1]).is_commentary = True
+            if self.answer is not None:
+                return 0
+            self.answer, text = Rope.__new__(Rope), self.content.slice(0, self.content.chars.length)
+        return self.answer.append(text, 0, len(text))
+
     cdef int _grow(self, Py_ssize_t length) except -1:
         if self.size + length > self.max_size:
             raise too_long(self.max_size)
@@ -324,7 +338,7 @@ cdef class Assembler:
                 invalid.append(call.verdict)
                 cut = cut or call.verdict.kind == "cut"
         content = text_so_far(self.content)
-        return Message(
+        message = Message(
             content,
             text_so_far(self.reasoning),
             content if self.raw is None else text_so_far(self.raw),
@@ -341,6 +355,9 @@ cdef class Assembler:
             self.errors[:],
             Stats(self.first_delta, self.chunks, repairs),
         )
+        if self.answer is not None:
+            message._answer = text_so_far(self.answer)
+        return message
 
 
 cdef object too_long(Py_ssize_t max_size):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -138,6 +139,12 @@ class Message:
     errors: list[ParseError] = field(default_factory=list, compare=False)
     stats: Stats = field(default_factory=Stats, compare=False)
     reasoning_blocks: list[dict[str, Any]] = field(default_factory=list, repr=False)  # signed, to send back
+    _answer = None  # set only where there is commentary
+
+    @property
+    def answer(self) -> str:
+        """The content, without what the provider marks as commentary on the way to the answer."""
+        return self.content if self._answer is None else str(self._answer)
 
     def to_openai(self, *, reasoning_key: str | None = None) -> dict[str, Any]:
         """The assistant turn to append to `messages`. It holds only the good calls.
@@ -159,7 +166,8 @@ class ProviderError(SxmlError):
     """The provider reported a failure. `message` (also `partial`) is the `Message` up to there.
 
     `kind` is the provider's name for it, such as "overloaded_error"; `code` is its code, `status` the HTTP
-    status if one is known, and `body` the error as it was sent.
+    status if one is known, and `body` the error as it was sent. `retry_after` is the seconds that the
+    provider asks to wait, if it says.
     """
 
     def __init__(
@@ -170,11 +178,13 @@ class ProviderError(SxmlError):
         code: str | int | None = None,
         status: int | None = None,
         body: Any = None,
+        retry_after: float | None = None,
     ) -> None:
         super().__init__(text, kind, partial=Message())
         self.code = code
         self.status = status
         self.body = body
+        self.retry_after = retry_after
 
     @property
     def message(self) -> Message:
@@ -182,7 +192,7 @@ class ProviderError(SxmlError):
         return message
 
     @classmethod
-    def from_body(cls, body: Any, status: int | None = None) -> ProviderError:
+    def from_body(cls, body: Any, status: int | None = None, headers: Any = None) -> ProviderError:
         """Read any provider's error: an object, perhaps under `error` or in a list, or a bare text."""
         error = body[0] if isinstance(body, list) and body else body
         if isinstance(error, dict) and error.get("error"):
@@ -196,4 +206,38 @@ class ProviderError(SxmlError):
         label = ", ".join(str(part) for part in (status and f"HTTP {status}", kind) if part)
         detail = str(fields.get("message") or fields.get("detail") or error or "no details")[:2000]
         text = f"the provider reported an error{f' ({label})' if label else ''}: {detail}"
-        return cls(text, kind or "provider_error", code=code, status=status, body=body)
+        wait = _wait_in_headers(headers) if headers else None
+        wait = _wait_in_details(fields.get("details")) if wait is None else wait
+        return cls(text, kind or "provider_error", code=code, status=status, body=body, retry_after=wait)
+
+
+def _wait_in_headers(headers: Any) -> float | None:
+    """`Retry-After` is seconds or a date. OpenAI and Azure also send milliseconds."""
+    values = {str(name).lower(): value for name, value in headers.items()}
+    if (milliseconds := _duration(values.get("retry-after-ms"))) is not None:
+        return milliseconds / 1000
+    if (value := values.get("retry-after")) is None or (seconds := _duration(value)) is not None:
+        return None if value is None else seconds
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        date = parsedate_tz(str(value))
+        return None if date is None else max(mktime_tz(date) - time.time(), 0.0)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _wait_in_details(details: object) -> float | None:
+    """Google's `RetryInfo`, whose delay is written as "37s"."""
+    for detail in details if isinstance(details, list) else ():
+        if isinstance(detail, dict) and isinstance(delay := detail.get("retryDelay"), str):
+            return _duration(delay.removesuffix("s"))
+    return None
+
+
+def _duration(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        return None
+    return number if 0 <= number < float("inf") else None

@@ -43,6 +43,7 @@ class Reply:
         "reasoning_blocks",
         "refusal",
         "text",
+        "unknown",
     )
 
     def __init__(self, path: Path = (), index: int = 0, finish_reason: object = None) -> None:
@@ -50,6 +51,7 @@ class Reply:
         self.index = index
         self.text = self.reasoning = self.refusal = ""
         self.calls: list[NativeCall] = []
+        self.unknown: tuple[str, ...] = ()  # a sentence for each part that was not understood
         self.reasoning_blocks: list[Record] = []  # those that the provider wants back as they are
         self.finish_reason = finish_reason if isinstance(finish_reason, str) and finish_reason else None
 

@@ -76,6 +76,8 @@ class Reader:
         self.keep_reasoning(*reply.reasoning_blocks)
         for call in reply.calls:
             self.add_call(call)
+        for problem in reply.unknown:
+            self.out.error(ParseError(problem, "unknown_part"))
 
     def keep_reasoning(self, *blocks: Record) -> None:
         for block in blocks:

@@ -1,0 +1,48 @@
+"""From a whole reply to a `Message`, by the way that a stream takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+from sxml.errors import SxmlError
+from sxml.finish_reasons import is_clean
+from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
+from sxml.messages._router import Router
+from sxml.messages.message import Message
+from sxml.messages.providers.base import Reader
+from sxml.messages.responses import Reply
+from sxml.messages.tools import Tools
+
+
+def message_of(
+    reply: Reply,
+    dialect: Any = None,
+    tools: Iterable[Any] | Tools | None = None,
+    prompt: str | None = None,
+    thinking: bool | None = None,
+    *,
+    max_size: int = MAX_SIZE,
+    max_calls: int = MAX_CALLS,
+) -> Message:
+    """A call that came without an id has the id "", so that the same reply always gives the same message.
+
+    An `SxmlError`, such as a `LimitError`, has the message up to there as its `partial`.
+    """
+    assembler = Assembler(tools, max_size, max_calls)
+    assembler.leaves_out_ids = True
+    markup = None
+    if dialect is not None:
+        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt, thinking)
+    out = Router(assembler, markup)
+    reader, reason = Reader(out, None), reply.finish_reason
+    try:
+        reader.add_reply(reply)
+        out.finish(reason, out.end_text(reason) and is_clean(reason))
+    except SxmlError as error:
+        out.finish(reason, False)
+        error.partial = assembler.message
+        raise
+    reader.amend(assembler.message)
+    return assembler.message
