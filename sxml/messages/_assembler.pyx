@@ -293,7 +293,7 @@ cdef class Assembler:
 
     cdef int _keep_answer(self, str text) except -1:
         if self.in_commentary:
-            (<MessageDelta>self.pending[-1]).is_commentary = True
+            (<MessageDelta>self.pending[len(self.pending) - 1]).is_commentary = True
             if self.answer is not None:
                 return 0
             self.answer, text = Rope.__new__(Rope), self.content.slice(0, self.content.chars.length)
