@@ -30,6 +30,7 @@ class MessageReader:
         tools_field: str | None,
         prompt: str | None,
         prompt_field: str | None,
+        thinking: bool | None,
     ) -> None:
         try:
             self.dialect = dialect_for(dialect)
@@ -38,6 +39,7 @@ class MessageReader:
             raise BatchError(str(error)) from None
         self.tools = tools
         self.prompt = prompt
+        self.thinking = thinking
         self.tool_fields = [] if tools is not None else as_fields(tools_field or _TOOL_FIELDS)
         self.prompt_fields = as_fields(prompt_field)
         self.named_fields = as_fields(tools_field) + self.prompt_fields
@@ -74,7 +76,12 @@ class MessageReader:
         prompt = _first(self.prompt_fields, text)
         prompt = prompt if isinstance(prompt, str) else self.prompt
         parse = partial(
-            parse_message, text.text or "", self.dialect, prompt=prompt, finish_reason=text.finish_reason
+            parse_message,
+            text.text or "",
+            self.dialect,
+            prompt=prompt,
+            thinking=self.thinking,
+            finish_reason=text.finish_reason,
         )
         try:
             try:

@@ -39,6 +39,7 @@ class RowOptions(TypedDict, total=False):
     tools_field: str | None
     prompt: str | None
     prompt_field: str | None
+    thinking: bool | None
 
 
 class Layout:
@@ -54,6 +55,7 @@ class Layout:
         tools_field: str | None = None,
         prompt: str | None = None,
         prompt_field: str | None = None,
+        thinking: bool | None = None,
     ) -> None:
         if config is not None and not isinstance(config, SxmlConfig):
             raise TypeError(f"config is an SxmlConfig, such as SxmlConfig(['think']); got {config!r}")
@@ -64,9 +66,11 @@ class Layout:
                 raise BatchError("a dialect brings its own tags: leave out either it or the tag options")
             from sxml.batch import dialects
 
-            self.messages = dialects.MessageReader(dialect, tools, tools_field, prompt, prompt_field)
-        elif tools is not None or tools_field or prompt or prompt_field:
-            raise BatchError("tools and a prompt are read only with a dialect: name one")
+            self.messages = dialects.MessageReader(
+                dialect, tools, tools_field, prompt, prompt_field, thinking
+            )
+        elif tools is not None or tools_field or prompt or prompt_field or thinking is not None:
+            raise BatchError("tools, a prompt and thinking are read only with a dialect: name one")
         self.extract = extract
         self.kind = "dialect" if self.messages else "extract" if extract else "tree"
 

@@ -35,7 +35,9 @@ def parquet_job(layout: Layout, source: Source, target: Any) -> Iterator[Job]:
     # Statistics and dictionaries of long texts only cost time.
     short = ["file", "line", "path", "finish_reason", *(column for column, _ in layout.kept)]
     with (
-        pq.ParquetWriter(target, converter.schema, use_dictionary=short, write_statistics=short) as writer,
+        pq.ParquetWriter(
+            target, converter.schema, use_dictionary=short, write_statistics=short, write_page_checksum=True
+        ) as writer,
         ThreadPoolExecutor(1) as thread,
     ):
         # Workers leave this process idle, and must not be forked from one that has threads.

@@ -64,6 +64,10 @@ tag_options = _group(
     click.option("--config", "config_file", type=_FILE, help="A TOML file with any option of SxmlConfig."),
 )
 
+thinking_option = click.option(
+    "--thinking/--no-thinking", default=None, help="Whether the request had reasoning on. --prompt wins."
+)
+
 dialect_options = _group(
     click.option(
         "--dialect", metavar="MODEL", help="Read reasoning and tool calls as this model writes them."
@@ -72,4 +76,5 @@ dialect_options = _group(
     click.option("--tools-field", metavar="PATH", help="Where a record has its tools."),
     click.option("--prompt", metavar="TEXT", help="The end of the rendered prompt, such as '<think>'."),
     click.option("--prompt-field", metavar="PATH", help="Where a record has its rendered prompt."),
+    thinking_option,
 )

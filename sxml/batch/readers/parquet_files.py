@@ -51,7 +51,9 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Bl
     file_size = file.seek(0, os.SEEK_END)
     try:
         # No threads, because workers may be forked while this reads.
-        reader = parquet.ParquetFile(file, buffer_size=blocks.BLOCK_SIZE, pre_buffer=False)
+        reader = parquet.ParquetFile(
+            file, buffer_size=blocks.BLOCK_SIZE, pre_buffer=False, page_checksum_verification=True
+        )
         names = needed_columns(reader.schema_arrow.names, columns)
         for index in range(reader.num_row_groups):
             group = reader.metadata.row_group(index)
