@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.panel import Panel
 from rich.syntax import Syntax
 from rich.text import Text
-from upstream import Upstream, command_line
+from upstream import Upstream, command_line, without_key
 
 from sxml import Dialect, SxmlError, dialect_for, read_stream, tool_definition
 from sxml.cli.terminal import harmless
@@ -54,7 +54,7 @@ def run(upstream: Upstream, task: str, dialect: Dialect | None) -> bool:
                     live.update(frame, refresh=True)
                     next_frame = time.monotonic() + 0.05
     except (SxmlError, httpx.HTTPError) as error:
-        console.print(harmless(f"The request failed: {error}"), style="red")
+        console.print(harmless(without_key(f"The request failed: {error}")), style="red")
     message = stream.message
     for call in message.invalid_calls:
         console.print(preview(call.partial if isinstance(call.partial, dict) else {}, "not usable", "red"))

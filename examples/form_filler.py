@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
-from upstream import Upstream, command_line
+from upstream import Upstream, command_line, without_key
 
 from sxml import GenerationError, Partial, generate
 from sxml.cli.terminal import harmless
@@ -65,4 +65,4 @@ if __name__ == "__main__":
         try:
             print(harmless(fill(upstream, options.request).model_dump_json()))
         except GenerationError as error:
-            sys.exit(harmless(str(error)))
+            sys.exit(harmless(without_key(str(error))))

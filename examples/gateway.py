@@ -17,7 +17,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
-from upstream import Upstream, command_line
+from upstream import Upstream, command_line, without_key
 
 from sxml import PatchSink, SxmlConfig, SxmlError, SxmlParser, Tag, read_stream
 
@@ -50,7 +50,8 @@ async def relay(client: httpx.AsyncClient, upstream: Upstream, prompt: str) -> A
                 else:  # reasoning or a call that the server has already taken out of the text
                     yield sse(native=delta.to_dict())
     except (SxmlError, httpx.HTTPError) as error:
-        logging.error("the upstream failed: %r", error)  # the details may name keys and hosts
+        # The details may name hosts, so the client does not get them.
+        logging.error("the upstream failed: %r", without_key(f"{type(error).__name__}: {error}"))
         status = "failed"
     message = stream.message
     parser.end("stop" if message.complete else "length")

@@ -11,6 +11,19 @@ import httpx
 from replay_server import replaying
 
 
+def api_key() -> str:
+    """A key from a file often ends in a line break, and httpx quotes a header that it refuses."""
+    key = os.environ.get("LLM_API_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("LLM_API_KEY holds a control character, or one that is not ASCII")
+    return key
+
+
+def without_key(text: str) -> str:
+    """Some servers quote the key in an error."""
+    return text.replace(key, "[LLM_API_KEY]") if (key := api_key()) else text
+
+
 @dataclass(frozen=True)
 class Upstream:
     base_url: str
@@ -18,7 +31,7 @@ class Upstream:
 
     def request(self, messages: list[dict[str, Any]], **fields: Any) -> dict[str, Any]:
         """The keywords of a streamed Chat Completions request, for an httpx client's `stream`."""
-        key = os.environ.get("LLM_API_KEY")
+        key = api_key()
         return {
             "method": "POST",
             "url": f"{self.base_url.rstrip('/')}/chat/completions",
@@ -41,6 +54,10 @@ def command_line(
         parser.error("--base-url and --model go together")
     if options.base_url and not options.base_url.startswith(("http://", "https://")):
         parser.error("--base-url starts with http:// or https://")
+    try:
+        api_key()
+    except ValueError as error:
+        parser.error(str(error))
     with nullcontext(options.base_url) if options.base_url else replaying(options.pause) as base_url:
         try:
             yield Upstream(base_url, options.model or script), options

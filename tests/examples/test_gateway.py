@@ -82,6 +82,24 @@ def test_the_details_of_a_failure_stay_in_the_log(gateway, provider, caplog):
     assert "Bad key" in caplog.text
 
 
+@pytest.mark.parametrize("key", ["sk-123", "sk-123\r", " sk-123\r\n"])
+def test_the_key_is_never_logged(gateway, provider, caplog, monkeypatch, key):
+    monkeypatch.setenv("LLM_API_KEY", key)
+    provider.play(b'{"error": {"message": "Bad key sk-123"}}', status=401)
+    assert chat(gateway)[-1]["end"] == "failed"
+    assert "Bad key" in caplog.text
+    assert "sk-123" not in caplog.text
+
+
+def test_a_key_that_cannot_be_a_header_is_refused_unquoted(monkeypatch):
+    from upstream import api_key
+
+    monkeypatch.setenv("LLM_API_KEY", "sk-1\r23")
+    with pytest.raises(ValueError, match="control character") as caught:
+        api_key()
+    assert "sk-1" not in str(caught.value)
+
+
 def test_an_upstream_that_is_down(serve):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
