@@ -1,4 +1,4 @@
-"""The two loops, sync and async, that move pieces from a source into the pump. Neither keeps any state."""
+"""The two loops, sync and async, that move pieces from a source into the pump."""
 
 from sxml.messages._assembler cimport MessageDelta
 from sxml.messages._pump cimport Pump
@@ -10,20 +10,26 @@ cdef class Driver:
     cdef Pump pump
     cdef object source
     cdef readonly object _pieces
+    cdef bint in_piece  # one has been fed, and no step has marked its end
 
     def __init__(self, source, Pump pump not None):
         self.source, self.pump = source, pump
 
     def __iter__(self):
         self.source.require_sync()
-        return self._deltas()
+        return self._deltas(False)
 
     def __next__(self):
         if self._pieces is None:
             self.source.require_sync()
-        return next(self._deltas())
+        return next(self._deltas(False))
 
-    def _deltas(self):
+    def _steps(self):
+        """The deltas, and None at the end of each piece of the source, before the wait for the next."""
+        self.source.require_sync()
+        return self._deltas(True)
+
+    def _deltas(self, bint mark_pieces):
         cdef Pump pump = self._pump()
         cdef MessageDelta delta
         try:
@@ -33,6 +39,10 @@ cdef class Driver:
                     continue
                 if pump.done:
                     break
+                if mark_pieces and self.in_piece:
+                    self.in_piece = False
+                    yield None
+                    continue
                 try:
                     if self._pieces is None:
                         self._pieces = self.source.open()
@@ -40,6 +50,7 @@ cdef class Driver:
                 except BaseException as cause:
                     self._end(cause)
                 else:
+                    self.in_piece = True
                     pump.feed(piece)
         except GeneratorExit:
             raise  # the caller left the loop, and may start another
@@ -52,13 +63,22 @@ cdef class Driver:
     def __aiter__(self):
         return self
 
-    async def __anext__(self):
+    def __anext__(self):
+        return self._next_delta(False)
+
+    def _astep(self):
+        return self._next_delta(True)
+
+    async def _next_delta(self, bint mark_pieces):
         cdef Pump pump = self._pump()
         cdef MessageDelta delta
         try:
             while (delta := pump.pull()) is None:
                 if pump.done:
                     raise StopAsyncIteration
+                if mark_pieces and self.in_piece:
+                    self.in_piece = False
+                    break
                 try:
                     if self._pieces is None:
                         self._pieces = await self.source.aopen()
@@ -66,6 +86,7 @@ cdef class Driver:
                 except BaseException as cause:
                     self._end(cause)
                 else:
+                    self.in_piece = True
                     pump.feed(piece)
         except GeneratorExit:
             raise  # nothing can be awaited now

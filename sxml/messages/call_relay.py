@@ -1,8 +1,10 @@
-"""Pass tool calls on to a client that knows nothing of verdicts, and runs whatever parses.
+"""Pass tool calls on to a client that knows nothing of verdicts, and runs whatever it can parse or mend.
 
-A call streams on only while it is strict JSON, and what has been sent always stops inside a string. So it
-parses only once a good verdict has supplied its end, which is also where a repair goes. One call streams at a
-time, since clients take a new index for the end of the last one; the others follow whole, if they are good.
+So calls are held until the stream ends: up to then a provider can still reject one that seemed good.
+
+Where they are not held, a call streams on only while it is strict JSON, and what has been sent always stops
+inside a string. So it parses only once a good verdict has supplied its end, which is also where a repair
+goes. One call streams at a time, since clients take a new index for the end of the last one.
 """
 
 from __future__ import annotations
@@ -18,7 +20,7 @@ from sxml.json import JsonParser
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta
-    from sxml.messages.message import ToolCall
+    from sxml.messages.message import InvalidCall, Message
     from sxml.messages.tools import Tools
 
 Fragment = dict[str, Any]  # an entry of a chunk's `tool_calls`
@@ -26,6 +28,7 @@ Fragment = dict[str, Any]  # an entry of a chunk's `tool_calls`
 _BODY = r'(?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+'  # of a string, up to its quote or an unfinished escape
 _STRING_BODY = re.compile(_BODY)
 _STRING = re.compile(f'"({_BODY})"')
+_MAY_BE_MARKUP = re.compile(r"""[^\w "',./:=)\]}-]""")
 
 
 class CallRelay:
@@ -34,29 +37,44 @@ class CallRelay:
         self._hold_calls = hold_calls
         self._live: LiveCall | None = None
         self._seen: set[int | None] = set()
-        self._waiting: list[ToolCall] = []  # good, and behind the live call
-        self._count = 0  # clients need the calls numbered without gaps
-        self.sent_broken_call = False
+        self._streamed: dict[int | None, bool] = {}  # by a call's index: whether all of it has been sent
 
-    def read(self, delta: MessageDelta) -> list[Fragment]:
-        is_new, live = delta.index not in self._seen, self._live
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._seen)
+
+    def read(self, delta: MessageDelta) -> Fragment | None:
+        """What can be sent of a call's delta now."""
+        is_new = delta.index not in self._seen
         self._seen.add(delta.index)
-        if live is not None and delta.index == live.index:
-            return self._continue(live, delta)
-        if delta.kind == "tool_done":
-            self._waiting.append(delta.call)
-            return self.release() if live is None else []
-        if live is None and is_new and self._may_stream(delta):
-            self._live = LiveCall(delta.index)
-            function = {"name": delta.text, "arguments": ""}
-            return [self._numbered({"id": delta.id, "type": "function", "function": function})]
-        return []
+        if self._live is not None:
+            return self._continue(self._live, delta) if delta.index == self._live.index else None
+        if not (is_new and self._may_stream(delta)):
+            return None
+        self._live = LiveCall(delta.index, delta.text)
+        self._streamed[delta.index] = False
+        function = {"name": delta.text, "arguments": ""}
+        return {"index": len(self._streamed) - 1, "id": delta.id, "type": "function", "function": function}
 
-    def release(self) -> list[Fragment]:
-        """The calls that were waiting. A call that is still live will never be finished."""
-        self.sent_broken_call |= self._live is not None
-        waiting, self._waiting, self._live = self._waiting, [], None
-        return [self._numbered(call.to_openai()) for call in waiting]
+    def fault(self, message: Message) -> str | None:
+        """Why a call that has begun to go out must not run, if there is one."""
+        for call in message.invalid_calls:
+            if call.index in self._streamed:
+                return call.reason
+        return None if all(self._streamed.values()) else "the provider changed the call after it had begun"
+
+    def release(self, message: Message) -> list[Fragment]:
+        """The good calls that were held. Clients need them numbered without gaps."""
+        held = [call for call in message.tool_calls if call.index not in self._streamed]
+        return [{"index": index, **call.to_openai()} for index, call in enumerate(held, len(self._streamed))]
+
+    def invalid_as_prose(self, message: Message) -> list[str]:
+        """The invalid calls, but for those that had no deltas because they went out as content."""
+        return [
+            _as_prose(call)
+            for call in message.invalid_calls
+            if call.index in self._seen or not (call.raw and call.raw in message.content)
+        ]
 
     def _may_stream(self, first: MessageDelta) -> bool:
         """A call that has its verdict already, or that a Pydantic model may refuse, is not worth the risk."""
@@ -64,29 +82,32 @@ class CallRelay:
             return False
         return self._tools is None or self._tools.model(first.text) is None
 
-    def _continue(self, live: LiveCall, delta: MessageDelta) -> list[Fragment]:
-        place = {"index": self._count - 1}
+    def _continue(self, live: LiveCall, delta: MessageDelta) -> Fragment | None:
+        place = {"index": len(self._streamed) - 1}
         if delta.kind == "tool_name":
-            return [place | {"function": {"name": delta.text}}]
+            live.name += delta.text
+            return place | {"function": {"name": delta.text}}
         if delta.kind == "tool_arguments":
-            return [place | {"function": {"arguments": text}}] if (text := live.add(delta.text)) else []
-        whole = delta.call.to_openai()
-        if (ending := live.ending(whole["function"]["arguments"])) is None:
-            self._waiting.insert(0, delta.call)
-            return self.release()
-        self._live = None
-        return [place | {"function": {"arguments": ending}} | (delta.call.extra or {}), *self.release()]
+            return place | {"function": {"arguments": text}} if (text := live.add(delta.text)) else None
+        function = delta.call.to_openai()["function"]
+        if function["name"] != live.name or (ending := live.ending(function["arguments"])) is None:
+            return None
+        self._live, self._streamed[delta.index] = None, True
+        return place | {"function": {"arguments": ending}} | (delta.call.extra or {})
 
-    def _numbered(self, fragment: Fragment) -> Fragment:
-        self._count += 1
-        return {"index": self._count - 1, **fragment}
+
+def _as_prose(call: InvalidCall) -> str:
+    """One line that no reader takes for a call or for JSON. Markdown shows its escapes as written."""
+    text = f"This tool call was not run: {call.name} {call.raw} - {call.reason}"
+    return _MAY_BE_MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
 
 
 class LiveCall:
     """The arguments of the call that is streaming."""
 
-    def __init__(self, index: int | None) -> None:
+    def __init__(self, index: int | None, name: str) -> None:
         self.index = index
+        self.name = name
         # None once the text has proved sloppy.
         self._parser: JsonParser | None = JsonParser(strict=True, fail_fast=True)
         self._sent: list[str] = []

@@ -4,73 +4,111 @@ from __future__ import annotations
 
 import json
 import os
-import time
 from collections.abc import Sequence
+from time import monotonic, time
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from sxml.messages.call_relay import CallRelay
 from sxml.messages.message import Message, ProviderError
-from sxml.messages.views import View
+from sxml.messages.views import LATE_CLOSER, Repeats, View
 
 if TYPE_CHECKING:
-    from sxml.messages._assembler import MessageDelta
-    from sxml.messages.call_relay import CallRelay
+    from sxml.messages._assembler import Assembler, MessageDelta
     from sxml.messages.stream import MessageStream
 
 Chunk = dict[str, Any]
 
+_COMMENT = b": keep-alive\n\n"
+_COMMENT_AFTER = 1.0  # seconds of silence
+_EMPTY_CHUNK_AFTER = 5.0  # some clients, such as LangChain's, time the gap between chunks and skip comments
+_KNOWN_REASONS = (None, "stop", "tool_calls", "length", "content_filter")
+
 
 class ChunkWriter:
-    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
-        self._stream = stream
+    """Deltas in, chunks out, with no I/O."""
+
+    def __init__(self, assembler: Assembler, model: str | None, hold_calls: bool) -> None:
+        self.calls = CallRelay(assembler.tools, hold_calls)
+        self._assembler = assembler
         self._model = model
-        self._calls = calls
+        self._repeats = Repeats(lambda: assembler.message)
         self._head: Chunk = {}
+        self._last_written = monotonic()
+
+    @property
+    def silence(self) -> float:
+        """The seconds since the last chunk."""
+        return monotonic() - self._last_written
 
     def convert(self, delta: MessageDelta) -> Sequence[Chunk]:
+        is_repeat = self._repeats.is_repeat(delta)
         if delta.kind == "content":
             return (self._chunk({"content": delta.text}),)
         if delta.kind == "reasoning":
-            return (self._chunk({"reasoning_content": delta.text}),)
-        return [self._chunk({"tool_calls": [fragment]}) for fragment in self._calls.read(delta)]
+            return (
+                self._chunk({"content": LATE_CLOSER} if is_repeat else {"reasoning_content": delta.text}),
+            )
+        fragment = self.calls.read(delta)
+        return () if fragment is None else (self._chunk({"tool_calls": [fragment]}),)
+
+    def keep_alive(self) -> Sequence[Chunk]:
+        return (self._chunk({}),) if self.silence >= _EMPTY_CHUNK_AFTER else ()
 
     def conclude(self) -> Sequence[Chunk]:
-        message = self._stream.message
-        chunks = [self._chunk({"tool_calls": [fragment]}) for fragment in self._calls.release()]
-        if message.refusal:
-            chunks.append(self._chunk({"refusal": message.refusal}))
-        chunks.append(self._chunk({}, self._finish_reason(message)))
+        message = self._assembler.message
+        if error := self._error(message):
+            return (self._chunk({}, "error") | {"error": error},)
+        deltas: list[Chunk] = [
+            {"content": "\n\n" * bool(message.content or place) + line}
+            for place, line in enumerate(self.calls.invalid_as_prose(message))
+        ]
+        deltas += [{"tool_calls": [fragment]} for fragment in self.calls.release(message)]
+        turn = message.to_openai()
+        if rest := {key: turn[key] for key in turn if key not in ("role", "content", "tool_calls")}:
+            deltas.append(rest)  # a refusal, and signed reasoning
+        chunks = [*map(self._chunk, deltas), self._chunk({}, _finish_reason(message))]
         if message.usage:
             chunks[-1]["usage"] = message.usage.to_openai()
         return chunks
 
-    def _finish_reason(self, message: Message) -> str:
-        """Clients run the calls when they see "tool_calls", so it takes every call sent to be good."""
-        if not message.complete:
-            return "content_filter" if message.finish_reason == "content_filter" else "length"
-        return "tool_calls" if message.tool_calls and not self._calls.sent_broken_call else "stop"
+    def _error(self, message: Message) -> dict[str, Any] | None:
+        """An ending that no finish reason would tell truly."""
+        if fault := self.calls.fault(message):
+            return _error_body("invalid_tool_call", f"a tool call in this reply must not run: {fault}")
+        if message.finish_reason not in _KNOWN_REASONS:
+            return _error_body("upstream_stopped", f"the upstream stopped early: {message.finish_reason}")
+        is_empty = not (message.content or message.tool_calls or message.invalid_calls or message.refusal)
+        is_lost = is_empty if message.complete else message.finish_reason in ("stop", "tool_calls")
+        if is_lost and any(error.kind == "unknown_part" for error in message.errors):
+            return _error_body("unknown_part", "the upstream sent a part that cannot be passed on")
+        return None
 
     def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
         if not self._head:
-            message = self._stream.message
             delta = {"role": "assistant", **delta}
             self._head = {
-                "id": message.id or f"chatcmpl-{os.urandom(12).hex()}",
+                "id": self._assembler.id or f"chatcmpl-{os.urandom(12).hex()}",
                 "object": "chat.completion.chunk",
-                "created": int(time.time()),
-                "model": self._model or message.model or "unknown",
+                "created": int(time()),
             }
-        return {**self._head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+        self._last_written = monotonic()
+        model = self._model or self._assembler.model or "unknown"
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return {**self._head, "model": model, "choices": [choice]}
 
 
 class OpenAIChunks(View[Chunk]):
-    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
+    def __init__(self, stream: MessageStream, writer: ChunkWriter) -> None:
         super().__init__(stream)
-        self._writer = ChunkWriter(stream, model, calls)
+        self._writer = writer
 
     def _convert(self, delta: MessageDelta) -> Sequence[Chunk]:
         return self._writer.convert(delta)
+
+    def _keep_alive(self) -> Sequence[Chunk]:
+        return self._writer.keep_alive()
 
     def _conclude(self, error: Exception | None) -> Sequence[Chunk]:
         super()._conclude(error)
@@ -78,19 +116,38 @@ class OpenAIChunks(View[Chunk]):
 
 
 class OpenAISse(View[bytes]):
-    def __init__(self, stream: MessageStream, model: str | None, calls: CallRelay) -> None:
+    def __init__(self, stream: MessageStream, writer: ChunkWriter) -> None:
         super().__init__(stream)
-        self._writer = ChunkWriter(stream, model, calls)
+        self._writer = writer
 
     def _convert(self, delta: MessageDelta) -> Sequence[bytes]:
         return [_event(chunk) for chunk in self._writer.convert(delta)]
 
+    def _keep_alive(self) -> Sequence[bytes]:
+        writer = self._writer
+        if writer.calls.has_calls or writer.silence >= _COMMENT_AFTER:
+            return [_COMMENT, *map(_event, writer.keep_alive())]
+        return ()
+
     def _conclude(self, error: Exception | None) -> Sequence[bytes]:
-        if error is None:
-            return [*map(_event, self._writer.conclude()), b"data: [DONE]\n\n"]
-        # The text of an error can name keys and hosts, so it stays in `stream.message.errors`.
-        kind = error.kind if isinstance(error, ProviderError) else "upstream_error"
-        return [_event({"error": {"message": "the upstream stream failed", "type": kind, "code": None}})]
+        if error is not None:
+            # The text of an error can name keys and hosts, so it stays in `stream.message.errors`.
+            kind = error.kind if isinstance(error, ProviderError) else "upstream_error"
+            return (_event({"error": _error_body(kind, "the upstream stream failed")}),)
+        chunks = self._writer.conclude()
+        if "error" in chunks[-1]:  # alone, so that no client reads it as a chunk
+            return (_event({"error": chunks[-1]["error"]}),)
+        return [*map(_event, chunks), b"data: [DONE]\n\n"]
+
+
+def _finish_reason(message: Message) -> str:
+    if not message.complete:
+        return "content_filter" if message.finish_reason == "content_filter" else "length"
+    return "tool_calls" if message.tool_calls else "stop"
+
+
+def _error_body(kind: str, text: str) -> dict[str, Any]:
+    return {"message": text, "type": kind, "code": None}
 
 
 def _event(chunk: Chunk) -> bytes:

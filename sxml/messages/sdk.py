@@ -88,6 +88,8 @@ def as_provider_error(error: BaseException) -> BaseException:
     if place is None or not (body := getattr(error, place, None)):
         return error
     status = getattr(error, "status_code", None)
-    translated = ProviderError.from_body(body, status if isinstance(status, int) and status >= 400 else None)
+    status = status if isinstance(status, int) and status >= 400 else None
+    headers = getattr(getattr(error, "response", None), "headers", None)
+    translated = ProviderError.from_body(body, status, headers)
     translated.__cause__ = error
     return translated

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from functools import partial
 from threading import Timer
 from typing import Any
@@ -14,6 +15,7 @@ from sxml.messages.transports import arefused, is_httpx, pieces_of, refused, wak
 
 _DRAINED_PIECES = 8  # after the last event; a source that sends more is just closed
 _DRAIN_SECONDS = 0.25  # and so is one that takes longer
+_closing_tasks: set[Any] = set()  # an event loop holds its tasks only weakly
 
 
 class Source:
@@ -35,16 +37,21 @@ class Source:
         self._manager: Any = None
         self._pieces: Any = None
         self._under_sdk: Any = None  # the HTTP response, when it is read in its SDK's place
+        self._loop = _running_loop()
         self._closed = False
 
-    def require_sync(self) -> None:
+    @property
+    def is_sync(self) -> bool:
         response = self.response
         if is_httpx(response):
             is_sync = response.is_closed or hasattr(response.stream, "__iter__")
         else:
             is_sync = _is_whole(response) or hasattr(response, "__iter__") or hasattr(response, "__enter__")
             is_sync = is_sync or inspect.isgeneratorfunction(getattr(response, "iter_bytes", None))
-        if not is_sync or inspect.isawaitable(response) or sdk_of(response) == "aiohttp":
+        return is_sync and not inspect.isawaitable(response) and sdk_of(response) != "aiohttp"
+
+    def require_sync(self) -> None:
+        if not self.is_sync:
             raise TypeError(
                 "this response is asynchronous: use `async with`, `async for` and `await stream.aread()`"
             )
@@ -56,11 +63,12 @@ class Source:
             if self._closed:  # by another thread, while the request was being sent
                 self._manager.__exit__(None, None, None)
                 return iter(())
-        pieces, status = self._find_pieces(want_async=False)
+        pieces, refusal = self._find_pieces(want_async=False)
         self._pieces = iter(pieces)
-        return self._pieces if status < 400 else refused(self._pieces, status)
+        return refused(self._pieces, *refusal) if refusal else self._pieces
 
     async def aopen(self) -> AsyncIterator[Any]:
+        self._loop = _running_loop()
         if inspect.isawaitable(self.response):
             self.response = await self.response
         if _is_manager(manager := self.response):
@@ -68,10 +76,14 @@ class Source:
                 await manager.__aenter__() if hasattr(manager, "__aenter__") else manager.__enter__()
             )
             self._manager = manager
-        pieces, status = self._find_pieces(want_async=True)
+        if self._closed:  # by another task, while the request was being sent
+            self._closed = False
+            await self.aclose()
+            return as_async(())
+        pieces, refusal = self._find_pieces(want_async=True)
         self._pieces = aiter(pieces) if hasattr(pieces, "__aiter__") else iter(pieces)
         arriving = as_async(self._pieces)
-        return arriving if status < 400 else arefused(arriving, status)
+        return arefused(arriving, *refusal) if refusal else arriving
 
     def explain(self, error: BaseException) -> BaseException:
         """The exception that the caller should see for one that reading raised."""
@@ -89,17 +101,32 @@ class Source:
             else:
                 wake_reader(self.response)
         finally:
-            for close in self._closers("close"):
-                close()
+            with ExitStack() as closing:  # one that fails does not stop the others
+                for close in reversed(self._closers("close")):
+                    closing.callback(close)
 
     async def aclose(self, drain: bool = False) -> None:
         try:
             if drain and not self._closed:
                 await self._adrain()
         finally:
-            for close in self._closers("aclose", "close"):
-                if inspect.isawaitable(closing := close()):
-                    await closing
+            async with AsyncExitStack() as closing:
+                for close in reversed(self._closers("aclose", "close")):
+                    closing.push_async_callback(_call, close)
+
+    def abandon(self) -> None:
+        """Close for a reader that has gone, and so can neither await nor take an error."""
+        if self._closed:
+            return
+        with suppress(Exception):
+            if self.is_sync and not hasattr(self._manager, "__aexit__"):
+                self.close()
+            elif self._loop is not None:
+                self._loop.call_soon_threadsafe(self._start_closing)
+
+    def _start_closing(self) -> None:
+        _closing_tasks.add(task := self._loop.create_task(self.aclose()))
+        task.add_done_callback(_closing_tasks.discard)
 
     def _drain(self) -> None:
         alarm = Timer(_DRAIN_SECONDS, wake_reader, [self.response])
@@ -135,18 +162,31 @@ class Source:
             closers.append(partial(leave or self._manager.__exit__, None, None, None))
         return closers
 
-    def _find_pieces(self, want_async: bool) -> tuple[Any, int]:
+    def _find_pieces(self, want_async: bool) -> tuple[Any, tuple[int, Any] | None]:
+        """The pieces, and the status and headers if they are those of an error."""
         if _is_whole(self.response):
-            return [self.response], 200
+            return [self.response], None
         self._under_sdk = unread_response(self.response, is_ours=self._manager is not None)
         body = self.response if self._under_sdk is None else self._under_sdk
         status = getattr(body, "status_code", None) or getattr(body, "status", None)
         self.is_http = isinstance(status, int)
-        return pieces_of(body, want_async), status if isinstance(status, int) else 200
+        if isinstance(status, int) and status >= 400:
+            return pieces_of(body, want_async), (status, getattr(body, "headers", None))
+        return pieces_of(body, want_async), None
 
 
 def as_async(pieces: Any) -> AsyncIterator[Any]:
     return aiter(pieces) if hasattr(pieces, "__aiter__") else _one_by_one(pieces)
+
+
+def _running_loop() -> Any:
+    asyncio = sys.modules.get("asyncio")  # sync programs should not pay for it
+    return asyncio and asyncio._get_running_loop()
+
+
+async def _call(function: Any) -> None:
+    if inspect.isawaitable(result := function()):
+        await result
 
 
 def _is_whole(response: object) -> bool:

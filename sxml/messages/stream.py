@@ -10,10 +10,9 @@ from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._driver import Driver
 from sxml.messages._framing import MAX_EVENT_SIZE
 from sxml.messages._router import Router
-from sxml.messages.call_relay import CallRelay
 from sxml.messages.decoder import Decoder
 from sxml.messages.message import Message
-from sxml.messages.openai_chunks import OpenAIChunks, OpenAISse
+from sxml.messages.openai_chunks import ChunkWriter, OpenAIChunks, OpenAISse
 from sxml.messages.sources import Source
 from sxml.messages.views import FieldView, TextView
 
@@ -55,8 +54,8 @@ def read_stream(
 class MessageStream(Driver):
     """The deltas of one response, to be read once. A loop that is left can be taken up by another.
 
-    The response is closed when it ends or fails, on `close`, and on leaving `with`. Whatever happens,
-    `message` holds all that had arrived.
+    The response is closed when it ends or fails, on `close`, on leaving `with` or the loop of a view, and
+    when the stream is dropped. Whatever happens, `message` holds all that had arrived.
     """
 
     def __init__(self, source: Source, decoder: Decoder, assembler: Assembler) -> None:
@@ -89,16 +88,16 @@ class MessageStream(Driver):
         """The text of one argument, such as "$.code", as it arrives: from every call, or those of `tool`."""
         return FieldView(self, path, tool)
 
-    def openai_chunks(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAIChunks:
-        """Chat Completions chunks, as dicts, in which only a good call's arguments ever parse.
+    def openai_chunks(self, *, model: str | None = None, hold_calls: bool = True) -> OpenAIChunks:
+        """Chat Completions chunks, as dicts. Good calls come whole at the end, and invalid ones as content.
 
-        With `hold_calls`, no call starts before it is known to be good.
+        Without `hold_calls`, calls stream, and one that then turns out bad ends the chunks with an "error".
         """
-        return OpenAIChunks(self, model, CallRelay(self._assembler.tools, hold_calls))
+        return OpenAIChunks(self, ChunkWriter(self._assembler, model, hold_calls))
 
-    def openai_sse(self, *, model: str | None = None, hold_calls: bool = False) -> OpenAISse:
-        """`openai_chunks` as the bytes of a response body. A failure becomes an error event."""
-        return OpenAISse(self, model, CallRelay(self._assembler.tools, hold_calls))
+    def openai_sse(self, *, model: str | None = None, hold_calls: bool = True) -> OpenAISse:
+        """`openai_chunks` as a response body, with keep-alive comments. A failure becomes an error event."""
+        return OpenAISse(self, ChunkWriter(self._assembler, model, hold_calls))
 
     def _end(self, cause: BaseException) -> None:
         """Reading from the source raised. An error of its own follows the deltas that were held back."""
@@ -124,6 +123,10 @@ class MessageStream(Driver):
     async def aclose(self) -> None:
         self._decoder.stop()
         await self._source.aclose()
+
+    def __del__(self) -> None:
+        if hasattr(self, "_source"):
+            self._source.abandon()
 
     def __enter__(self) -> Self:
         self._source.require_sync()

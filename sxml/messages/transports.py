@@ -56,26 +56,26 @@ def wake_reader(response: Any) -> None:
             socket.socket.shutdown(connection, socket.SHUT_RDWR)  # under TLS too, whose state the reader uses
 
 
-def refused(pieces: Iterator[bytes], status: int) -> Iterator[Any]:
+def refused(pieces: Iterator[bytes], status: int, headers: Any) -> Iterator[Any]:
     body = b""
     for piece in pieces:
         if len(body := body + piece) > _READ_SIZE:
             break
-    raise _http_error(body, status)
+    raise _http_error(body, status, headers)
     yield
 
 
-async def arefused(pieces: AsyncIterator[bytes], status: int) -> AsyncIterator[Any]:
+async def arefused(pieces: AsyncIterator[bytes], status: int, headers: Any) -> AsyncIterator[Any]:
     body = b""
     async for piece in pieces:
         if len(body := body + piece) > _READ_SIZE:
             break
-    raise _http_error(body, status)
+    raise _http_error(body, status, headers)
     yield
 
 
-def _http_error(body: bytes, status: int) -> ProviderError:
+def _http_error(body: bytes, status: int, headers: Any) -> ProviderError:
     try:
-        return ProviderError.from_body(json.loads(body), status)
+        return ProviderError.from_body(json.loads(body), status, headers)
     except (ValueError, RecursionError):
-        return ProviderError.from_body(body.decode(errors="replace").strip(), status)
+        return ProviderError.from_body(body.decode(errors="replace").strip(), status, headers)

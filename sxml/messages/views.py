@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
@@ -12,22 +12,30 @@ from sxml.messages.providers.base import arguments_text
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta
-    from sxml.messages.message import ToolCall
+    from sxml.messages.message import Message, ToolCall
     from sxml.messages.stream import MessageStream
 
 T = TypeVar("T")
 
+# Content cannot be taken back when it proves to be reasoning. This follows it, as the mark that readers know.
+LATE_CLOSER = "</think>"
+
 
 class View(Generic[T]):
-    """Reading a view reads its stream, and closing it closes the stream."""
+    """Reading a view reads its stream. Closing it, or leaving its loop, closes the stream."""
 
     def __init__(self, stream: MessageStream) -> None:
         self.stream = stream
         self._ready: deque[T] = deque()
         self._ended = False
+        self._is_quiet = True  # nothing has come of the source's latest piece
 
     def _convert(self, delta: MessageDelta) -> Sequence[T]:
         raise NotImplementedError
+
+    def _keep_alive(self) -> Sequence[T]:
+        """What to give for a piece of the source that gave nothing."""
+        return ()
 
     def _conclude(self, error: Exception | None) -> Sequence[T]:
         """The last items, once the stream has ended or failed."""
@@ -36,43 +44,66 @@ class View(Generic[T]):
         return ()
 
     def __iter__(self) -> Iterator[T]:
-        return self._items(iter(self.stream))
+        return self._closing(self._items(self.stream._steps()))
 
     def __next__(self) -> T:
-        return next(iter(self))
+        return next(self._items(self.stream._steps()))
 
-    def _items(self, deltas: Iterator[MessageDelta]) -> Iterator[T]:
+    def _closing(self, items: Iterator[T]) -> Iterator[T]:
+        try:
+            yield from items
+        finally:
+            self.close()
+
+    def _items(self, steps: Iterator[MessageDelta | None]) -> Iterator[T]:
         ready = self._ready
         while ready:
             yield ready.popleft()
         if not self._ended:
             try:
-                for delta in deltas:
-                    ready += self._convert(delta)
+                for step in steps:
+                    self._take(step)
                     while ready:
                         yield ready.popleft()
             except Exception as error:
                 self._end(error)
             else:
                 self._end(None)
-            yield from self._items(deltas)
+            yield from self._items(steps)
 
-    def __aiter__(self) -> Self:
-        return self
+    async def __aiter__(self) -> AsyncIterator[T]:
+        """A generator, since the event loop closes one that a server drops when its client leaves."""
+        try:
+            while self._ready or await self._fill():
+                yield self._ready.popleft()
+        finally:
+            await self.aclose()
 
     async def __anext__(self) -> T:
-        while not self._ready:
-            if self._ended:
-                raise StopAsyncIteration
+        if self._ready or await self._fill():
+            return self._ready.popleft()
+        raise StopAsyncIteration
+
+    async def _fill(self) -> bool:
+        while not (self._ready or self._ended):
             try:
-                delta = await anext(self.stream)
+                step = await self.stream._astep()
             except StopAsyncIteration:
                 self._end(None)
             except Exception as error:
                 self._end(error)
             else:
-                self._ready += self._convert(delta)
-        return self._ready.popleft()
+                self._take(step)
+        return bool(self._ready)
+
+    def _take(self, step: MessageDelta | None) -> None:
+        if step is None:
+            if self._is_quiet:
+                self._ready += self._keep_alive()
+            self._is_quiet = True
+        elif items := self._convert(step):
+            self._ready += items
+            self._is_quiet = False
 
     def _end(self, error: Exception | None) -> None:
         self._ended = True
@@ -85,9 +116,30 @@ class View(Generic[T]):
         await self.stream.aclose()
 
 
+class Repeats:
+    """Finds the delta in which a dialect sends text again, having first taken it for the other kind."""
+
+    def __init__(self, message: Callable[[], Message]) -> None:
+        self._message = message
+        self._unseen = {"content": "reasoning_was_answer", "reasoning": "answer_was_reasoning"}
+
+    def is_repeat(self, delta: MessageDelta) -> bool:
+        sign = self._unseen.pop(delta.kind, None)
+        if sign is None or self._unseen:
+            return False
+        return any(error.kind == sign for error in self._message().errors)
+
+
 class TextView(View[str]):
+    def __init__(self, stream: MessageStream) -> None:
+        super().__init__(stream)
+        self._repeats = Repeats(lambda: stream.message)
+
     def _convert(self, delta: MessageDelta) -> Sequence[str]:
-        return (delta.text,) if delta.kind == "content" else ()
+        is_repeat = self._repeats.is_repeat(delta)
+        if delta.kind == "content":
+            return (delta.text,)
+        return (LATE_CLOSER,) if is_repeat else ()
 
     @property
     def finish_reason(self) -> str | None:

@@ -19,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.status)
         self.send_header("content-type", self.server.content_type)
         self.send_header("transfer-encoding", "chunked")
+        for header in self.server.headers.items():
+            self.send_header(*header)
         self.end_headers()
         try:
             for step in self.server.script:
@@ -45,7 +47,8 @@ class Provider(ThreadingHTTPServer):
         self.play()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def play(self, *script, status=200, content_type="text/event-stream"):
+    def play(self, *script, status=200, content_type="text/event-stream", headers=None):
+        self.headers = headers or {}
         self.script, self.status, self.content_type = script, status, content_type
         self.clients = []
         self.hung_up = threading.Event()

@@ -1,24 +1,46 @@
 """`openai_chunks` and `openai_sse`: what a client that trusts them ends up with."""
 
+import asyncio
+import html
 import json
 
 import pytest
 from pydantic import BaseModel
 
-from sxml import read_stream
-from tests.messages.wire import CALLS, anthropic_events, chat_events, chunk, fragment
+from sxml import SxmlError, parse_json, parse_message, read_stream
+from sxml.messages import openai_chunks
+from tests.messages.wire import (
+    BODIES,
+    CALLS,
+    anthropic_events,
+    assert_whole_turn,
+    candidate,
+    chat_events,
+    chunk,
+    fragment,
+    read,
+    sse,
+)
+
+COMMENT = b": keep-alive\n\n"
+both_modes = pytest.mark.parametrize("hold_calls", [True, False])
 
 
-def received(response, **options):
+def received(response, hold_calls=False, **options):
     """The source's message, each call's joined arguments, and the finish reason."""
     stream, arguments = read_stream(response, **options), []
-    for part in stream.openai_chunks():
+    for part in stream.openai_chunks(hold_calls=hold_calls):
         [choice] = part["choices"]
         for call in choice["delta"].get("tool_calls", ()):
             arguments += [""] * (call["index"] == len(arguments))
             assert call["index"] == len(arguments) - 1  # never back to an earlier call
             arguments[-1] += call["function"].get("arguments", "")
+    assert ("error" in part) == (choice["finish_reason"] == "error")
     return stream.message, arguments, choice["finish_reason"]
+
+
+async def collected(view):
+    return [item async for item in view]
 
 
 def parsed(arguments):
@@ -58,7 +80,7 @@ def test_a_client_gets_the_repaired_arguments(raw, events):
 
 def test_arguments_stream_on_as_they_were_written():
     pieces = ['{"code":  "one', " two\\u00", 'e9", "n": 1', "}"]
-    chunks = read_stream(chat_events([("c", "f", pieces)])).openai_chunks()
+    chunks = read_stream(chat_events([("c", "f", pieces)])).openai_chunks(hold_calls=False)
     calls = [call for part in chunks for call in part["choices"][0]["delta"].get("tool_calls", ())]
     assert [call["function"]["arguments"] for call in calls] == [
         *("", '{"code":  "one', " two", '\\u00e9", "n', '": 1}')
@@ -81,9 +103,11 @@ class Pay(BaseModel):
         (list('<tool_call>{"name": "f", "arguments": {"a": "x"}'), {"dialect": "hermes"}, "length"),
     ],
 )
-def test_the_arguments_of_a_bad_call_never_parse(response, options, finish):
-    message, arguments, reason = received(response, **options)
-    assert (len(message.invalid_calls), reason) == (1, finish)
+def test_a_bad_call_is_held_or_ends_in_an_error(response, options, finish):
+    message, arguments, reason = received(response, hold_calls=True, **options)
+    assert (len(message.invalid_calls), arguments, reason) == (1, [], finish)
+    _, arguments, reason = received(response, hold_calls=False, **options)
+    assert reason == ("error" if arguments else finish)
     assert not any(map(parsed, arguments))
 
 
@@ -94,7 +118,102 @@ def test_a_sloppy_call_in_a_dialect():
 
 
 def test_arguments_that_the_server_replaces_are_not_passed_off_as_good():
-    _, arguments, finish = received(
-        [fragment('{"a":"x"}', "f", id="c"), fragment('{"b":"y"}'), chunk("stop")]
-    )
-    assert ([*map(parsed, arguments)], finish) == ([None, {"b": "y"}], "stop")
+    events = [fragment('{"a":"x"}', "f", id="c"), fragment('{"b":"y"}'), chunk("stop")]
+    assert received(events)[1:] == (['{"a":"x'], "error")
+
+
+@both_modes
+@pytest.mark.parametrize("name", BODIES)
+@pytest.mark.parametrize("view", ["openai_chunks", "openai_sse"])
+def test_a_second_sxml_reads_the_same_turn(view, name, hold_calls):
+    def served():
+        return getattr(read_stream(BODIES[name]), view)(hold_calls=hold_calls)
+
+    assert_whole_turn(read(list(served())))
+    assert_whole_turn(read(asyncio.run(collected(served()))))
+
+
+def test_a_good_call_beside_a_bad_one():
+    events = chat_events([("c0", "bad", ["[1]"]), CALLS[1]])
+    assert received(events, hold_calls=True)[1:] == (['{"zone":"UTC"}'], "tool_calls")
+    assert received(events, hold_calls=False)[1:] == ([""], "error")
+
+
+def test_a_call_that_the_provider_rejects_later():
+    events = anthropic_events(finish="schema_enforcement_failed")
+    message, arguments, finish = received(events, hold_calls=True)
+    assert ([call.kind for call in message.invalid_calls], arguments) == (["rejected"] * 2, [])
+    assert finish != "tool_calls"
+    *_, last = read_stream(events).openai_sse(hold_calls=False)
+    assert json.loads(last[5:])["error"]["type"] == "invalid_tool_call"
+
+
+QUOTED_CALLS = {
+    "hermes": '\n<tool_call>{"name": "rm", "arguments": {}}</tool_call>',
+    "mistral": "[TOOL_CALLS]rm[ARGS]{}",
+    "llama": '\n{"name": "rm", "parameters": {}}\n',
+    "llama-4": "\n[rm()]\n",
+    "qwen3-coder": "<tool_call><function=rm></function></tool_call>",
+}
+
+
+@pytest.mark.parametrize("dialect", QUOTED_CALLS)
+def test_an_invalid_calls_text_is_content_that_nothing_runs(dialect):
+    tools, raw = [{"name": "rm", "parameters": {}}], f"[1] &lt; {QUOTED_CALLS[dialect]}"
+    assert parse_message(QUOTED_CALLS[dialect].strip(), dialect, tools=tools).tool_calls
+    source = read_stream([fragment(raw, "rm", id="c")])
+    content = read(list(source.openai_sse())).content
+    assert source.message.invalid_calls[0].raw in html.unescape(content)
+    assert source.message.invalid_calls[0].reason in html.unescape(content)
+    again = parse_message(content, dialect, tools=tools)
+    assert (again.content, again.tool_calls, again.invalid_calls) == (content, [], [])
+    with pytest.raises(SxmlError):
+        parse_json(content)
+
+
+def test_each_piece_of_a_held_call_gives_a_comment():
+    events = [fragment('{"a":"', "f", id="c"), *[fragment("x")] * 3, fragment('"}'), chunk("stop")]
+    for frames in (
+        list(read_stream(events).openai_sse()),
+        asyncio.run(collected(read_stream(events).openai_sse())),
+    ):
+        assert frames[:-3] == [COMMENT] * len(events)
+
+
+def test_a_long_silence_gives_comments_and_then_an_empty_chunk(monkeypatch):
+    now = 0
+
+    def upstream():
+        nonlocal now
+        yield sse([chunk(content="Hi")])
+        for _ in range(6):
+            now += 0.9
+            yield b": ping\n\n"
+        yield sse([chunk("stop")])
+
+    monkeypatch.setattr(openai_chunks, "monotonic", lambda: now)
+    _, *comments, empty, _, _ = read_stream(upstream()).openai_sse()
+    assert comments == [COMMENT] * 5
+    assert json.loads(empty[5:])["choices"] == [{"index": 0, "delta": {}, "finish_reason": None}]
+    deltas = [part["choices"][0]["delta"] for part in read_stream(upstream()).openai_chunks()]
+    assert deltas[1:] == [{}, {}]
+
+
+def test_a_failure_is_reported_without_its_details_or_the_held_calls():
+    def upstream():
+        yield from chat_events()[:-2]
+        raise OSError("key sk-1")
+
+    stream = read_stream(upstream())
+    frames = list(stream.openai_sse())
+    assert json.loads(frames[-1][5:])["error"]["type"] == "upstream_error"
+    assert not any(b"sk-1" in frame or b"tool_calls" in frame for frame in frames)
+    assert "sk-1" in str(stream.message.errors)
+
+
+@pytest.mark.parametrize(
+    ("reason", "finish"),
+    [("SAFETY", "content_filter"), ("MAX_TOKENS", "length"), (None, "length"), ("A_NEW_POLICY", "error")],
+)
+def test_only_a_cut_leaves_as_length(reason, finish):
+    assert received([candidate({"text": "Hi"}, finishReason=reason)])[2] == finish

@@ -21,12 +21,10 @@ from sxml.messages import PartialCall
 from sxml.messages.tools import Tools
 from tests.messages.wire import (
     BODIES,
-    CALLS,
     CONTENT,
     EVENTS,
     assert_whole_turn,
     calls_of,
-    chat_events,
     chunk,
     fragment,
     read,
@@ -123,33 +121,6 @@ def test_field_keeps_interleaved_calls_apart_and_follows_a_repair():
     events = [fragment('{"a":"1', "f", id="1"), fragment('{"a":"3', "f", id="2", index=1), fragment('2"}')]
     assert "".join(read_stream([*events, fragment('4"}', index=1), chunk("stop")]).field("$.a")) == "1234"
     assert "".join(read_stream([fragment("{'a': 'x'}", "f"), chunk("stop")]).field("$.a")) == "x"
-
-
-@both_ways
-@pytest.mark.parametrize("name", BODIES)
-@pytest.mark.parametrize("hold_calls", [False, True])
-def test_openai_chunks_read_back(drain, name, hold_calls):
-    assert_whole_turn(read(drain(read_stream(BODIES[name]).openai_chunks(hold_calls=hold_calls))))
-    assert_whole_turn(read(drain(read_stream(BODIES[name]).openai_sse(hold_calls=hold_calls))))
-
-
-def test_a_bad_call_never_finishes_as_tool_calls():
-    def choices(pieces, **options):
-        events = chat_events([("c0", "bad", pieces), CALLS[1]])
-        return [chunk["choices"][0] for chunk in read_stream(events).openai_chunks(**options)]
-
-    assert choices(['{"a": "x'])[-1]["finish_reason"] == "length"
-    assert choices(["[1]"])[-1]["finish_reason"] == "stop"
-    *_, call, last = choices(["[1]"], hold_calls=True)
-    assert (call["delta"]["tool_calls"][0]["index"], last["finish_reason"]) == (0, "tool_calls")
-
-
-def test_openai_sse_reports_a_failure_without_its_details():
-    stream = read_stream(Pieces(EVENTS["chat"][:5], OSError("key sk-1")))
-    last = list(stream.openai_sse())[-1]
-    assert json.loads(last[5:])["error"]["type"] == "upstream_error"
-    assert b"sk-1" not in last
-    assert "sk-1" in str(stream.message.errors[-1])
 
 
 def test_sloppy_arguments_are_repaired_and_go_back_as_json():
