@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from sxml.cli.options import thinking_option
 from sxml.cli.running import STOPPED, running
 from sxml.cli.settings import take_tools
 from sxml.cli.terminal import harmless
@@ -33,6 +34,7 @@ REPLAY_RATE = 200
     help="Read reasoning and tool calls as this model writes them, or 'none' to leave the text alone. "
     "The default reads <think> and <tool_call>.",
 )
+@thinking_option
 @click.option("--in-reasoning", is_flag=True, help="The prompt opened the reasoning: the text starts inside.")
 @click.option("--prompt", metavar="TEXT", help="The end of the rendered prompt, which tells the same.")
 @click.option(
@@ -101,12 +103,12 @@ def _reading_options(options: dict[str, Any]) -> dict[str, Any]:
     if options["in_reasoning"]:
         if prompt is not None:
             raise click.UsageError("give --in-reasoning or --prompt, not both")
+        if options["thinking"] is False:
+            raise click.UsageError("give --in-reasoning or --no-thinking, not both")
         if dialect is None or not dialect.reasoning:
             raise click.UsageError(harmless(f"--in-reasoning: the dialect {name} has no reasoning"))
         prompt = dialect.reasoning[0][0]
-    if dialect and dialect.prompt_may_open_reasoning and prompt is None:
-        _explain_wait(dialect)
-    return {"dialect": dialect, "tools": tools, "prompt": prompt}
+    return {"dialect": dialect, "tools": tools, "prompt": prompt, "thinking": options["thinking"]}
 
 
 def _dialect(name: str | None) -> Dialect | None:
@@ -115,14 +117,6 @@ def _dialect(name: str | None) -> Dialect | None:
     hermes = dialect_for("hermes")
     named = NamedJsonCalls(Opener("<tool_call", ">", attribute="name"), "</tool_call>")
     return replace(hermes, calls=[*hermes.calls, named])
-
-
-def _explain_wait(dialect: Dialect) -> None:
-    click.echo(
-        f"This model's prompt may open its reasoning, so unmarked text waits for {dialect.reasoning[0][1]}. "
-        "To see it at once, add --in-reasoning, or --prompt '' if it does not.",
-        err=True,
-    )
 
 
 def _wants_color() -> bool:

@@ -12,8 +12,11 @@ from sxml.errors import SxmlError
 from sxml.json import JsonParser, format_path
 from sxml.json.paths import Path
 from sxml.messages import InvalidCall, Message, MessageDelta, MessageStream, ToolCall
+from sxml.messages.views import Repeats
 
 _LONGEST_LABEL = 80  # labels are repeated, so long ones would multiply the output
+_PROVED_TO_BE = {"content": "the answer, not reasoning", "reasoning": "reasoning, not the answer"}
+_ERRORS_SHOWN_ELSEWHERE = ("cut", "cut_call", "invalid_call", "reasoning_was_answer", "answer_was_reasoning")
 
 
 class _Arguments:
@@ -86,9 +89,13 @@ class Transcript:
         self._section: str | int | None = None  # a delta's kind, or a call's index
         self._calls: dict[int, _Arguments] = {}
         self._judged: set[int] = set()
+        self._repeats = Repeats(lambda: stream.message)
 
     def show(self, delta: MessageDelta) -> None:
-        if delta.index is None:
+        if self._repeats.is_repeat(delta):  # it is on the screen already
+            self._leave_section()
+            self._screen.mark("note", delta.kind, f"the text above was {_PROVED_TO_BE[delta.kind]}")
+        elif delta.index is None:
             self._show_prose(delta.kind, delta.text)
         elif delta.kind == "tool_done":
             self._show_good(delta.call)
@@ -167,6 +174,9 @@ class Transcript:
 
 
 def show_verdict(screen: Screen, message: Message) -> None:
+    for error in message.errors:
+        if error.kind not in _ERRORS_SHOWN_ELSEWHERE:
+            screen.mark("note", "bad", str(error))
     facts = []
     if not message.complete:
         causes = [str(error) for error in message.errors if error.kind == "cut"]

@@ -269,9 +269,9 @@ def test_reasoning_that_the_prompt_opened(options):
     assert shown("a</think>b", *options) == (0, "[reasoning]\n  a\n[content]\n  b\n[complete]\n")
 
 
-def test_a_wait_for_the_closer_is_explained():
-    assert "--in-reasoning" in watch("a", "--dialect", "qwq").stderr
-    assert not watch("a", "--dialect", "qwq", "--in-reasoning").stderr
+def test_thinking_says_where_the_text_starts():
+    assert marks(shown("a</think>b", "--dialect", "qwq", "--thinking")[1])[:2] == ["reasoning", "content"]
+    assert shown("a", "--dialect", "qwq", "--no-thinking") == (0, "[content]\n  a\n[complete]\n")
 
 
 def test_tools_give_types(tmp_path):
@@ -288,6 +288,7 @@ def test_tools_give_types(tmp_path):
         (["--dialect", "nonesuch"], "the choices are hermes"),
         (["--dialect", "llama", "--in-reasoning"], "has no reasoning"),
         (["--in-reasoning", "--prompt", ""], "not both"),
+        (["--in-reasoning", "--no-thinking"], "not both"),
         (["--tools", SAMPLE], "is not JSON"),
         (["missing.sse"], "missing.sse"),
     ],
