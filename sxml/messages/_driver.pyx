@@ -16,18 +16,17 @@ cdef class Driver:
         self.source, self.pump = source, pump
 
     def __iter__(self):
-        self.source.require_sync()
-        return self._deltas(False)
+        return self._steps(False)
 
     def __next__(self):
         if self._pieces is None:
             self.source.require_sync()
         return next(self._deltas(False))
 
-    def _steps(self):
-        """The deltas, and None at the end of each piece of the source, before the wait for the next."""
+    def _steps(self, bint mark_pieces):
+        """The deltas. With `mark_pieces`, None follows each piece, before the wait for the next."""
         self.source.require_sync()
-        return self._deltas(True)
+        return self._deltas(mark_pieces)
 
     def _deltas(self, bint mark_pieces):
         cdef Pump pump = self._pump()
@@ -64,12 +63,9 @@ cdef class Driver:
         return self
 
     def __anext__(self):
-        return self._next_delta(False)
+        return self._astep(False)
 
-    def _astep(self):
-        return self._next_delta(True)
-
-    async def _next_delta(self, bint mark_pieces):
+    async def _astep(self, bint mark_pieces):
         cdef Pump pump = self._pump()
         cdef MessageDelta delta
         try:

@@ -24,6 +24,10 @@ _COMMENT = b": keep-alive\n\n"
 _COMMENT_AFTER = 1.0  # seconds of silence
 _EMPTY_CHUNK_AFTER = 5.0  # some clients, such as LangChain's, time the gap between chunks and skip comments
 _KNOWN_REASONS = (None, "stop", "tool_calls", "length", "content_filter")
+_LOSSES = {  # kinds of error that leave a reply less than whole, though nothing cut it
+    "unknown_part": "the upstream sent a part that cannot be passed on",
+    "missing_call": "the upstream announced a tool call, and sent none",
+}
 
 
 class ChunkWriter:
@@ -79,10 +83,10 @@ class ChunkWriter:
             return _error_body("invalid_tool_call", f"a tool call in this reply must not run: {fault}")
         if message.finish_reason not in _KNOWN_REASONS:
             return _error_body("upstream_stopped", f"the upstream stopped early: {message.finish_reason}")
-        is_empty = not (message.content or message.tool_calls or message.invalid_calls or message.refusal)
-        is_lost = is_empty if message.complete else message.finish_reason in ("stop", "tool_calls")
-        if is_lost and any(error.kind == "unknown_part" for error in message.errors):
-            return _error_body("unknown_part", "the upstream sent a part that cannot be passed on")
+        if not message.complete and message.finish_reason in ("stop", "tool_calls"):
+            for error in message.errors:
+                if error.kind in _LOSSES:
+                    return _error_body(error.kind, _LOSSES[error.kind])
         return None
 
     def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
@@ -100,6 +104,8 @@ class ChunkWriter:
 
 
 class OpenAIChunks(View[Chunk]):
+    _keeps_alive = True
+
     def __init__(self, stream: MessageStream, writer: ChunkWriter) -> None:
         super().__init__(stream)
         self._writer = writer
@@ -116,6 +122,8 @@ class OpenAIChunks(View[Chunk]):
 
 
 class OpenAISse(View[bytes]):
+    _keeps_alive = True
+
     def __init__(self, stream: MessageStream, writer: ChunkWriter) -> None:
         super().__init__(stream)
         self._writer = writer

@@ -24,6 +24,8 @@ LATE_CLOSER = "</think>"
 class View(Generic[T]):
     """Reading a view reads its stream. Closing it, or leaving its loop, closes the stream."""
 
+    _keeps_alive = False
+
     def __init__(self, stream: MessageStream) -> None:
         self.stream = stream
         self._ready: deque[T] = deque()
@@ -34,7 +36,7 @@ class View(Generic[T]):
         raise NotImplementedError
 
     def _keep_alive(self) -> Sequence[T]:
-        """What to give for a piece of the source that gave nothing."""
+        """What to give for a piece of the source that gave nothing, if the view `_keeps_alive`."""
         return ()
 
     def _conclude(self, error: Exception | None) -> Sequence[T]:
@@ -44,10 +46,10 @@ class View(Generic[T]):
         return ()
 
     def __iter__(self) -> Iterator[T]:
-        return self._closing(self._items(self.stream._steps()))
+        return self._closing(self._items(self.stream._steps(self._keeps_alive)))
 
     def __next__(self) -> T:
-        return next(self._items(self.stream._steps()))
+        return next(self._items(self.stream._steps(self._keeps_alive)))
 
     def _closing(self, items: Iterator[T]) -> Iterator[T]:
         try:
@@ -87,7 +89,7 @@ class View(Generic[T]):
     async def _fill(self) -> bool:
         while not (self._ready or self._ended):
             try:
-                step = await self.stream._astep()
+                step = await self.stream._astep(self._keeps_alive)
             except StopAsyncIteration:
                 self._end(None)
             except Exception as error:
@@ -124,8 +126,7 @@ class Repeats:
         self._unseen = {"content": "reasoning_was_answer", "reasoning": "answer_was_reasoning"}
 
     def is_repeat(self, delta: MessageDelta) -> bool:
-        sign = self._unseen.pop(delta.kind, None)
-        if sign is None or self._unseen:
+        if not (sign := self._unseen.pop(delta.kind, None)) or self._unseen:
             return False
         return any(error.kind == sign for error in self._message().errors)
 
