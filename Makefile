@@ -20,7 +20,7 @@ SANITIZED := PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stacktrace=1 \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=6:quarantine_size_mb=64
 UNINSTRUMENTED := -m 'not browser and not memory_cap' --ignore=tests/batch/test_ray.py
 
-.PHONY: demo test test-browser lint sanitize fuzz coverage bench build clean
+.PHONY: demo test test-lowest test-browser lint sanitize fuzz coverage bench build clean
 .PHONY: build-sanitize build-fuzz build-coverage need-clang
 
 demo: $(VENV)/.base build
@@ -28,6 +28,12 @@ demo: $(VENV)/.base build
 
 test: $(VENV)/.dev build
 	$(BIN)/python -m pytest $(TESTS)
+
+# Every "name>=version" of pyproject.toml becomes a pin.
+test-lowest:
+	mkdir -p build
+	grep -oE '"[][A-Za-z._-]+>=[0-9.]+' pyproject.toml | sed -E 's/"//; s/\[.*\]//; s/>=/==/' > build/lowest.txt
+	PIP_CONSTRAINT=$(abspath build/lowest.txt) $(MAKE) test VENV=build/lowest
 
 test-browser: $(VENV)/.dev build
 	$(BIN)/python -m pytest -m browser $(TESTS)
@@ -93,7 +99,7 @@ need-clang:
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.1'
+	$(BIN)/pip install --quiet 'setuptools>=77.0.3' 'Cython>=3.1'
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@

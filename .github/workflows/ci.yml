@@ -22,6 +22,15 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: make test
 
+  lowest:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
+
   check:
     runs-on: ubuntu-24.04
     steps:
