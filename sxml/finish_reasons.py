@@ -2,18 +2,55 @@
 
 from typing import Any
 
+STOP_SEQUENCE = "stop_sequence"  # a stop string, and not the model, ended the reply
+INCOMPLETE = "incomplete"  # the record shows a cut, but not its cause
+
 _WORDS = {
-    "stop": "stop end_turn stop_sequence completed complete eos eos_token",
-    "tool_calls": "tool_calls tool_use function_call",
-    "length": "length model_length max_tokens max_output_tokens model_context_window_exceeded",
-    "content_filter": "content_filter refusal safety recitation blocklist prohibited_content spii "
-    "model_armor image_safety",
+    "stop": "stop end_turn stop_sequence completed complete eos eos_token end_of_text finish",
+    "tool_calls": "tool_calls tool_call tool_use function_call",
+    "length": "length model_length max_tokens max_output_tokens model_context_window_exceeded max_length "
+    "token_limit continuation",
+    "content_filter": "content_filter content_filtered refusal safety recitation language blocklist spii "
+    "prohibited_content model_armor image_safety image_prohibited_content image_recitation escalation "
+    "pup_limited_disabled guardrail_intervened error_toxic sensitive",
 }
-_TRANSLATIONS = {native: word for word, natives in _WORDS.items() for native in natives.split()}
+_NAMED_KEYS = (
+    *("finish_reason", "finishReason", "finish_reasons", "finish_details", "stop_reason", "stopReason"),
+    *("done_reason", "doneReason", "completionReason", "incomplete_details"),
+)
+_STOP_STRING_KEYS = ("stop_reason", "matched_stop")  # vLLM's and SGLang's; a number there is a token's id
+_HOLDER_KEYS = ("response_metadata", "generation_info", "meta_info", "details")
+_LLAMA_CPP_FLAGS = {"stopped_limit": "length", "stopped_word": STOP_SEQUENCE, "stopped_eos": "stop"}
+_LLAMA_CPP_TYPES = {"limit": "length", "word": STOP_SEQUENCE, "eos": "stop"}
+_GEMINI_NUMBERS = {1: "STOP", 2: "MAX_TOKENS", 3: "SAFETY"}
+REASON_KEYS = (
+    *_NAMED_KEYS,
+    *_HOLDER_KEYS,
+    *_LLAMA_CPP_FLAGS,
+    *("matched_stop", "native_finish_reason", "stop_type"),
+)
+_RARE_KEYS = frozenset(REASON_KEYS) - {"finish_reason"}
+
+
+def plain_word(word: str) -> str:
+    """`toolUse`, `tool-use` and `TOOL_USE` are one word."""
+    return word.lower().replace("_", "").replace("-", "")
+
+
+_TRANSLATIONS = {
+    spelling: word
+    for word, natives in _WORDS.items()
+    for native in natives.split()
+    for spelling in (native, plain_word(native))
+}
+
+
+def _known(reason: str) -> str | None:
+    return _TRANSLATIONS.get(reason) or _TRANSLATIONS.get(plain_word(reason).removeprefix("finishreason."))
 
 
 def translate(reason: str | None) -> str | None:
-    return _TRANSLATIONS.get(reason.lower(), reason) if reason else None
+    return (_TRANSLATIONS.get(reason) or _known(reason) or reason) if reason else None
 
 
 def is_clean(reason: str | None) -> bool:
@@ -40,8 +77,47 @@ def finish_reason_of(reason: str | None, has_good_call: bool, has_cut_call: bool
 
 def finish_reason_in(record: dict[str, Any]) -> str | None:
     """The reason that a choice, a message or a log's record states, under any of its spellings."""
-    reason = record.get("finish_reason") or record.get("stop_reason")
-    return reason if isinstance(reason, str) else None
+    if _RARE_KEYS.isdisjoint(record):
+        reason = record.get("finish_reason")
+        return reason if reason is None or reason == "stop" else reason_text(reason)
+    reason = _own_reason(record)
+    for key in _HOLDER_KEYS if reason is None else ():
+        if isinstance(holder := record.get(key), dict) and (reason := _own_reason(holder)):
+            break
+    return reason
 
 
-REASON_KEYS = ("finish_reason", "stop_reason")
+def _own_reason(record: dict[str, Any]) -> str | None:
+    reason = None
+    for key in _NAMED_KEYS:
+        value = record.get(key)
+        is_token_id = key == "stop_reason" and isinstance(value, int)
+        if value and not is_token_id and (reason := reason_text(value)):
+            break
+    else:
+        reason = next((word for key, word in _LLAMA_CPP_FLAGS.items() if record.get(key) is True), None)
+        return reason or _LLAMA_CPP_TYPES.get(str(record.get("stop_type")))
+    # A gateway says "stop" in OpenAI's field, and what happened in another.
+    for key in (*_STOP_STRING_KEYS, "native_finish_reason") if is_clean(reason) else ():
+        if (other := record.get(key)) and isinstance(other, str):
+            word = None if key == "matched_stop" else _known(other)
+            if word in ("length", "content_filter"):
+                return other
+            is_stop_string = key in _STOP_STRING_KEYS if word is None else other == STOP_SEQUENCE
+            if is_stop_string and translate(reason) == "stop":
+                return STOP_SEQUENCE
+    return reason
+
+
+def reason_text(value: object) -> str | None:
+    """One stored reason: a word, an object such as SGLang's, a list of one, or Gemini's number."""
+    if isinstance(value, list) and value:
+        value = value[0]
+    if isinstance(value, dict):
+        word = value.get("type") or value.get("reason") or value.get("unified")
+        if word == "stop" and isinstance(value.get("matched"), str):
+            return STOP_SEQUENCE
+        value = word if isinstance(word, str) else "unknown" if any(value.values()) else None
+    if isinstance(value, str):
+        return STOP_SEQUENCE if value in ("STOP_SEQUENCE", "stopSequence", "stop-sequence") else value or None
+    return _GEMINI_NUMBERS.get(value, "OTHER") if type(value) is int and value else None

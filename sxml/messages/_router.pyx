@@ -21,6 +21,7 @@ cdef class Router:
     cdef readonly Assembler assembler
     cdef object markup
     cdef bint has_text
+    cdef readonly Py_ssize_t written  # characters of content, before any dialect
     cdef Py_ssize_t noted
     cdef dict halves  # the first half of a surrogate pair, by where it is going
 
@@ -69,16 +70,24 @@ cdef class Router:
     def cut_call(self, PartialCall call not None):
         self.assembler.cut_call(call)
 
-    def reject_calls(self, str reason not None):
-        """The provider says that no call of this message may be used, not even one that seemed good."""
-        cdef PartialCall call
-        for call in self.assembler.calls:
-            call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
-            self.assembler.reject_call(call, "rejected", reason)
+    def reject_call(self, PartialCall call not None, str kind not None, str reason not None):
+        """Also one that seemed good."""
+        call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
+        self.assembler.reject_call(call, kind, reason)
 
-    def note(self, value):
+    @property
+    def calls(self):
+        """All that have been opened, by a reader or by the dialect. Not to be changed."""
+        return self.assembler.calls
+
+    @property
+    def is_empty(self):
+        cdef Assembler assembler = self.assembler
+        return not (assembler.content.chars.length or assembler.calls or assembler.refusal is not None)
+
+    def note(self, value, Py_ssize_t overhead=NOTE_SIZE):
         """A reader keeps this beside the text, so a stream of nothing else must end at a limit too."""
-        self.noted += NOTE_SIZE + len(str(value))
+        self.noted += overhead + len(str(value))
         if self.noted > max(self.assembler.max_size, ROOM_FOR_NOTES):
             problem = f"the message's ids, usage and errors are past max_size={self.assembler.max_size}"
             raise LimitError(problem, "max_size")
@@ -97,6 +106,7 @@ cdef class Router:
         self.assembler.finish(finish_reason, complete)
 
     cdef int _content(self, str text) except -1:
+        self.written += len(text)
         if self.markup is None:
             return self.assembler.add_content(text)
         if text:

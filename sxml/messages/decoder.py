@@ -19,6 +19,7 @@ from sxml.messages.message import Message, ProviderError
 from sxml.messages.plain_text import is_wire_format, stops_inside_json
 from sxml.messages.providers import is_error_body, reader_for
 from sxml.messages.providers.base import Reader
+from sxml.messages.responses.reply import as_text
 from sxml.messages.sdk import record_of
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
@@ -36,7 +37,9 @@ class Decoder(Pump):
         self._reader: Reader | None = None
         self._head: bytes | None = b""  # the first bytes, until they tell SSE from JSON
         self._unknown = ""  # the first input that no reader knew
+        self._first_event = ""  # its type, if it had one
         self._is_text = False
+        self._is_under_way = False  # the pump hands events straight to the reader
         self._cut_event = False
         self.saw_done = self.saw_objects = False
         self.text_finish_reason: str | None = None  # if a source of plain text knows it
@@ -74,6 +77,7 @@ class Decoder(Pump):
             self.saw_done = True
             if self._reader is not None:
                 self._reader.read_done()
+            self._require_known_format()
             return True
         is_foreign = not (self._framer.dispatched_event or b"message").startswith(_EVENT_NAMES)
         if not is_error and (not text or text.startswith(":") or (is_foreign and text[0] != "{")):
@@ -94,6 +98,9 @@ class Decoder(Pump):
         reader = self._reader or self._choose_reader(record)
         if reader is None:
             return None
+        if not self._is_under_way and reader.look_over(record):
+            self._is_under_way = True
+            self._use_reader(reader, _payload_decoder(reader.event_type))
         try:
             event = (
                 record
@@ -101,7 +108,8 @@ class Decoder(Pump):
                 else msgspec.convert(record, reader.event_type, strict=False)
             )
         except (msgspec.ValidationError, UnicodeEncodeError) as error:  # a lone surrogate, outside any text
-            if reader.skips(record.get("type")):
+            if isinstance(kind := record.get("type"), str) and not reader.reads(kind):
+                reader.skip_event(kind)
                 return None
             raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
         return reader.read(event)
@@ -113,9 +121,11 @@ class Decoder(Pump):
         if reader_type is None:
             if record.get("choices") != [] and record.get("type") != "ping":
                 self._unknown = self._unknown or repr(record)[:_SAMPLE]
+                self._first_event = self._first_event or as_text(record.get("type"))
             return None
         reader = self._reader = reader_type(self._out, self._choice)
-        self._use_reader(reader, _payload_decoder(reader.event_type))
+        if self._first_event:
+            reader.skip_event(self._first_event)
         inner = record.get("message") if record.get("type") == "message_start" else record.get("response")
         about = inner if isinstance(inner, dict) else record
         assembler = self._out.assembler
@@ -133,6 +143,9 @@ class Decoder(Pump):
                 hint = "; pass the bytes with their line ends" if b"}data:" in leftover else ""
                 self._out.error(ParseError(f"the stream stops inside an event{hint}: {sample!r}", "cut"))
                 self._cut_event = True
+        self._require_known_format()
+
+    def _require_known_format(self) -> None:
         if self._reader is None and self._unknown and not self._is_text:
             raise ParseError(
                 f"the response is in no known provider format (plain text must be str): {self._unknown!r}",
@@ -151,9 +164,10 @@ class Decoder(Pump):
         try:
             if reader is not None:
                 reader.settle(broken)
-            complete = out.end_text(reason if complete else "length") and complete
-            if reader is None and error is None:
-                complete = self._is_whole_text(out.assembler.message) and complete
+                complete = reader.conclude(complete)
+            else:
+                complete = out.end_text(reason if complete else "length") and complete
+                complete = error is None and self._is_whole_text(out.assembler.message) and complete
         except SxmlError:
             complete = False
             if error is None:

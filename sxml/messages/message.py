@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import ParseError, SxmlError
+from sxml.messages.usage import Usage as Usage
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import PartialCall
@@ -25,6 +26,7 @@ class ToolCall:
     index: int = 0
     object: Any = None  # the instance, if the tool is a Pydantic model
     extra: dict[str, Any] | None = field(default=None, repr=False)  # provider data that goes back with it
+    namespace: str | None = field(default=None, repr=False)  # `name` is then "namespace.tool"
 
     def to_openai(self) -> dict[str, Any]:
         as_written = self.raw and not self.repaired
@@ -55,48 +57,6 @@ class Stats:
     time_to_first_delta: float | None = None  # seconds since the stream or parser was made
     chunks: int = 0
     repairs: int = 0
-
-
-class Usage(dict[str, Any]):
-    """The provider's own usage fields, with three attributes that mean the same for every provider."""
-
-    __slots__ = ()
-
-    @property
-    def input_tokens(self) -> int:
-        """The whole prompt, cached tokens included."""
-        if "prompt_tokens" in self:
-            return self._sum("prompt_tokens")
-        return (
-            self._sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-            or self._sum("promptTokenCount", "toolUsePromptTokenCount", "prompt_eval_count")
-            or self._sum("prompt_token_count", "tool_use_prompt_token_count")
-        )
-
-    @property
-    def output_tokens(self) -> int:
-        """All that was generated, reasoning included."""
-        return (
-            self._sum("completion_tokens")
-            or self._sum("output_tokens", "eval_count", "candidatesTokenCount", "thoughtsTokenCount")
-            or self._sum("candidates_token_count", "thoughts_token_count")
-        )
-
-    @property
-    def total_tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-    def to_openai(self) -> dict[str, Any]:
-        if "prompt_tokens" in self:
-            return dict(self)
-        return {
-            "prompt_tokens": self.input_tokens,
-            "completion_tokens": self.output_tokens,
-            "total_tokens": self.total_tokens,
-        }
-
-    def _sum(self, *names: str) -> int:
-        return sum(count for name in names if isinstance(count := self.get(name), int))
 
 
 class _Text:
@@ -139,12 +99,18 @@ class Message:
     errors: list[ParseError] = field(default_factory=list, compare=False)
     stats: Stats = field(default_factory=Stats, compare=False)
     reasoning_blocks: list[dict[str, Any]] = field(default_factory=list, repr=False)  # signed, to send back
-    _answer = None  # set only where there is commentary
+    # Set only by the providers that they concern.
+    _answer = None  # type: object
+    _blocks_key = None  # type: str | None
 
     @property
     def answer(self) -> str:
         """The content, without what the provider marks as commentary on the way to the answer."""
         return self.content if self._answer is None else str(self._answer)
+
+    def signed_reasoning(self) -> dict[str, Any]:
+        """`reasoning_blocks`, in the field of a chat message in which OpenRouter or LiteLLM sent them."""
+        return {self._blocks_key: self.reasoning_blocks} if self._blocks_key and self.reasoning_blocks else {}
 
     def to_openai(self, *, reasoning_key: str | None = None) -> dict[str, Any]:
         """The assistant turn to append to `messages`. It holds only the good calls.
@@ -159,7 +125,15 @@ class Message:
             turn["refusal"] = self.refusal
         if reasoning_key and self.reasoning:
             turn[reasoning_key] = self.reasoning
-        return turn
+        return turn | self.signed_reasoning()
+
+    def to_ollama(self) -> dict[str, Any]:
+        """The same turn for Ollama's own API, which takes arguments as a dict and not as JSON text."""
+        calls = [
+            {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
+            for call in self.tool_calls
+        ]
+        return {"role": "assistant", "content": self.content, "thinking": self.reasoning, "tool_calls": calls}
 
 
 class ProviderError(SxmlError):

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from sxml.messages.responses.calls import qualified
+
 Schema = Mapping[str, Any]
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "inputSchema")
@@ -44,8 +46,17 @@ class Tools:
             return _model_schema(tool)
         for key in _SCHEMA_KEYS:
             if type(schema := tool.get(key)) is dict or isinstance(schema, Mapping):
-                return schema
+                return (
+                    schema["json"]
+                    if key == "inputSchema" and len(schema) == 1 and "json" in schema
+                    else schema
+                )
         return {}
+
+    def required(self, name: str) -> list[str]:
+        """The arguments that a definition requires. A Pydantic model checks its own."""
+        names = None if self.model(name) else (self.schema(name) or {}).get("required")
+        return list(map(str, names)) if isinstance(names, list | tuple) else []
 
     def model(self, name: str) -> Any:
         """The Pydantic model of a tool, or None."""
@@ -78,7 +89,10 @@ def _named(entry: Any) -> list[tuple[str, Any]]:
         names = (tool_name(entry.__name__), entry.__name__, entry.model_config.get("title"))
         return [(name, entry) for name in names if name]
     declared = entry.get("functionDeclarations") or entry.get("function_declarations")
-    functions = declared or [entry.get("function") or entry]
+    if entry.get("type") == "namespace":
+        members = (pair for tool in entry.get("tools") or () for pair in _named(tool))
+        return [(qualified(name, entry.get("name")), tool) for name, tool in members]
+    functions = declared or [entry.get("function") or entry.get("toolSpec") or entry]
     # Tools that the provider runs, such as {"type": "web_search"}, have no name.
     return [(tool["name"], tool) for tool in functions if isinstance(tool, Mapping) and "name" in tool]
 

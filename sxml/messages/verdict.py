@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json.repair import read_json
+from sxml.messages._keys import repeated_key
 from sxml.messages.message import InvalidCall, ToolCall
 
 if TYPE_CHECKING:
@@ -14,9 +15,17 @@ if TYPE_CHECKING:
     from sxml.messages.tools import Tools
 
 
+class _TwoValues(Exception):
+    """One key has two values, and either may be the one that was meant."""
+
+
 def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | InvalidCall:
     try:
         arguments, repaired = _read_arguments(raw)
+    except _TwoValues as error:
+        return _invalid(
+            call, "invalid_json", f"the arguments give {error.args[0]!r:.100} more than once", None
+        )
     except IncompleteError as error:
         if error.kind == "no_json":
             return _invalid(call, "invalid_json", "the arguments are not JSON", None)
@@ -27,6 +36,8 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
         return _invalid(call, "invalid_json", "the arguments are not a JSON object", arguments)
     if not call.name:
         return _invalid(call, "no_name", "the call names no tool", arguments)
+    if not arguments and tools is not None and (required := tools.required(call.name)):
+        return _invalid(call, "validation", f"the call has no arguments, but needs {', '.join(required)}", {})
     instance = None
     if tools is not None and (model := tools.model(call.name)) is not None:
         try:
@@ -38,7 +49,9 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
             arguments, instance.model_dump(mode="json", by_alias=True, round_trip=True)
         )
     repaired = repaired or call.repaired
-    return ToolCall(call.id, call.name, arguments, raw, repaired, call.index, instance, call.extra)
+    return ToolCall(
+        call.id, call.name, arguments, raw, repaired, call.index, instance, call.extra, call.namespace
+    )
 
 
 def _invalid(call: PartialCall, kind: str, reason: str, partial: Any) -> InvalidCall:
@@ -51,7 +64,26 @@ def _read_arguments(raw: str) -> tuple[Any, bool]:
         return {}, True
     if isinstance(value, str) and value.lstrip().startswith("{"):  # encoded twice
         return _read_arguments(value)[0], True
+    if isinstance(value, dict) and (key := repeated_key(raw)) is not None:
+        try:
+            json.loads(raw, object_pairs_hook=_one_value_each, strict=False)
+        except (ValueError, RecursionError):  # the values of a sloppy text cannot be compared
+            raise _TwoValues(key) from None
     return value, repaired
+
+
+def _one_value_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members and not is_same_json(members[key], value):
+            raise _TwoValues(key)
+        members[key] = value
+    return members
+
+
+def is_same_json(one: Any, other: Any) -> bool:
+    """Python takes `true` for 1."""
+    return bool(one == other) and json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 def _with_defaults(written: Any, validated: Any) -> Any:

@@ -39,10 +39,10 @@ def message_of(
     reader, reason = Reader(out, None), reply.finish_reason
     try:
         reader.add_reply(reply)
-        out.finish(reason, out.end_text(reason) and is_clean(reason))
+        out.finish(reason, reader.conclude(is_clean(reason)))
     except SxmlError as error:
         out.finish(reason, False)
         error.partial = assembler.message
         raise
-    reader.amend(assembler.message)
-    return assembler.message
+    reader.amend(message := assembler.message)
+    return message

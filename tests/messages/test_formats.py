@@ -130,7 +130,7 @@ def test_anthropic_call_without_arguments():
 def test_anthropic_reasons_that_are_no_success(reason):
     message = read(anthropic_events(CALLS[:1], reason))
     assert (message.complete, message.native_finish_reason) == (False, reason)
-    assert bool(message.tool_calls) == (reason in ("pause_turn", "brand_new"))
+    assert (message.tool_calls, len(message.invalid_calls)) == ([], 1)
     assert bool(message.refusal) == (reason == "refusal")
 
 
@@ -316,10 +316,12 @@ def test_an_error_from_a_proxy(body):
 
 
 @pytest.mark.parametrize("name", ["chat", "anthropic", "responses"])
-def test_unknown_events_are_skipped_whatever_their_shape(name):
+def test_unknown_events_are_reported_once_whatever_their_shape(name):
     novel = [{"type": "response.novel", "delta": [1], "index": "a", "text": {}}]
     extra = sse(novel) + b"event: ping\ndata: 2025-01-01 12:00\n\n"
-    assert_whole_turn(read(sse(EVENTS[name][:4]) + extra + sse(EVENTS[name][4:])))
+    message = read(sse(EVENTS[name][:4]) + 2 * extra + sse(EVENTS[name][4:]))
+    assert "'response.novel'" in str(message.errors.pop())
+    assert_whole_turn(message)
 
 
 def test_the_final_text_of_responses_replaces_deltas_that_differ():

@@ -3,6 +3,7 @@
 import pytest
 
 from sxml.messages.responses import NativeCall, message_reply, replies
+from sxml.messages.whole import message_of
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": '{"a":1}'}}
 WHOLE = {
@@ -100,7 +101,7 @@ def test_other_records_have_no_reply(record):
 @pytest.mark.parametrize("reason", ["max_tokens", None])
 def test_the_last_call_of_a_cut_anthropic_message_is_marked(reason):
     [reply] = replies(WHOLE["anthropic"] | {"stop_reason": reason})
-    assert reply.calls[0].cut
+    assert [call.kind for call in message_of(reply).invalid_calls] == ["cut"]
 
 
 def test_a_blocked_gemini_prompt_is_a_refusal():

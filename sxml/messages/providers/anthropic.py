@@ -7,16 +7,23 @@ from typing import Any
 
 from msgspec import Struct
 
-from sxml.finish_reasons import is_clean
+from sxml.errors import ParseError
+from sxml.finish_reasons import INCOMPLETE, is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import Reader, RunOf, arguments_text
+from sxml.messages.providers.base import FAILED_TURNS, Reader, RunOf, add_arguments, arguments_text
 from sxml.messages.responses import Record, message_reply
+from sxml.messages.responses.parts import OVERRULED
+from sxml.messages.responses.reply import as_record, as_text, not_read
 
-_KNOWN = (
+_EVENTS = (
     *("message_start", "message_delta", "message_stop", "error"),
     *("content_block_start", "content_block_delta", "content_block_stop"),
+)
+_DELTAS = (
+    *("text_delta", "thinking_delta", "signature_delta", "input_json_delta"),
+    *("citations_delta", "compaction_delta"),
 )
 
 
@@ -35,6 +42,7 @@ class Event(Struct, gc=False):
     index: int | None = None
     delta: Delta | None = None
     content_block: Record | None = None
+    incomplete: bool | None = None
     message: Any = None
     usage: Any = None
     error: Any = None
@@ -44,33 +52,33 @@ class AnthropicReader(Reader):
     """A block also stops when the token limit cuts it, so a call waits for the next block or the reason."""
 
     event_type = Event
+    quiet_events = ("vertex_event", "text", "thinking", "input_json", "signature", "citation", "compaction")
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
-        self.calls: dict[int | None, tuple[PartialCall, Any]] = {}  # by block, with the opening input
-        self.stopped: list[tuple[PartialCall, Any]] = []
+        self.calls: dict[int | None, PartialCall] = {}  # by block
+        self.inputs: dict[PartialCall, Any] = {}  # the opening input of each call that is yet to be judged
+        self.stopped: list[PartialCall] = []
         self.thought: list[str] = []  # the latest block's thinking, until its signature comes
+        self.block: Record | None = None  # the latest
+        self.block_start = 0  # in the content
+        self.ends_unfinished = False  # with a block that is marked as incomplete
+        self.withdrawn: list[tuple[int, int]] = []  # spans of the content
 
     def read(self, event: Event) -> bool | None:
         kind, delta = event.type, event.delta
         if kind == "content_block_delta" and delta is not None:
-            if delta.partial_json and event.index in self.calls:
-                self.out.arguments(self.calls[event.index][0], delta.partial_json)
-            elif delta.text:
-                self.out.content(delta.text)
-            elif delta.thinking:
-                self._think(delta.thinking)
-            elif delta.signature:
-                self._sign_thought(delta.signature)
+            self._read_delta(event.index, delta)
         elif kind == "content_block_start":
-            self._finish_stopped()
             self._start_block(event.index, event.content_block or {})
-        elif kind == "content_block_stop" and event.index in self.calls:
-            self.stopped.append(self.calls.pop(event.index))
+        elif kind == "content_block_stop":
+            self._stop_block(event.index, bool(event.incomplete))
         elif kind == "message_start" and isinstance(event.message, dict):
+            if self.block is not None:
+                raise ParseError("a second message starts inside the first", "invalid_event")
             self.add_usage(event.message.get("usage"))
-            self.add_reply(message_reply(event.message.get("content")))
             self._read_reason(event.message.get("stop_reason"), None)
+            self.add_reply(message_reply(event.message.get("content")))
         elif kind == "message_delta":
             self.add_usage(event.usage)
             if delta is not None:
@@ -79,63 +87,108 @@ class AnthropicReader(Reader):
             self.ended = True
             if is_clean(self.reason):
                 self._finish_stopped()
+                if self.ends_unfinished and not as_text(as_record(self.block).get("type")).endswith(
+                    "tool_use"
+                ):
+                    self.reason = INCOMPLETE
             return True
         elif kind == "error" or event.error:
             raise ProviderError.from_body({"error": event.error or event.message})
+        else:
+            self.skip_event(kind)
         return None
 
-    def skips(self, kind: object) -> bool:
-        return isinstance(kind, str) and kind not in _KNOWN
+    def reads(self, kind: str) -> bool:
+        return kind in _EVENTS
 
     def run_of(self, event: Event) -> RunOf | None:
         if event.type != "content_block_delta" or (delta := event.delta) is None:
             return None
-        if delta.partial_json and event.index in self.calls:
-            return (
-                b"partial_json",
-                delta.partial_json,
-                partial(self.out.arguments, self.calls[event.index][0]),
-            )
+        if delta.partial_json:
+            if (call := self.calls.get(event.index)) is None or not call.is_open:
+                return None
+            return b"partial_json", delta.partial_json, partial(self.out.arguments, call)
         if delta.text:
             return b"text", delta.text, self.out.content
         return (b"thinking", delta.thinking, self._think) if delta.thinking else None
 
     def settle(self, broken: bool) -> None:
-        for call, _ in self.stopped:
-            if call.is_whole and self.reason != "refusal":
+        for call in self.stopped if self.reason is None else ():
+            if call in self.inputs and call.is_whole:
                 self.out.finish_call(call)
 
+    def final_text(self, sent: str) -> str:
+        starts = [0, *(end for _, end in self.withdrawn)]
+        ends = [*(start for start, _ in self.withdrawn), len(sent)]
+        return "".join(sent[start:end] for start, end in zip(starts, ends, strict=True))
+
+    def _read_delta(self, index: int | None, delta: Delta) -> None:
+        if delta.partial_json:
+            if (call := self.calls.get(index)) is not None:
+                add_arguments(self.out, call, delta.partial_json)
+            elif self.block is None or self.block.get("type") in ("text", "thinking", "tool_use"):
+                self.report("the reply has arguments that belong to no call")
+        elif delta.text:
+            self.out.content(delta.text)
+        elif delta.thinking:
+            self._think(delta.thinking)
+        elif delta.signature:
+            thinking, self.thought = "".join(self.thought), []
+            self.keep_reasoning({"type": "thinking", "thinking": thinking, "signature": delta.signature})
+        elif delta.type and delta.type not in _DELTAS:
+            self.report(not_read("a delta of the type", delta.type))
+
     def _start_block(self, index: int | None, block: Record) -> None:
-        self.thought = [str(block.get("thinking") or "")]
-        if block.get("type") == "tool_use":
-            self.calls[index] = self.out.open_call(block.get("id"), block.get("name")), block.get("input")
+        if block.get("type") == "fallback":
+            self._fall_back(block)
+        self._finish_stopped()
+        self.block, self.block_start, self.ends_unfinished = block, self.out.written, False
+        self.thought = [as_text(block.get("thinking"))]
+        self.calls.pop(index, None)
+        reply = message_reply([block])
+        if reply.calls:
+            call = self.calls[index] = self.open_call(reply.calls[0])
+            self.inputs[call] = reply.calls[0].arguments
         else:
-            self.add_reply(message_reply([block]))
+            self.add_reply(reply)
+
+    def _stop_block(self, index: int | None, is_incomplete: bool) -> None:
+        self.ends_unfinished = is_incomplete
+        if (call := self.calls.get(index)) in self.inputs:
+            if is_incomplete:  # it stays open, to be cut at the end or rejected at a fallback
+                del self.inputs[call]
+            elif call not in self.stopped:
+                self.stopped.append(call)
+
+    def _fall_back(self, block: Record) -> None:
+        self.reject_calls(*OVERRULED)
+        self.out.assembler.model = as_record(block.get("to")).get("model") or self.out.assembler.model
+        if self.ends_unfinished and self.out.written > self.block_start:
+            self.out.note(self.block_start)
+            self.withdrawn.append((self.block_start, self.out.written))
+            self.report_restated("the provider took back an unfinished text when another model took over")
 
     def _think(self, text: str) -> None:
         self.out.reasoning(text)
         self.thought.append(text)
 
-    def _sign_thought(self, signature: str) -> None:
-        thinking, self.thought = "".join(self.thought), []
-        self.keep_reasoning({"type": "thinking", "thinking": thinking, "signature": signature})
-
     def _read_reason(self, reason: object, details: Record | None) -> None:
-        if not reason or not isinstance(reason, str):
+        if not reason or not isinstance(reason, str) or not is_clean(self.reason):
             return
         self.reason = reason
         if is_clean(reason):
-            self.stopped += self.calls.values()
-            self.calls = {}
+            self.stopped = list(self.inputs)
             self._finish_stopped()
         elif reason == "refusal":
             self.out.refusal(str((details or {}).get("explanation") or "refusal"))
-        elif reason == "schema_enforcement_failed":
-            self.out.reject_calls("the provider could not keep the output to its schema")
+        elif reason in FAILED_TURNS:
+            self.reject_calls(*FAILED_TURNS[reason])
 
     def _finish_stopped(self) -> None:
         stopped, self.stopped = self.stopped, []
-        for call, opening_input in stopped:
-            if not call.size:
-                self.out.arguments(call, arguments_text(opening_input))
-            self.out.finish_call(call)
+        for call in stopped:
+            if call in self.inputs:
+                opening_input = self.inputs.pop(call)
+                if not call.size:
+                    self.out.arguments(call, arguments_text(opening_input))
+                self.out.finish_call(call)

@@ -7,14 +7,23 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sxml.errors import ParseError
-from sxml.finish_reasons import is_clean
+from sxml.finish_reasons import is_clean, translate
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.message import Message
+from sxml.messages.message import Message, ProviderError
 from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
+from sxml.messages.responses.reply import MAX_UNKNOWN, not_read, records_in
+from sxml.messages.verdict import is_same_json
 
 # A free-text tool's input is given as the arguments {"input": text}.
 FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
+
+# The finish reasons with which no call of the turn may run, and the verdict on each.
+FAILED_TURNS: dict[str | None, tuple[str, str]] = {
+    "schema_enforcement_failed": ("rejected", "the provider could not keep the output to its schema"),
+    "malformed_tool_use": ("malformed", "the provider could not read the call"),
+}
+_KEEP_ALIVES = ("", "ping", "keepalive", "keep_alive", "heartbeat")
 
 RunOf = tuple[bytes, str, Callable[[str], object]]
 
@@ -27,6 +36,13 @@ class Reader:
     """
 
     event_type: ClassVar[Any] = dict
+    quiet_events: ClassVar[tuple[str, ...]] = ()  # how the types start that add nothing to a message
+
+    blocks_key: str | None = None
+    skipped = ""  # as in `Reply`
+    is_restated = False  # content was sent that the provider then took back
+    _reported: tuple[str, ...] = ()
+    _rejected = 0
 
     def __init__(self, out: Router, choice: int | None) -> None:
         self.out = out
@@ -39,9 +55,13 @@ class Reader:
         """Read one event, and return True if nothing more can follow. An error event raises."""
         raise NotImplementedError
 
-    def skips(self, kind: object) -> bool:
-        """Whether events of this type are ignored, and so may have any shape."""
-        return False
+    def reads(self, kind: str) -> bool:
+        """Whether events of this type are read. Others may have any shape."""
+        return True
+
+    def look_over(self, record: Record) -> bool:
+        """See an event with all its fields, before it is read. True if the rest need not be seen so."""
+        return True
 
     def run_of(self, event: Any) -> RunOf | None:
         """If all that this event did was add text, which the same event with other text would do again:
@@ -54,9 +74,30 @@ class Reader:
     def settle(self, broken: bool) -> None:
         """The stream is over: close the calls that are known to be finished. The rest will count as cut."""
 
+    def conclude(self, ended_cleanly: bool) -> bool:
+        """End the text, and say whether the message is complete. An empty one that hides something is not."""
+        out = self.out
+        if not out.end_text(self.reason if ended_cleanly else "length") or not ended_cleanly:
+            return False
+        if not out.calls and translate(self.reason) == "tool_calls":
+            self.report("the provider says that the model called a tool, but sent no call", "missing_call")
+        if self.skipped and out.is_empty:
+            self.report(not_read("nothing but", self.skipped))
+        return not (self._reported and out.is_empty)
+
     def amend(self, message: Message) -> None:
         """Give the final message what no delta carries."""
         message.reasoning_blocks = self.reasoning_blocks
+        if self.blocks_key:
+            message._blocks_key = self.blocks_key
+        if self.is_restated and message.raw == message.content:
+            message.content = message.raw = self.final_text(message.raw)
+        elif self.is_restated:  # a dialect has read the wrong text
+            message.complete = False
+
+    def final_text(self, sent: str) -> str:
+        """Deltas cannot be taken back, but the message can be right."""
+        return sent
 
     def add_usage(self, usage: object) -> None:
         """Counts are running totals: a later one replaces, and null erases nothing."""
@@ -69,48 +110,94 @@ class Reader:
                     totals[name] = count
 
     def add_reply(self, reply: Reply) -> None:
-        self.out.reasoning(reply.reasoning)
-        self.out.content(reply.text)
-        self.out.refusal(reply.refusal)
+        out, position = self.out, 0
         self.reason = reply.finish_reason or self.reason
+        out.reasoning(reply.reasoning)
+        for start, end in reply.commentary:
+            out.content(reply.text[position:start])
+            out.assembler.in_commentary = True
+            out.content(reply.text[start:end])
+            out.assembler.in_commentary, position = False, end
+        out.content(reply.text[position:])
+        if reply.refusal:
+            out.refusal(reply.refusal)
         self.keep_reasoning(*reply.reasoning_blocks)
-        for call in reply.calls:
-            self.add_call(call)
+        self.blocks_key = reply.blocks_key or self.blocks_key
+        for number, call in enumerate(reply.calls, 1):
+            self.add_call(call, has_ended=number < len(reply.calls) or reply.last_call_ended)
+        self.add_unread(reply)
+
+    def add_unread(self, reply: Reply) -> None:
+        self.skipped = reply.skipped or self.skipped
         for problem in reply.unknown:
-            self.out.error(ParseError(problem, "unknown_part"))
+            self.report(problem)
 
     def keep_reasoning(self, *blocks: Record) -> None:
         for block in blocks:
             self.out.note(block)
             self.reasoning_blocks.append(block)
 
-    def add_call(self, native: NativeCall) -> None:
+    def open_call(self, native: NativeCall) -> PartialCall:
         call = self.out.open_call(native.id, native.name)
-        call.extra = native.extra
+        call.extra, call.namespace = native.extra, native.namespace
+        return call
+
+    def add_call(self, native: NativeCall, has_ended: bool) -> None:
+        """Servers close the arguments of a call that was cut, so after a cut the last call is in doubt."""
+        call = self.open_call(native)
         self.out.arguments(call, arguments_text(native.arguments))
-        if native.cut or not (is_clean(self.reason) or call.is_whole):
+        if fault := native.fault or FAILED_TURNS.get(self.reason):
+            self.out.reject_call(call, *fault)
+        elif native.cut or not (is_clean(self.reason) or (has_ended and call.is_whole)):
             self.out.cut_call(call)
         else:
             self.out.finish_call(call)
+
+    def reject_calls(self, kind: str, reason: str) -> None:
+        """No call so far may run, not even one that seemed good."""
+        for call in self.out.calls[self._rejected :]:
+            self.out.reject_call(call, kind, reason)
+        self._rejected = len(self.out.calls)
+
+    def skip_event(self, kind: str) -> None:
+        if kind not in _KEEP_ALIVES and not kind.startswith(self.quiet_events):
+            self.report(not_read("an event of the type", kind))
+
+    def report(self, problem: str, kind: str = "unknown_part") -> None:
+        """Something that the model sent is not in the message."""
+        if problem not in self._reported and len(self._reported) < MAX_UNKNOWN:
+            self._reported += (problem,)
+            self.out.error(ParseError(problem, kind))
 
     def report_missing_choice(self, advice: str = "") -> None:
         self.out.error(
             ParseError(f"the response has no end for choice {self.choice}{advice}", "missing_choice")
         )
 
+    def report_restated(self, problem: str) -> None:
+        if not self.is_restated:
+            self.is_restated = True
+            self.out.error(ParseError(problem, "restated"))
+
 
 class WholeReader(Reader):
     """An unstreamed response, or a bare assistant message."""
 
     def read(self, event: Record) -> bool:
-        self.add_usage(event.get("usage"))
-        for reply in replies(event) or [message_reply(event)]:
+        found = replies(event)
+        if self.ended and found:
+            raise ParseError("another response follows the first, or a stream has no deltas", "invalid_event")
+        if event.get("error"):
+            raise ProviderError.from_body(event)
+        for holder in (*records_in(event.get("choices")), event):
+            self.add_usage(holder.get("usage"))
+        if self.ended:
+            return False
+        for reply in found or [message_reply(event)]:
             if self.choice in (None, reply.index):
-                if reply.finish_reason == "schema_enforcement_failed":
-                    reply.calls = [call._replace(cut=True) for call in reply.calls]
                 self.add_reply(reply)
                 self.ended = True
-                return True
+                return self.reason is not None
         self.report_missing_choice()
         return True
 
@@ -118,7 +205,7 @@ class WholeReader(Reader):
 def arguments_text(arguments: object) -> str:
     if arguments is None or isinstance(arguments, str):
         return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def escaped(text: str) -> str:
@@ -131,12 +218,27 @@ def is_resent(call: PartialCall, text: str) -> bool:
     if call.size > 8 * len(text) + 64:  # so that a comparison never costs much more than its text
         return False
     try:
-        return call.raw == text or bool(json.loads(call.raw) == json.loads(text))
+        return call.raw == text or is_same_json(json.loads(call.raw), json.loads(text))
     except (ValueError, RecursionError):
         return False
 
 
 def restate(out: Router, call: PartialCall, arguments: str) -> None:
     """The provider repeats a call's whole arguments: they replace what it sent, and are never appended."""
-    if arguments and not is_resent(call, arguments):
+    if not call.is_open:
+        add_late(out, call, arguments)
+    elif arguments and not is_resent(call, arguments):
         out.replace_arguments(call, arguments)
+
+
+def add_arguments(out: Router, call: PartialCall, text: str) -> None:
+    if call.is_open:
+        out.arguments(call, text)
+    else:
+        add_late(out, call, text)
+
+
+def add_late(out: Router, call: PartialCall, text: str) -> None:
+    """More arguments for a call that had ended show that it had not."""
+    if text.strip() and not is_resent(call, text):
+        out.reject_call(call, "invalid_json", f"more arguments came after the call's end: {text[:100]!r}")

@@ -5,14 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
-from sxml.finish_reasons import is_clean
+from sxml.finish_reasons import STOP_SEQUENCE, finish_reason_in, is_clean
 from sxml.messages._router import Router
-from sxml.messages.message import ProviderError
+from sxml.messages.message import Message, ProviderError
 from sxml.messages.providers.base import Reader, RunOf
 from sxml.messages.providers.chat_calls import CallFragment, ChatCalls, Function
-from sxml.messages.responses import message_reply, reasoning_details_text
+from sxml.messages.providers.chat_reasoning import SignedReasoning
+from sxml.messages.responses import Record, message_reply
+from sxml.messages.responses.parts import thought_text
+from sxml.messages.responses.reply import as_record, not_read, records_in
+from sxml.messages.responses.turns import unknown_field
 
 
 class Delta(Struct, gc=False):
@@ -22,15 +26,26 @@ class Delta(Struct, gc=False):
     tool_calls: list[CallFragment] | None = None
     refusal: str | None = None
     reasoning_details: Any = None
+    thinking_blocks: Any = None
     function_call: Function | None = None
+    thinking: Any = None
+    reasoning_text: Any = None
+    toolCalls: list[CallFragment] | None = None
+    audio: Any = None
+    images: Any = None
 
 
 class Choice(Struct, gc=False):
     index: int | None = None
     delta: Delta | None = None
-    finish_reason: str | None = None
+    finish_reason: Any = None
     text: str | None = None
     error: Any = None
+    usage: Any = None  # Moonshot's
+    finishReason: Any = None
+    stop_reason: Any = None
+    matched_stop: Any = None
+    native_finish_reason: Any = None
 
 
 class Chunk(Struct, gc=False):
@@ -39,6 +54,7 @@ class Chunk(Struct, gc=False):
     x_groq: Any = None
     error: Any = None
     message: Any = None
+    type: Any = None
 
 
 class ChatReader(Reader):
@@ -47,6 +63,7 @@ class ChatReader(Reader):
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
         self.calls = ChatCalls(out)
+        self.signed = SignedReasoning(out)
         self.add_content = out.content  # looked up once, since nearly every event needs it
         self.saw_choice = self.other_finished = False
 
@@ -60,6 +77,8 @@ class ChatReader(Reader):
         if event.choices is None:
             if event.message and isinstance(event.message, str):  # an error without its envelope
                 raise ProviderError.from_body({"message": event.message})
+            if isinstance(event.type, str) and not event.usage:
+                self.skip_event(event.type)
             return
         for choice in event.choices:
             if (choice.index or 0) != self.choice and self.choice is not None:
@@ -70,12 +89,13 @@ class ChatReader(Reader):
                 self.add_content(choice.text or "")
             else:
                 # One delta can carry several kinds of update.
-                if delta.reasoning_content:
-                    self.out.reasoning(delta.reasoning_content)
-                elif delta.reasoning and isinstance(delta.reasoning, str):
-                    self.out.reasoning(delta.reasoning)
-                elif delta.reasoning_details:
-                    self.out.reasoning(reasoning_details_text(delta.reasoning_details))
+                thought = delta.reasoning_content or delta.reasoning or delta.thinking or delta.reasoning_text
+                if delta.reasoning_details or delta.thinking_blocks:
+                    self.blocks_key = "reasoning_details" if delta.reasoning_details else "thinking_blocks"
+                    signed = self.signed.add(delta.reasoning_details or delta.thinking_blocks)
+                    thought = thought or signed
+                if thought:
+                    self.out.reasoning(thought if type(thought) is str else thought_text(thought))
                 if content := delta.content:
                     if type(content) is str:
                         self.add_content(content)
@@ -83,13 +103,31 @@ class ChatReader(Reader):
                         self.add_reply(message_reply(content))
                 if delta.refusal:
                     self.out.refusal(delta.refusal)
-                if delta.tool_calls:
-                    for fragment in delta.tool_calls:
+                if fragments := delta.tool_calls or delta.toolCalls:
+                    for fragment in fragments:
                         self.calls.read(fragment)
                 elif delta.function_call:
                     self.calls.read(CallFragment(index=0, function=delta.function_call))
-            if choice.finish_reason or choice.error:
+                if delta.audio or delta.images:
+                    self.report(not_read("the field", "audio" if delta.audio else "images"))
+            if choice.usage:
+                self.add_usage(choice.usage)
+            if choice.finish_reason or choice.error or choice.stop_reason or choice.finishReason:
                 self._read_finish(choice)
+
+    def look_over(self, record: Record) -> bool:
+        """Until a known field has brought something, an unknown one may hold the reply."""
+        for choice in records_in(record.get("choices")):
+            delta = as_record(choice.get("delta"))
+            if choice.get("text") or any(map(delta.get, Delta.__struct_fields__)):
+                return True
+            in_message = "message" if choice.get("message") else ""
+            self.skipped = unknown_field(delta) or in_message or self.skipped
+        return False
+
+    def amend(self, message: Message) -> None:
+        self.reasoning_blocks += self.signed.blocks()
+        super().amend(message)
 
     def run_of(self, event: Chunk) -> RunOf | None:
         if event.choices is None or len(event.choices) != 1 or self.ended:
@@ -115,10 +153,14 @@ class ChatReader(Reader):
         )
 
     def _read_finish(self, choice: Choice) -> None:
-        if is_clean(self.reason):  # gateways add a "stop" of their own after a cut
-            self.reason = choice.finish_reason
-        if choice.error or choice.finish_reason == "error":
+        reason = finish_reason_in(asdict(choice))
+        # Gateways add a "stop" of their own after a cut.
+        if reason and is_clean(self.reason) and (self.reason, reason) != (STOP_SEQUENCE, "stop"):
+            self.reason = reason
+        if choice.error or reason == "error":
             raise ProviderError.from_body({"error": choice.error or "the generation failed"})
+        if reason is None:
+            return
         self.ended = True
         if is_clean(self.reason):
             self.calls.finish_whole()

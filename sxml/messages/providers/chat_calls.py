@@ -6,27 +6,34 @@ from typing import Any
 
 from msgspec import Struct
 
-from sxml.errors import ParseError, SxmlError
+from sxml.errors import SxmlError
 from sxml.json import JsonParser
 from sxml.messages._router import Router
 from sxml.messages.providers.base import (
     FREE_TEXT_END,
     FREE_TEXT_START,
     RunOf,
+    add_late,
     arguments_text,
     escaped,
     is_resent,
     restate,
 )
+from sxml.messages.responses.calls import qualified
 
 
 class Function(Struct, gc=False):
     name: str | None = None
     arguments: Any = None
-    input: str | None = None  # of a free-text tool
+    input: Any = None  # the text of a free-text tool
+    args: Any = None
+    parameters: Any = None
+    namespace: str | None = None
 
 
-class CallFragment(Struct, gc=False):
+class CallFragment(Function, gc=False):
+    """Some servers put the function's fields beside the id."""
+
     index: int | None = None
     function: Function | None = None
     id: str | int | None = None
@@ -59,16 +66,14 @@ class Draft:
         if self.is_plain and text[0] != "{":
             return self.out.arguments(self.call, text)
         if not self.call.is_open:
-            if not text.isspace() and not is_resent(self.call, text):
-                fault = f"tool call {self.call.index} got more arguments after the finish: {text[:100]!r}"
-                self.out.note(fault)
-                self.out.error(ParseError(fault, "late_arguments"))
+            add_late(self.out, self.call, text)
         elif self.repeats:
             self._add_after_repeat(text)
         elif not self.call.size:
             self._add_first(text)
         elif self.call.is_whole:
-            restate(self.out, self.call, text)
+            if not is_resent(self.call, text):  # a correction or a second call: the judge refuses to pick
+                self.out.arguments(self.call, text)
         elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
             self.joined = JsonParser(strict=True, fail_fast=True)
             self._hold_repeat(text, self.call.raw + text)
@@ -133,21 +138,25 @@ class ChatCalls:
         self.latest: Draft | None = None
 
     def read(self, fragment: CallFragment) -> None:
-        function = fragment.function or fragment.custom or Function()
+        function = fragment.function or fragment.custom or fragment
         text = function.arguments
         if type(text) is not str:
-            text = arguments_text(text)
+            others = (text, function.args, function.parameters, None if fragment.custom else function.input)
+            text = arguments_text(next((value for value in others if value is not None), None))
         draft = self.by_index.get(fragment.index)
         if draft is None or fragment.id or function.name or fragment.index is None:
-            if not (fragment.id or function.name or text):
+            if not (fragment.id or function.name or text or function.input):
                 return
-            draft = self._draft_for(fragment.index, str(fragment.id or ""), function.name or "", text)
+            namespace = function.namespace or fragment.namespace
+            name = qualified(function.name or fragment.name or "", namespace)
+            draft = self._draft_for(fragment.index, str(fragment.id or ""), name, text)
+            draft.call.namespace = namespace or draft.call.namespace
         self.latest = draft
         if fragment.extra_content:
             draft.call.extra = {"extra_content": fragment.extra_content}
         if text:
             draft.add(text)
-        elif function.input is not None:
+        elif isinstance(function.input, str):
             draft.add_free_text(function.input)
 
     def run_of(self, fragment: CallFragment) -> RunOf | None:
@@ -160,7 +169,7 @@ class ChatCalls:
     def finish_whole(self) -> None:
         """At a clean finish reason. Some servers send one too early, so the others wait for the very end."""
         for draft in self.drafts:
-            if draft.call.is_open and draft.is_whole:
+            if draft.call.is_open and not draft.repeats and draft.call.is_whole:
                 draft.finish()
 
     def settle(self, clean: bool, stopped: bool, has_reason: bool) -> None:
@@ -180,6 +189,8 @@ class ChatCalls:
             draft = Draft(self.out, call_id, name)
             self.drafts.append(draft)
         elif name and name != draft.call.name:
+            if draft.call.name and draft.call.size:
+                self.out.reject_call(draft.call, "malformed", f"the call has a second name, {name[:100]!r}")
             self.out.name(draft.call, name.removeprefix(draft.call.name))
         if call_id and not draft.provider_id:
             draft.provider_id = call_id
@@ -191,6 +202,11 @@ class ChatCalls:
                 self.out.note(index)
             self.by_index[index] = draft
         return draft
+
+    def _is_other_tool(self, name: str, piece: str) -> bool:
+        """Whether what could be more of a name is rather the start of the next call."""
+        tools = self.out.assembler.tools or ()
+        return piece != name and name in tools and piece in tools and name + piece not in tools
 
     def _find(self, index: int | None, call_id: str, name: str, text: str) -> Draft | None:
         """The call that a fragment continues; None if it starts one."""
@@ -204,7 +220,7 @@ class ChatCalls:
                 return draft
             return self.by_id.get(call_id) or (None if name or draft.is_whole else draft)
         if not name or not draft.is_whole:
-            return draft
+            return None if self._is_other_tool(draft.call.name, name) else draft
         # No id tells them apart, and the call on this index is whole: is this another one?
         if name != draft.call.name:
             return None

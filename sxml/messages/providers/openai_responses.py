@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
-from sxml.errors import ParseError
+from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError
@@ -15,16 +16,20 @@ from sxml.messages.providers.base import (
     FREE_TEXT_START,
     Reader,
     RunOf,
+    add_arguments,
     arguments_text,
     escaped,
     restate,
 )
 from sxml.messages.responses import NativeCall, Record, message_reply
+from sxml.messages.responses.parts import PART_BREAK
+from sxml.messages.responses.reply import as_text
 
 _CHANNELS = {
     "output_text": "content",
     "reasoning_summary_text": "reasoning",
     "reasoning_text": "reasoning",
+    "reasoning": "reasoning",
     "refusal": "refusal",
 }
 _TEXT_DELTAS = {f"response.{name}.delta": channel for name, channel in _CHANNELS.items()}
@@ -38,6 +43,16 @@ _KNOWN = (
     "error",
     "response.function_call_arguments.",
     "response.custom_tool_call_input.delta",
+)
+# Progress, and what an item repeats when it is done.
+_QUIET = tuple(
+    f"response.{start}"
+    for start in (
+        *("created", "queued", "in_progress", "compaction.", "content_part.", "output_text.annotation."),
+        *("reasoning_summary_part.", "reasoning_part.", "custom_tool_call_input.done", "shell_call", "mcp_"),
+        *("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"),
+        *("apply_patch_call", "computer_call", "local_shell_call", "tool_search_call", "keep_alive"),
+    )
 )
 
 
@@ -57,6 +72,8 @@ class Event(Struct, gc=False):
     type: str = ""
     output_index: int | None = None
     item_id: str | None = None
+    summary_index: int | None = None
+    content_index: int | None = None
     delta: str | Record | None = None  # an object in some events of the tools that the provider runs
     text: str | None = None
     refusal: str | None = None
@@ -73,40 +90,45 @@ class Item:
 
     def __init__(self) -> None:
         self.call: PartialCall | None = None
+        self.call_id: object = None
+        self.was_added = self.is_commentary = False
         self.is_kept = False  # among the reasoning blocks
+        self.thought_part: object = None  # the latest part of its reasoning
         self.sent: dict[str, list[str]] = {channel: [] for channel in _CHANNELS.values()}
         self.part_starts = dict.fromkeys(self.sent, 0)  # as places in those lists
 
 
 class ResponsesReader(Reader):
     event_type = Event
+    quiet_events = _QUIET
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
-        self.items: dict[object, Item] = {}  # by output index and by id
-        self.restated = False
+        self.items: dict[object, Item] = {}  # by output index, by id and by call id
+        self.in_order: list[Item] = []
+        self.writing: Item | None = None  # the latest that had text
+        self.thinking: Item | None = None  # and the latest that had reasoning
+        self.doubtful: PartialCall | None = None  # done, or cut: the next item or the end will tell
         self.writers = {"content": out.content, "reasoning": out.reasoning, "refusal": out.refusal}
 
     def read(self, event: Event) -> bool | None:
         kind, delta = event.type, event.delta if isinstance(event.delta, str) else ""
         if channel := _TEXT_DELTAS.get(kind):
-            self._add_text(self._item_of(event), channel, delta)
+            self._add_text(self._text_item(event, channel, delta), channel, delta)
         elif kind == "response.function_call_arguments.delta":
-            self.out.arguments(self._call(event), delta)
+            add_arguments(self.out, self._call(event), delta)
         elif kind == "response.custom_tool_call_input.delta":
             call = self._call(event)
-            self.out.arguments(call, ("" if call.size else FREE_TEXT_START) + escaped(delta))
+            add_arguments(self.out, call, ("" if call.size else FREE_TEXT_START) + escaped(delta))
         elif kind == "response.function_call_arguments.done":
             restate(self.out, self._call(event), arguments_text(event.arguments))
         elif channel := _TEXT_DONE.get(kind):
-            item = self._item_of(event)
-            self._add_missing(item, channel, event.text or event.refusal or "", item.part_starts[channel])
+            item = self._text_item(event, channel, text := event.text or event.refusal or "")
+            self._add_missing(item, channel, text, item.part_starts[channel])
         elif kind == "response.output_item.added" and event.item:
-            item = self._item(event.output_index, event.item.get("id"))
-            if event.item.get("type") in ("function_call", "custom_tool_call"):
-                self._open_call(item, message_reply([event.item]).calls[0])
+            self._add_item(event.output_index, event.item)
         elif kind == "response.output_item.done" and event.item:
-            self._read_item(self._item(event.output_index, event.item.get("id")), event.item, False)
+            self._read_item(self._item_for(event.output_index, event.item), event.item)
         elif kind in _TERMINAL:
             self._read_terminal(kind.removeprefix("response."), event.response or Response())
             return True
@@ -114,38 +136,74 @@ class ResponsesReader(Reader):
             raise ProviderError.from_body(
                 {"error": event.error or {"code": event.code, "message": event.message}}
             )
+        else:
+            self.skip_event(kind)
         return None
 
-    def skips(self, kind: object) -> bool:
-        return isinstance(kind, str) and not kind.startswith(_KNOWN)
+    def reads(self, kind: str) -> bool:
+        return kind.startswith(_KNOWN)
 
     def amend(self, message: Message) -> None:
+        if any(item.is_commentary for item in self.in_order) and message.raw == message.content:
+            message._answer = _content(item for item in self.in_order if not item.is_commentary)
         super().amend(message)
-        if self.restated and message.raw == message.content:
-            items = dict.fromkeys(self.items.values())
-            message.content = message.raw = "".join(text for item in items for text in item.sent["content"])
-        elif self.restated:  # a dialect has read the wrong text
-            message.complete = False
+
+    def final_text(self, sent: str) -> str:
+        return _content(self.in_order)
 
     def run_of(self, event: Event) -> RunOf | None:
         if not event.delta or not isinstance(event.delta, str):
             return None
         if channel := _TEXT_DELTAS.get(event.type):
             return b"delta", event.delta, partial(self._add_text, self._item_of(event), channel)
-        if event.type == "response.function_call_arguments.delta":
-            return b"delta", event.delta, partial(self.out.arguments, self._call(event))
+        if event.type == "response.function_call_arguments.delta" and (call := self._call(event)).is_open:
+            return b"delta", event.delta, partial(self.out.arguments, call)
         return None
 
     def _item_of(self, event: Event) -> Item:
-        return self.items.get(event.item_id) or self._item(event.output_index, event.item_id)
+        item = self.items.get(event.item_id)
+        return item or self._file(
+            self.items.get(_place(event.output_index, event.item_id)), event.output_index, event.item_id
+        )
 
-    def _item(self, output_index: int | None, item_id: object) -> Item:
-        keys = [key for key in (item_id, output_index) if isinstance(key, str | int)] or ["only"]
-        item = next((self.items[key] for key in keys if key in self.items), None) or Item()
-        for key in keys:
-            if key not in self.items:
+    def _item_for(self, output_index: int | None, record: Record, is_new: bool = False) -> Item:
+        """Some servers change an item's id with each event, and some give every item the same index."""
+        item_id = as_text(record.get("id")) or None
+        call_id = None if as_text(record.get("type")).endswith("_output") else as_text(record.get("call_id"))
+        keys = (item_id, _place(output_index, item_id), None if is_new else ("call", call_id))
+        for item in filter(None, map(self.items.get, keys)):
+            if item.call_id not in (None, call_id) and call_id:
+                continue
+            if not (is_new and item.was_added and item is not self.items.get(item_id)):
+                break
+        else:
+            item = None
+        item = self._file(item, output_index, item_id)
+        if call_id:
+            item.call_id = call_id
+            self.out.note(call_id)
+            self.items["call", call_id] = item
+        item.is_commentary |= record.get("phase") == "commentary"
+        return item
+
+    def _file(self, item: Item | None, output_index: int | None, item_id: str | None) -> Item:
+        if item is None:
+            self.in_order.append(item := Item())
+        for key in {item_id, _place(output_index, item_id)} - {None}:
+            if self.items.get(key) is not item:
                 self.out.note(key)
                 self.items[key] = item
+        return item
+
+    def _text_item(self, event: Event, channel: str, text: str) -> Item:
+        item = self._item_of(event)
+        if channel == "reasoning" and text:
+            is_summary = "summary" in event.type
+            part = is_summary, (event.summary_index if is_summary else event.content_index) or 0
+            if part != item.thought_part and item.sent[channel]:
+                self._add_text(item, channel, PART_BREAK)
+                item.part_starts[channel] = len(item.sent[channel])
+            item.thought_part = part
         return item
 
     def _call(self, event: Event) -> PartialCall:
@@ -156,28 +214,58 @@ class ResponsesReader(Reader):
 
     def _open_call(self, item: Item, native: NativeCall) -> PartialCall:
         if item.call is None:
-            item.call = self.out.open_call(native.id, native.name)
-        elif not item.call.name:
-            self.out.identify(item.call, native.id or item.call.id)
-            self.out.name(item.call, native.name)
+            item.call = self.open_call(native)
+        elif native.name != item.call.name and native.name:
+            if item.call.name:
+                self.out.reject_call(
+                    item.call, "malformed", f"the call has a second name, {native.name[:100]!r}"
+                )
+            else:
+                self.out.identify(item.call, native.id or item.call.id)
+                self.out.name(item.call, native.name)
+                item.call.namespace = native.namespace
         return item.call
 
-    def _read_item(self, item: Item, record: Record, response_completed: bool) -> None:
+    def _add_item(self, output_index: int | None, record: Record) -> None:
+        item, whole = self._item_for(output_index, record, is_new=True), message_reply([record])
+        item.was_added = True
+        self._move_on(item)
+        self.add_unread(whole)
+        if whole.calls and record.get("type") in ("function_call", "custom_tool_call"):
+            self._open_call(item, whole.calls[0])
+
+    def _move_on(self, item: Item) -> None:
+        if (call := self.doubtful) is not None and item is self.in_order[-1] and call is not item.call:
+            self.doubtful = None
+            if call.is_whole:
+                self.out.finish_call(call)
+
+    def _read_item(self, item: Item, record: Record) -> None:
         whole = message_reply([record])
+        self._move_on(item)
         self._add_missing(item, "reasoning", whole.reasoning)
         self._add_missing(item, "content", whole.text)
         self._add_missing(item, "refusal", whole.refusal)
+        self.add_unread(whole)
+        self.reason = self.reason or whole.finish_reason
         if whole.reasoning_blocks and not item.is_kept:
             self.keep_reasoning(*whole.reasoning_blocks)
             item.is_kept = True
-        if whole.calls:
-            call = self._open_call(item, whole.calls[0])
-            restate(self.out, call, arguments_text(whole.calls[0].arguments))
-            # Not every server marks an item that the token limit cut, so doubtful ones wait for the end.
-            if whole.calls[0].cut:
-                self.out.cut_call(call)
-            elif response_completed or call.is_whole:
-                self.out.finish_call(call)
+        if not whole.calls:
+            return
+        native = whole.calls[0]
+        call = self._open_call(item, native)
+        restate(self.out, call, arguments_text(native.arguments))
+        if native.fault:
+            self.out.reject_call(call, *native.fault)
+        elif native.cut:
+            self.out.reject_call(call, "cut", "the call was cut off")
+        elif whole.last_call_ended and call.is_whole:
+            self.out.finish_call(call)
+        elif call.is_open:  # not every server marks an item that the token limit cut
+            self.doubtful = call
+        for native in whole.calls[1:]:
+            self.out.reject_call(call, "malformed", f"one item also holds a call of {native.name[:100]!r}")
 
     def _add_missing(self, item: Item, channel: str, whole: str, start: int = 0) -> None:
         """`whole` is all of the item's text from the piece at `start` on."""
@@ -185,32 +273,45 @@ class ResponsesReader(Reader):
         if whole:
             sent = "".join(pieces[start:])
             if whole.startswith(sent):
-                self.writers[channel](whole[len(sent) :])
+                self._add_text(item, channel, whole[len(sent) :])
                 sent = whole
-            elif channel == "content":  # deltas cannot be taken back, but the message can be right
+            elif channel == "content":
                 self.out.note(sent := whole)
-                if not self.restated:
-                    self.out.error(ParseError("the deltas differ from the provider's final text", "restated"))
-                self.restated = True
+                self.report_restated("the deltas differ from the provider's final text")
             pieces[start:] = [sent]
         item.part_starts[channel] = len(pieces)
 
     def _add_text(self, item: Item, channel: str, text: str) -> None:
-        if text:
-            self.writers[channel](text)
-            item.sent[channel].append(text)
+        if not text:
+            return
+        if item is not self.writing:
+            self.writing, self.out.assembler.in_commentary = item, item.is_commentary
+            if channel == "reasoning":
+                self.out.reasoning("" if self.thinking in (None, item) else PART_BREAK)
+                self.thinking = item
+        self.writers[channel](text)
+        item.sent[channel].append(text)
 
     def _read_terminal(self, status: str, response: Response) -> None:
         self.add_usage(response.usage)
-        if status == "completed" and response.status == "incomplete":
-            status = "incomplete"
-        self.reason = (response.incomplete_details or Details()).reason or status
+        if status == "completed" and response.status in ("incomplete", "failed", "cancelled"):
+            status = response.status
         if status == "failed":
+            self.reason = status
             raise ProviderError.from_body({"error": response.error or "the response failed"})
         for position, record in enumerate(response.output or ()):
-            self._read_item(self._item(position, record.get("id")), record, status == "completed")
-        if status == "completed":
-            for item in self.items.values():
-                if item.call is not None:
-                    self.out.finish_call(item.call)
+            self._read_item(self._item_for(position, record), record)
+        reason = (response.incomplete_details or Details()).reason or status
+        self.reason = (self.reason if is_clean(reason) else None) or reason
+        for item in self.in_order if is_clean(self.reason) else ():
+            if item.call is not None:
+                self.out.finish_call(item.call)
         self.ended = True
+
+
+def _place(output_index: int | None, item_id: str | None) -> object:
+    return output_index if output_index is not None or item_id is not None else "only"
+
+
+def _content(items: Iterable[Item]) -> str:
+    return "".join(text for item in items for text in item.sent["content"])

@@ -1,0 +1,129 @@
+"""The spellings of one tool call."""
+
+from __future__ import annotations
+
+import json
+
+from sxml.messages.responses.reply import NativeCall, Record, as_record, as_text, either, first
+
+_INNER_KEYS = ("function", "custom", "toolInvocation")
+_ID_KEYS = ("call_id", "callId", "tool_call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
+_NAME_KEYS = ("name", "toolName", "tool_name", "function_name", "functionName", "function", "tool")
+# Text comes first: where a record has both, the decoded value may be a cut one that was mended.
+_ARGUMENT_KEYS = (
+    *("partial_json", "arguments", "args", "input", "parameters", "params"),
+    *("tool_input", "toolInput", "tool_args", "tool_kwargs", "rawInput"),
+)
+_METADATA_KEYS = {
+    *_INNER_KEYS,
+    *("extra_content", "extras", "caller", "cache_control", "metadata", "view", "output", "result"),
+    *("providerOptions", "providerMetadata", "callProviderMetadata", "provider_details"),
+    "provider_specific_fields",
+}
+_UNFINISHED = ("incomplete", "input-streaming", "partial-call")
+
+# The output items of Responses that wait for the caller, and the fields that are their arguments.
+_VIDEO = ("file_id", "video_id")
+CLIENT_ITEMS = {
+    "computer_call": ("action", "actions", "pending_safety_checks"),
+    "shell_call": ("action",),
+    "local_shell_call": ("action",),
+    "apply_patch_call": ("operation",),
+    "tool_search_call": ("arguments",),
+    "mcp_approval_request": ("name", "server_label", "arguments"),
+    "video_metadata_call": _VIDEO,
+    "video_read_call": (*_VIDEO, "start_seconds", "end_seconds", "frames", "modalities", "compression"),
+}
+
+
+def read_call(value: object) -> NativeCall:
+    call = decoded(value)
+    if not isinstance(call, dict):
+        return NativeCall(None, "", value, fault=("malformed", "the call is not a JSON object"))
+    inner = next((one for key in _INNER_KEYS if isinstance(one := call.get(key), dict) and one), None)
+    fields = call if inner is None else call | {key: one for key, one in inner.items() if one is not None}
+    if not (name := as_text(first(fields, _NAME_KEYS))) and isinstance(fields.get("value"), str | dict):
+        return read_call(_without_value(fields["value"]))
+    arguments, fault = _arguments(fields)
+    if inner is call.get("custom") is not None or call.get("type") == "custom_tool_call":
+        arguments = {"input": arguments or ""}
+    if error := fields.get("parse_error"):
+        fault = ("invalid_json", str(error))
+    call_id = first(fields, _ID_KEYS)
+    namespace = as_text(fields.get("namespace") or fields.get("toolset_name")) or None
+    return NativeCall(
+        str(call_id) if isinstance(call_id, str | int) else None,
+        qualified(name, namespace),
+        arguments,
+        {"extra_content": call["extra_content"]} if call.get("extra_content") else None,
+        fields.get("status") in ("incomplete", "in_progress") or fields.get("state") in _UNFINISHED,
+        fault,
+        namespace,
+    )
+
+
+def _without_value(value: object) -> object:
+    """LLaMA-Factory keeps a call in `value`, as JSON text. It is unwrapped once."""
+    call = decoded(value)
+    return call | {"value": None} if isinstance(call, dict) else value
+
+
+def _arguments(fields: Record) -> tuple[object, tuple[str, str] | None]:
+    for key in _ARGUMENT_KEYS:
+        if (value := fields.get(key)) not in (None, "", {}):
+            return value, None
+    if all(fields.get(key) is None for key in _ARGUMENT_KEYS):
+        for key, value in fields.items():
+            is_object = isinstance(value, dict) or as_text(value).startswith("{")
+            if value and is_object and key not in _METADATA_KEYS:
+                return value, ("malformed", f"the call has no arguments, but has the unknown field {key!r}")
+    return next((fields[key] for key in _ARGUMENT_KEYS if fields.get(key) is not None), None), None
+
+
+def qualified(name: str, namespace: str | None) -> str:
+    """`crm.delete` and `billing.delete` are two tools. A tool that stands alone may be its own namespace."""
+    return name if not name or namespace in (None, name, "functions") else f"{namespace}.{name}"
+
+
+def refused_call(value: object) -> NativeCall:
+    """One that LangChain could not read."""
+    reason = as_text(as_record(value).get("error")) or "the arguments are not JSON"
+    return read_call(value)._replace(fault=("invalid_json", reason))
+
+
+def gemini_call(call: Record, part: Record) -> NativeCall:
+    cut = bool(either(call, "willContinue", "will_continue") or either(call, "partialArgs", "partial_args"))
+    native = read_call(call)
+    arguments = {} if native.arguments is None else native.arguments
+    return native._replace(arguments=arguments, extra=thought_signature(part), cut=cut)
+
+
+def thought_signature(part: Record) -> Record | None:
+    """A Gemini part's signature, in the form that Gemini's OpenAI-compatible endpoint takes back."""
+    signature = either(part, "thoughtSignature", "thought_signature")
+    return {"extra_content": {"google": {"thought_signature": signature}}} if signature else None
+
+
+def client_call(item: Record) -> NativeCall:
+    kind = item["type"]
+    arguments = {key: item[key] for key in CLIENT_ITEMS[kind] if item.get(key) not in (None, [])}
+    call_id = as_text(first(item, _ID_KEYS)) or None
+    cut = item.get("status") == "incomplete"
+    return NativeCall(call_id, kind.removesuffix("_call"), arguments, None, cut)
+
+
+def is_run_by_provider(call: Record) -> bool:
+    return (
+        as_record(call.get("environment")).get("type") not in (None, "local")
+        or call.get("execution") == "server"
+        or call.get("type") == "server_tool_use"  # Bedrock
+        or bool(call.get("providerExecuted") or call.get("tool_type"))  # Vercel's SDK, Inspect
+    )
+
+
+def decoded(value: object) -> object:
+    """Tables keep a call, or a list of them, as JSON text. Any other value comes back as it is."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
