@@ -1,4 +1,4 @@
-"""The tag parser, under any config, against the five promises."""
+"""The tag parser, under any config, against the promises; and calls that quote their own markup."""
 
 import random
 import re
@@ -11,6 +11,7 @@ from fuzz.inputs import pack, unpack
 from sxml import PatchSink, SxmlError, SxmlParser
 from tests.support import random_split
 from tests.tags import soup
+from tests.tags.calls import check_calls
 from tests.tags.promises import check_promises
 
 WORDS = [
@@ -36,6 +37,8 @@ def check(data):
     chunks = soup.random_chunks(rng, text)
     if zlib.crc32(data) % 8 == 0:
         check_promises(config, text, chunks, rng.choice([None, None, "length"]), rng)
+    if zlib.crc32(data) % 4 == 1:
+        check_calls(random.Random(data))
     if config.error_strategy != "strict" and rng.random() < 0.3:
         chunks = random_split(body, rng)  # perhaps not UTF-8
     try:

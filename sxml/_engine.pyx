@@ -211,7 +211,7 @@ cdef class StreamProcessor(Processor):
     cdef int _show_pending(self) except -1:
         cdef Py_ssize_t offset = 0, shown = self.observer.pending_shown()
         cdef Py_ssize_t start = self.committed + shown, end = self.tokenizer.total
-        if shown >= 0 and start < end:
+        if shown >= 0 and start < end and not (self.undecided and self.top.announced):
             source = self.tokenizer.source(start, end, &offset)
             self.observer.pending(source, offset, offset + end - start)
         return 0

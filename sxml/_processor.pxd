@@ -8,6 +8,7 @@ from sxml.events._builder cimport Builder, Frame
 from sxml.events._faults cimport FaultKind
 from sxml.syntax._markers cimport Marker
 from sxml._opening cimport OpeningSearch
+from sxml._raw_children cimport RawChildren
 from sxml.syntax._rules cimport Rule
 from sxml._tokenizer cimport Tokenizer
 
@@ -20,16 +21,28 @@ cdef class Processor(Builder):
     cdef list journal  # those inside it, in the order of their openers
     cdef Frame spare_frame
     cdef dict open_counts  # by closer, once the stack is too deep to walk
+    cdef RawChildren raw_children  # from the first marker in one
+    cdef bint undecided  # the tokenizer's marker waits for what comes after it
+
+    # The first opener in the latest fence that had one
+    cdef str fenced_tag
+    cdef Py_ssize_t fenced_at
+    cdef Py_ssize_t fence_count
+    cdef bint fence_reported
 
     cdef int start_input(self) except -1
     cdef int consume(self, str chunk, bint last) except -1
     cdef int finish(self, bint cut) except -1
 
+    cdef inline Py_ssize_t _last_whole_start(self) except -2
+    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds_element) except -1
     cdef inline bint _ends_in_closer(self) except -1
     cdef inline int _scan(self) except -1
     cdef inline int _open_seed(self) except -1
     cdef inline int _on_marker(self, Marker marker) except -1
-    cdef inline int _on_marker_in_raw(self, Marker marker) except -1
+    cdef int _on_marker_in_raw_child(self) except -1
+    cdef int _on_marker_in_fence(self, Marker marker) except -1
+    cdef int _report_doubt(self, Frame parent) except -1
     cdef inline int _on_closer(self, str closer, bint may_open) except -1
     cdef inline bint _is_legal_here(self, str closer) except -1
     cdef inline int _on_opener(self, Rule rule) except -1
@@ -39,6 +52,7 @@ cdef class Processor(Builder):
     cdef inline Frame _find_open(self, str closer)
     cdef inline int _push(self, Frame frame) except -1
     cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
+    cdef inline int _confirm_plain(self, Frame frame) except -1
     cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1
     cdef inline int _replay_journal(self) except -1
     cdef inline int _replay_opener(self, Frame frame) except -1

@@ -1,11 +1,15 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
-from sxml.events._builder cimport new_frame
+from sxml.events._builder cimport is_word_char, new_frame, takes_plain_element
 from sxml.events._content cimport clear
 from sxml.events._events cimport frozen_attrs
-from sxml.events._faults cimport AMBIGUOUS_CLOSE, MISMATCHED_CLOSE, NEVER_CLOSED, REOPENED, STRAY_CLOSE
+from sxml.events._faults cimport (
+    LEFTOVER_CLOSER, MISMATCHED_CLOSE, NEVER_CLOSED, OPEN_FENCE, REOPENED, STRAY_CLOSE,
+)
+from sxml._raw_children cimport CLOSES, UNDECIDED
+from sxml.syntax._fences cimport HIDDEN, Fences
 from sxml.syntax._filters cimport unescape
-from sxml.syntax._markers cimport FOUND, read_attributes
+from sxml.syntax._markers cimport MORE, read, read_attributes
 from sxml.syntax._rules cimport CLOSE, MARKUP, REVERT, STRICT
 from sxml._tokenizer cimport reveal
 
@@ -15,6 +19,8 @@ from sxml.errors import LimitError
 cdef enum:
     WALKABLE_DEPTH = 8
 
+cdef frozenset VOID_TAGS = frozenset({"br", "hr", "img"})  # HTML in prose, which has no closer
+
 
 cdef class Processor(Builder):
     cdef int start_input(self) except -1:
@@ -22,7 +28,8 @@ cdef class Processor(Builder):
         self.start_building()
         if self.tokenizer is None:
             self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
-            self.unconfirmed = self.journal = self.open_counts = self.spare_frame = None
+            self.unconfirmed = self.journal = self.open_counts = self.spare_frame = self.raw_children = None
+            self.undecided, self.fenced_tag = False, None
         if self.grammar.opening is not None:
             self.opening = OpeningSearch(self.grammar)
         return 0
@@ -41,6 +48,8 @@ cdef class Processor(Builder):
                 return 0
             full_at = self.committed - self.filtered + room
             if stop > full_at:
+                if self.undecided and self.raw_children.stop_searching():
+                    continue
                 message = (
                     f"more than max_buffer_size={room} characters are held unconfirmed at offset {stop}; "
                     "raise it, or give a long element confirm_at='open'"
@@ -55,7 +64,7 @@ cdef class Processor(Builder):
 
     cdef int finish(self, bint cut) except -1:
         """After the last chunk, end what is open by its policy. `cut`: no stop string ended the input."""
-        cdef Py_ssize_t total = self.tokenizer.total
+        cdef Py_ssize_t total = self.tokenizer.total, last_whole = self._last_whole_start()
         cdef Frame top = self.top
         if top.depth == 0 and top.rule.unclosed == CLOSE and not cut and not self._ends_in_closer():
             self._end_top(total, total)
@@ -63,10 +72,40 @@ cdef class Processor(Builder):
             top = self.top
             if not self.grammar.wildcard or top.depth <= self.grammar.max_depth:
                 self.report(NEVER_CLOSED, top.start, top.name, "")
-            self._abandon_top(total, top.rule.unclosed == REVERT and not top.seeded)
+            self._abandon_top(total, self._turns_into_text(top, cut, last_whole > top.start))
         self._commit_text(total)
+        if self.fenced_tag is not None:
+            if self.fence_count == self.tokenizer.fences.count and self.tokenizer.fences.is_open():
+                if not self.fence_reported:
+                    self.report(OPEN_FENCE, self.fenced_at, self.fenced_tag, "never closes")
+            self.fenced_tag = None
         self.tokenizer.restart()
+        if self.raw_children is not None:
+            self.raw_children = None
         return self.end_prose()
+
+    cdef inline Py_ssize_t _last_whole_start(self) except -2:
+        """Where the last waiting element that has had its closer begins, or -1."""
+        cdef Frame frame
+        if self.journal is not None:
+            for frame in reversed(self.journal):
+                if frame.end and not frame.broken:
+                    return frame.start
+        return -1
+
+    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds_element) except -1:
+        """An opener that never closed stays an element where a draft inside it could otherwise get out."""
+        if frame.rule.unclosed != REVERT or frame.seeded:
+            return False
+        if not self.grammar.wildcard:
+            return not (cut and holds_element)
+        if not (cut or holds_element) or frame.name.lower() in VOID_TAGS:
+            return True
+        if cut and holds_element:
+            return False
+        if frame.start > self.committed:  # as in List<T>
+            return is_word_char(read(&self.tokenizer.window, frame.start - 1))
+        return frame.start == self.word_end
 
     cdef inline bint _ends_in_closer(self) except -1:
         """A stop string leaves none of itself behind, so half a closer means that the input was cut."""
@@ -82,15 +121,33 @@ cdef class Processor(Builder):
 
     cdef inline int _scan(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
+        cdef int outcome
         if self.opening is not None:
             if not self.opening.run(tokenizer):
                 return 0
             self._open_seed()
-        while tokenizer.next(self.top.context) == FOUND:
+        if self.root.context.skip_fences and tokenizer.fences is None:
+            tokenizer.fences = Fences.__new__(Fences)
+            tokenizer.fences.position, tokenizer.fences.shows_hidden = tokenizer.position, True
+        while True:
+            if self.undecided:
+                self.undecided, tokenizer.position = False, tokenizer.tag.end
+            else:
+                outcome = tokenizer.next(self.top.context)
+                if outcome == MORE:
+                    break
+                if outcome == HIDDEN:
+                    self._on_marker_in_fence(<Marker>tokenizer.tag.marker)
+                    continue
             if self.top.rule.body == MARKUP:
                 self._on_marker(<Marker>tokenizer.tag.marker)
+            elif self.top.rule.declared:
+                self._on_marker_in_raw_child()
             else:
-                self._on_marker_in_raw(<Marker>tokenizer.tag.marker)
+                self._end_top(tokenizer.tag.start, tokenizer.tag.end)
+            if self.undecided:
+                tokenizer.position = tokenizer.tag.start
+                break
         return self._commit_text(tokenizer.position) if self.unconfirmed is None else 0
 
     cdef inline int _open_seed(self) except -1:
@@ -114,7 +171,7 @@ cdef class Processor(Builder):
 
     cdef inline int _on_marker(self, Marker marker) except -1:
         """One marker can be both a closer and an opener, as `$$` is."""
-        cdef str closer = marker.closes
+        cdef str closer = <str>marker.closes
         if closer is not None:
             if self.grammar.wildcard:
                 closer = fold_case(self._written_name()) if self.grammar.ignore_case else self._written_name()
@@ -122,22 +179,40 @@ cdef class Processor(Builder):
                 return 0
         return self._on_opener(<Rule>marker.action)
 
-    cdef inline int _on_marker_in_raw(self, Marker marker) except -1:
-        """Besides its own closer, a raw child meets its parent's markers, which stay text."""
+    cdef int _on_marker_in_raw_child(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
-        cdef Frame top = self.top
-        cdef Py_ssize_t merged_at = tokenizer.tag.start
-        if marker is top.rule.parent_closer:
-            top.context = top.rule.after_parent_closer
-            return 0
-        if marker is not top.rule.parent_opener:
-            if marker.follow is None or tokenizer.ahead.marker != <void *>top.rule.parent_opener:
-                return self._end_top(tokenizer.tag.start, tokenizer.tag.end)
-            merged_at = tokenizer.ahead.start
-        if not top.parent.broken:
-            top.parent.broken = True
-            self._fault(AMBIGUOUS_CLOSE, merged_at, top.parent.name, top.name)
+        if self.raw_children is None:
+            self.raw_children = RawChildren.__new__(RawChildren)
+            self.raw_children.tokenizer = tokenizer
+        cdef int meaning = self.raw_children.read_in_child(self.top)
+        self._report_doubt(self.top.parent)
+        if meaning == CLOSES:
+            return self._end_top(tokenizer.tag.start, tokenizer.tag.end)
+        self.undecided = meaning == UNDECIDED
         tokenizer.reject()
+        return 0
+
+    cdef int _report_doubt(self, Frame parent) except -1:
+        cdef RawChildren reader = self.raw_children
+        cdef bint is_news = reader.in_doubt and not parent.broken
+        reader.in_doubt = False
+        if is_news:
+            parent.broken = True
+            self._fault(reader.doubt, reader.doubt_offset, parent.name, reader.doubted_child)
+        return 0
+
+    cdef int _on_marker_in_fence(self, Marker marker) except -1:
+        """It stays text, but that is reported if the fence does not end as a fence should."""
+        cdef Fences fences = self.tokenizer.fences
+        if marker.action is None:
+            return 0
+        cdef bint is_first = self.fenced_tag is None or self.fence_count != fences.count
+        if is_first or (fences.is_in_doubt() and not self.fence_reported):
+            self.fenced_tag = (<Rule>marker.action).name or self._written_name()
+            self.fenced_at, self.fence_count = self.tokenizer.tag.start, fences.count
+            self.fence_reported = fences.is_in_doubt()
+            if self.fence_reported:
+                self._fault(OPEN_FENCE, self.fenced_at, self.fenced_tag, "seems to have closed before it")
         return 0
 
     cdef inline int _on_closer(self, str closer, bint may_open) except -1:
@@ -149,9 +224,19 @@ cdef class Processor(Builder):
             return True
         cdef Frame frame = self._find_open(closer)
         if frame is None:
-            if not may_open and self._is_legal_here(closer):
+            if may_open:
+                return False
+            if self.top.rule.raw_closers is not None and closer in self.top.rule.raw_closers:
+                self.top.broken = True  # a value was cut short, or has lost its opener
+                self._fault(LEFTOVER_CLOSER, start, self.top.name, closer)
+            elif self._is_legal_here(closer):
                 self._fault(STRAY_CLOSE, start, f"</{closer}>" if wildcard else closer, "")
-            return not may_open
+            return True
+        if frame.raw_children is not None and frame is self.top and not frame.broken:
+            self.undecided = self.raw_children.read_parent_closer(frame) == UNDECIDED
+            if self.undecided:
+                return True
+            self._report_doubt(frame)
         if frame is not self.top and (not wildcard or frame.depth < self.grammar.max_depth):
             self._fault(MISMATCHED_CLOSE, start, f"</{closer}>" if wildcard else closer, self.top.name)
         while self.top is not frame:
@@ -174,7 +259,7 @@ cdef class Processor(Builder):
             self._fault(REOPENED, start, top.name, "")
             self._abandon_top(start, False)
             rule = top.rule
-        elif top.depth >= self.grammar.max_depth and not top.rule.declares_children and rule.name is not None:
+        elif top.depth >= self.grammar.max_depth and top.rule.child_names is None and rule.name is not None:
             # Without legal_tags the depth is judged on replay, when it is known which openers are text.
             return 0 if self_closing else _expect_deep_closer(top, rule.closer)
         cdef Frame frame = self._new_frame(rule)
@@ -238,7 +323,8 @@ cdef class Processor(Builder):
                 self.journal = []
             self.journal.append(frame)
             return 0
-        self._commit_text(frame.start)
+        if frame.start > self.committed:
+            self._commit_text(frame.start)
         if frame.rule.streams:
             frame.announced = True
             return self.open_element(frame)
@@ -255,9 +341,22 @@ cdef class Processor(Builder):
         if frame.announced:
             self._commit_text(content_end)
             self.close_element()
-        elif frame is self.unconfirmed:
+        elif frame is not self.unconfirmed:
+            pass
+        elif self.journal is None and _is_plain(frame) and takes_plain_element(self, frame.rule):
+            self._confirm_plain(frame)
+        else:
             self._replay_journal()
         return 0
+
+    cdef inline int _confirm_plain(self, Frame frame) except -1:
+        """Most elements need no replay."""
+        cdef Py_ssize_t offset = 0
+        self.unconfirmed, self.spare_frame = None, frame
+        if frame.reverted:
+            return 0
+        source = self.tokenizer.source(frame.content_start, frame.content_end, &offset)
+        return self.add_plain_element(frame, source, offset)
 
     cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1:
         """End the innermost element without its closer: incomplete, or with its opener as text."""
@@ -274,7 +373,7 @@ cdef class Processor(Builder):
                 self._replay_closers(frame.depth)
                 self._replay_opener(frame)
         self._replay_closers(first.depth)
-        if first.depth == 0 and not first.seeded and _is_plain(first):
+        if _is_plain(first):
             clear(&first.content)
             self.spare_frame = first
         return 0
@@ -307,7 +406,9 @@ cdef class Processor(Builder):
 
 
 cdef inline bint _is_plain(Frame frame) noexcept:
-    if frame.attrs is not None or frame.too_deep is not None or frame.children is not None:
+    if frame.depth or frame.seeded or frame.attrs is not None:
+        return False
+    if frame.too_deep is not None or frame.children is not None or frame.raw_children is not None:
         return False
     return frame.dropped is None and frame.place is None and frame.filter is None and frame.json is None
 

@@ -3,6 +3,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from sxml.syntax._fences cimport HIDDEN
 from sxml.syntax._markers cimport (
     AFTER_TICK, FOUND, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, find_char, read,
 )
@@ -50,9 +51,10 @@ cdef class Tokenizer:
                     self.fences.advance(&self.window, self.position)
                 if not outcome:
                     return MORE
-                if context.skip_fences and self.fences.hides(context.marker_ends_fence):
-                    self.position += 1
-                    continue
+                if context.skip_fences and not self.fences.shows_hidden:
+                    if self.fences.hides(context.marker_ends_fence):
+                        self.position += 1
+                        continue
                 begin_match(&self.tag, self.position)
                 self.phase = MATCHING
             outcome = self._confirm(context)
@@ -64,6 +66,8 @@ cdef class Tokenizer:
                 if self.fences is not None:
                     self.fences.skip_markup(self.position, not context.skip_fences or self.tag.self_closing)
                 return FOUND
+            if outcome == HIDDEN:
+                return HIDDEN
 
     cdef int peek(self, Context context, Py_ssize_t position) except -1:
         """Match what follows `position`, after white space, into `ahead`. Call again after MORE."""
@@ -169,7 +173,7 @@ cdef class Tokenizer:
         return index
 
     cdef inline int _confirm(self, Context context) except -1:
-        """Take the candidate through the phases that are left. Returns an Outcome or SKIP."""
+        """Take the candidate through the phases that are left. Returns an Outcome, SKIP or HIDDEN."""
         cdef int outcome
         if self.phase == MATCHING:
             outcome = context.match(&self.window, &self.tag)
@@ -181,11 +185,13 @@ cdef class Tokenizer:
             if outcome != NOTHING:
                 return SKIP if outcome == FOUND else MORE
             self.phase = ON_FENCE_LINE
-        if self.phase == ON_FENCE_LINE:
-            outcome = self.fences.opens_on_this_line(&self.window) if context.skip_fences else NOTHING
+        if self.phase == ON_FENCE_LINE and context.skip_fences:
+            if self.fences.hides(context.marker_ends_fence):
+                return HIDDEN
+            outcome = self.fences.opens_on_this_line(&self.window)
             if outcome != NOTHING:
-                return SKIP if outcome == FOUND else MORE
-            self.phase = FOLLOWING
+                return MORE if outcome == MORE else HIDDEN if self.fences.shows_hidden else SKIP
+        self.phase = FOLLOWING
         if (<Marker>self.tag.marker).follow is None:
             return FOUND
         outcome = self.peek((<Marker>self.tag.marker).follow, self.tag.end)

@@ -83,6 +83,7 @@ class _Compiler:
         closer.closes = ""
         markers = [Marker("<", Tail.OPENER, rule, name_char.fullmatch), closer]
         rule.unclosed, rule.context = Unclosed.REVERT, self.context(markers)
+        rule.is_plain = True
         grammar.wildcard, grammar.top.context = True, self.context(markers, skip_fences=self.skip_fences)
         for name in [*handled, *([] if start_inside is None else [start_inside])]:
             if not all(map(name_char.fullmatch, Tag(name).name)):
@@ -108,6 +109,8 @@ class _Compiler:
                 self.enclose_raw(rule)
             else:
                 self.enclose_markup(rule, closers, anywhere)
+        for rule in every_rule:
+            self.watch_for_leftovers(rule, legal)
 
         names = list(dict.fromkeys(tag.name for tag in self.tags.values()))
         for name in handled:
@@ -138,7 +141,11 @@ class _Compiler:
         rule.name, rule.streams, rule.unescape = tag.name, streams, tag.unescape
         rule.body, rule.unclosed, rule.trim = BODIES[tag.body], POLICIES[tag.unclosed], TRIMS[tag.trim]
         rule.closer = sys.intern(self.fold(tag.close or f"</{tag.name}>"))
-        rule.declares_children = tag.children is not None
+        rule.is_plain = not (tag.trim or tag.unescape or tag.body == "json" or tag.children)
+        if tag.children is not None:
+            rule.child_names = tuple(
+                child if isinstance(child, str) else child.name for child in tag.children
+            )
         self.tags[rule] = tag
         return rule
 
@@ -187,7 +194,7 @@ class _Compiler:
         children = self.children[rule]
         rule.reopens = all(child.name != rule.name for child in children)
         own = self.markers([rule, *children], [rule, *children])
-        if rule.declares_children:
+        if rule.child_names is not None:
             rule.context = self.context(own, closers)
             rule.legal_closers = frozenset(child.closer for child in children)
         else:
@@ -195,15 +202,29 @@ class _Compiler:
             rule.legal_closers = self.grammar.top.legal_closers
 
     def enclose_raw(self, rule: Rule) -> None:
-        closer, is_json = self.closer(rule), rule.body == Body.JSON
-        if not rule.declared:
-            rule.context = self.context([closer], json_strings=is_json)
-            return
-        parent = self.parents[rule]
-        rule.parent_closer, rule.parent_opener = self.closer(parent), self.opener(parent)
-        # Of two markers with one literal the later wins, so a sibling or a closer beats the parent's opener.
-        siblings = map(self.opener, self.children[parent])
-        closer.follow = self.context([rule.parent_opener, rule.parent_closer, *siblings])
-        closer.may_end_input = True
-        rule.context = self.context([rule.parent_closer, closer], json_strings=is_json)
-        rule.after_parent_closer = self.context([rule.parent_opener, closer], json_strings=is_json)
+        markers = [self.closer(rule)]
+        if rule.declared:
+            parent = self.parents[rule]
+            family = [parent, *self.children[parent]]
+            # Of two markers with one literal the later wins.
+            markers = self.markers(family, [*family, rule])
+            rule.parent_opener = self.opener(parent)
+            siblings = map(self.opener, self.children[parent])
+            rule.followers = self.context([rule.parent_opener, self.closer(parent), *siblings])
+            rule.repeats, rule.has_siblings = self.tags[rule].repeats, len(self.children[parent]) > 1
+        rule.context = self.context(markers, json_strings=rule.body == Body.JSON)
+
+    def watch_for_leftovers(self, rule: Rule, legal: list[Rule]) -> None:
+        """After a parent's closer: a closer that could end a raw child, or the next element."""
+        closers = []
+        for child in self.children[rule]:
+            if child.body == Body.RAW:
+                closers.append(closer := self.closer(child))
+                closer.follow, closer.may_end_input = child.followers, True
+        if closers:
+            following, ancestor = list(legal), rule
+            while ancestor in self.parents:
+                ancestor = self.parents[ancestor]
+                following += self.children[ancestor]
+            rule.raw_closers = frozenset(closer.closes for closer in closers)
+            rule.after_closer = self.context([*closers, *map(self.opener, following)])

@@ -23,6 +23,7 @@ class Tag(FrozenOptions):
         "close": None,
         "trim": False,
         "unescape": False,
+        "repeats": False,
     }
 
     name: str
@@ -34,6 +35,7 @@ class Tag(FrozenOptions):
     close: str | None
     trim: bool | Literal["newline"]
     unescape: bool
+    repeats: bool
 
     def __init__(
         self,
@@ -48,6 +50,7 @@ class Tag(FrozenOptions):
         close: str | None = None,
         trim: bool | Literal["newline"] = False,
         unescape: bool = False,
+        repeats: bool = False,
         **unknown: Never,
     ) -> None:
         refuse_unknown("Tag", unknown, self._DEFAULTS)
@@ -59,6 +62,7 @@ class Tag(FrozenOptions):
         check_choice("optional_open", optional_open, False, True)
         check_choice("trim", trim, False, True, "newline")
         check_choice("unescape", unescape, False, True)
+        check_choice("repeats", repeats, False, True)
         for option, marker in (("open", open), ("close", close)):
             if marker is not None and not (isinstance(marker, str) and marker):
                 raise ValueError(f"{option} is a literal marker such as '[THINK]', not {marker!r}")
@@ -83,6 +87,7 @@ class Tag(FrozenOptions):
             close=close and str(close),
             trim=trim,
             unescape=unescape,
+            repeats=repeats,
         )
 
     @property

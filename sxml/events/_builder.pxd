@@ -23,6 +23,7 @@ cdef class Frame:
     cdef str closer
     cdef Context context
     cdef dict too_deep  # closer -> how many openers inside it stayed text
+    cdef set raw_children  # the closers, and the keys, of those that have ended
     cdef bint announced  # the builder has had it since its opener
     cdef bint seeded  # by the prompt, so that it has no opener to turn back into
     cdef bint reverted
@@ -31,6 +32,7 @@ cdef class Frame:
     # The builder's part
     cdef Frame outer  # `parent`, without the frames that turned back into text
     cdef Py_ssize_t level  # and `depth` likewise
+    cdef bint is_draft  # inside an element that never closed, and would otherwise have been text
     cdef Py_ssize_t parent_offset
     cdef Py_ssize_t first_delta
     cdef Content content
@@ -65,6 +67,7 @@ cdef class Builder:
     cdef Py_ssize_t committed  # the input before it has been built
     cdef Py_ssize_t filtered  # characters that filters hold back
     cdef bint prose_delivered
+    cdef Py_ssize_t word_end  # without legal_tags: `committed`, if the prose ends in a word there
 
     cdef list collected  # takes the top-level events, in place of a call
     cdef object event_callback
@@ -80,6 +83,7 @@ cdef class Builder:
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int open_element(self, Frame frame) except -1
     cdef int close_element(self) except -1
+    cdef int add_plain_element(self, Frame frame, str text, Py_ssize_t start) except -1
     cdef int deliver_prose(self) except -1
     cdef int end_prose(self) except -1
     cdef int report(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1
@@ -92,3 +96,14 @@ cdef class Builder:
 
 
 cdef Frame new_frame(Rule rule, Frame parent)
+
+
+cdef inline bint takes_plain_element(Builder builder, Rule rule) noexcept:
+    # Whether nothing would change or watch an element between its opener and its event.
+    if builder.delta_callback is not None or builder.observer is not None:
+        return False
+    return rule.is_plain and builder.grammar.handlers is None
+
+
+cdef inline bint is_word_char(Py_UCS4 point) noexcept:
+    return "a" <= point <= "z" or "A" <= point <= "Z" or "0" <= point <= "9" or point == "_"

@@ -8,7 +8,7 @@ from sxml.events._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add
 from sxml.events._faults cimport INVALID_JSON, fault_error, new_faults
 from sxml.syntax._filters cimport NO_TRIM, new_filter
 from sxml.events._json_body cimport new_json_body
-from sxml.syntax._rules cimport JSON, SILENT, STRICT
+from sxml.syntax._rules cimport JSON, REVERT, SILENT, STRICT
 from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml.events._updates cimport new_delta
 
@@ -107,11 +107,14 @@ cdef class Builder:
             self.current = self.root = new_frame(self.grammar.top, None)
             self.root.announced, self.root.level, self.unsent = True, -1, None
         self.committed = self.filtered = self.prose_delivered = self.root.start = self.root.content_start = 0
+        self.word_end = -1
         return 0
 
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
         """The next span of the input is text of the current element. It is not empty."""
         self.committed += end - start
+        if self.grammar.wildcard and is_word_char(text[end - 1]):
+            self.word_end = self.committed
         if self.current.filter is None:
             return _add_content(self, text, start, end)
         return _add_through_filter(self, self.current.filter, PyUnicode_Substring(text, start, end))
@@ -126,6 +129,7 @@ cdef class Builder:
             self.filtered -= len(outer.filter.entity)
             self._add_filtered(outer.filter.interrupt())
         frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.content.length
+        frame.is_draft = outer.is_draft or (outer.broken and outer.rule.unclosed == REVERT)
         if outer.filter is not None:
             frame.parent_offset += outer.filter.held()
         if rule.trim != NO_TRIM or rule.unescape:
@@ -169,7 +173,9 @@ cdef class Builder:
         event.status = UNCLOSED if frame.broken else COMPLETE
         if frame.json is not None:
             event.extras.body, event.extras.value = None, frame.json.machine.value
-        if self.grammar.handlers is not None and not frame.broken:
+        if frame.rule.child_names is not None:
+            event.need_extras().child_names = frame.rule.child_names
+        if self.grammar.handlers is not None and not frame.broken and not frame.is_draft:
             kept = self._handle(frame, event)
 
         self.current, self.committed = outer, frame.end
@@ -200,6 +206,19 @@ cdef class Builder:
         if outer is self.root and kept is not None:
             self._deliver(kept)
         return 0
+
+    cdef int add_plain_element(self, Frame frame, str text, Py_ssize_t start) except -1:
+        """Open, fill and close a top-level element that has only text, which is in `text` from `start`."""
+        cdef Event event = new_event()
+        if frame.content_start < frame.content_end:
+            grow(&event.own_text, text, start, start + frame.content_end - frame.content_start)
+        event.tag, event.status = frame.name, UNCLOSED if frame.broken else COMPLETE
+        event.start, event.content_start = frame.start, frame.content_start
+        event.content_end, event.end = frame.content_end, frame.end
+        if self.root.content.length:
+            self.end_prose()
+        self.committed = self.root.start = self.root.content_start = frame.end
+        return self._deliver(event)
 
     cdef int deliver_prose(self) except -1:
         """Nothing more can be added to the prose, though a patch may still show pending text after it."""

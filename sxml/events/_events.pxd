@@ -42,6 +42,7 @@ cdef class Extras:
     cdef JsonBody body  # in place of `value` while it streams...
     cdef Py_ssize_t body_length  # ...with how much of it this snapshot holds
     cdef dict shape  # what a handler returned
+    cdef tuple child_names  # those that its Tag declares
     cdef dict outline
     cdef Content pending  # held-back input that a patch shows after the content
     cdef Event open_leaf  # the innermost element that is still streaming inside this one...

@@ -95,6 +95,10 @@ cdef class Event:
     def is_text(self):
         return self.tag is None
 
+    @property
+    def _declared_children(self):
+        return () if self.extras is None or self.extras.child_names is None else self.extras.child_names
+
     def find(self, name, *, complete=None):
         """The first descendant of this name, or None. `complete=True` skips those that were cut."""
         return _find_first(self.child_events(), name, complete)
@@ -406,7 +410,7 @@ cdef bint _is_plain_text(Event event) noexcept:
 cdef tuple _pickled_fields(Event event):
     extras = None
     if event.extras is not None:
-        extras = (dict(event.attrs), _value_of(event), event.extras.shape)
+        extras = (dict(event.attrs), _value_of(event), event.extras.shape, *event._declared_children)
     offsets = (event.start, event.end, event.content_start, event.content_end)
     return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), extras
 
@@ -428,6 +432,7 @@ def _unpickle(list rows not None):
             del finished[len(finished) - count:]
         if extras is not None:
             event.need_extras().attrs = frozen_attrs(extras[0])
-            event.extras.value, event.extras.shape = extras[1:]
+            event.extras.value, event.extras.shape = extras[1:3]
+            event.extras.child_names = tuple(extras[3:])
         finished.append(event)
     return finished.pop()

@@ -10,8 +10,25 @@ cdef dict WORDING = {
     STRAY_CLOSE: ("stray_close", "{tag} at offset {offset} closes no open element"),
     MISMATCHED_CLOSE: ("mismatched_close", "{tag} at offset {offset} comes while <{detail}> is still open"),
     REOPENED: ("reopened", "<{tag}> opens again at offset {offset} before it was closed"),
-    AMBIGUOUS_CLOSE: ("ambiguous_close", "<{tag}> opens in <{detail}> at offset {offset}; did two merge?"),
+    MERGED_PARENTS: ("ambiguous_close", "<{tag}> opens in <{detail}> at offset {offset}; did two merge?"),
+    MERGED_CHILDREN: (
+        "ambiguous_close",
+        "<{detail}> at offset {offset} holds an opener like its own that is not closed; did two merge?",
+    ),
+    REPEATED_CHILD: (
+        "ambiguous_close",
+        "<{tag}> has <{detail}> again at offset {offset}, which the first may only quote; "
+        "if it is a list, declare it with repeats=True",
+    ),
+    LEFTOVER_CLOSER: (
+        "ambiguous_close",
+        "{detail} at offset {offset} is left over, so a value of <{tag}> may be cut short",
+    ),
     NEVER_CLOSED: ("unclosed", "<{tag}> at offset {offset} is never closed"),
+    OPEN_FENCE: (
+        "unclosed_fence",
+        "<{tag}> at offset {offset} is in a Markdown fence that {detail}, so it may be more than an example",
+    ),
     INVALID_JSON: ("invalid_json", "<{tag}> at offset {offset} does not hold one JSON value: {detail}"),
     INVALID_UTF8: ("invalid_utf8", "the bytes at character offset {offset} are not UTF-8: {detail}"),
 }

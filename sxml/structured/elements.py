@@ -80,6 +80,8 @@ class _Tree:
             return _untyped(element)  # a scalar refuses this, rather than lose its children's text
         if not element.children and (shape.kind == "scalar" or not element.attrs):
             value = _from_text(element.content, shape)
+            if isinstance(value, dict) and not value.keys().isdisjoint(element._declared_children):
+                return element.content  # refused: a declared child comes only from its own element
             if shape.kind == "scalar" or not isinstance(value, str):
                 return value
         if shape.kind != "list":
@@ -119,7 +121,12 @@ class _Tree:
             field = shape.by_key.get(key)
             return shape.values if field is None else field.shape
 
-        text_keys = [key for key in _OWN_TEXT_KEYS if key in shape.by_key and key not in element.attrs]
+        taken = {*element.attrs, *element._declared_children}
+        text_keys = [
+            key
+            for key in _OWN_TEXT_KEYS
+            if key in shape.by_key and (key == "#text" or taken.isdisjoint(shape.by_key[key].keys))
+        ]
         children, text = self._children(element), element.content
         if children and not element.children:
             is_text = text_keys and any(child.tag not in shape.by_key for child in children)
@@ -226,5 +233,6 @@ def _untyped(element: Event) -> Any:
     data: dict[str, Any] = {f"@{key}" if key in by_name else key: text for key, text in element.attrs.items()}
     data |= {name: values if len(values) > 1 else values[0] for name, values in by_name.items()}
     if element.content.strip():
-        data["#text" if "content" in data else "content"] = element.content
+        is_taken = "content" in data or "content" in element._declared_children
+        data["#text" if is_taken else "content"] = element.content
     return data

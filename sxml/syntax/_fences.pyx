@@ -28,26 +28,41 @@ cdef class Fences:
                 if self.state == IN_INFO:
                     self.fence = self.ticks
                 elif self.state == AFTER_CLOSING_TICKS:
-                    self.fence = 0
+                    self.fence, self.may_have_closed, self.count = 0, False, self.count + 1
+                elif self.state == IN_LATE_TICKS and self.late_ticks >= self.fence:
+                    self.may_have_closed = True
                 self.state, self.indent, self.ticks = IN_INDENT, 0, 0
             elif self.state == IN_INDENT and point == " " and self.indent < 3:
                 self.indent += 1
             elif self.state == IN_INDENT or self.state == IN_TICKS:
                 self.ticks += 1
                 self.state = IN_TICKS if point == "`" else IN_ORDINARY_LINE
-            elif point == "`" or (self.state == AFTER_CLOSING_TICKS and point != " " and point != "\t"):
+            elif point == "`" and self.fence:
+                self.late_ticks = self.late_ticks + 1 if self.state == IN_LATE_TICKS else 1
+                self.state = IN_LATE_TICKS
+            elif point == "`" or (self.state != IN_INFO and point != " " and point != "\t"):
                 self.state = IN_ORDINARY_LINE
         self.position = max(self.position, position)
 
     cdef bint hides(self, bint marker_ends_fence) noexcept:
         """Whether a marker at `position` is inside a fence."""
-        if marker_ends_fence and self.state != IN_ORDINARY_LINE and self.ticks >= self.fence:
+        if marker_ends_fence and self.state < IN_ORDINARY_LINE and self.ticks >= self.fence:
             return False
         return self.fence > 0
+
+    cdef bint is_in_doubt(self) noexcept:
+        """Whether the writer may have meant the fence to end before a marker at `position`."""
+        cdef Py_ssize_t run = self.late_ticks if self.state == IN_LATE_TICKS else self.ticks
+        return self.may_have_closed or (self.state != IN_ORDINARY_LINE and 0 < self.fence <= run)
+
+    cdef bint is_open(self) noexcept:
+        """Whether a fence never closes, if the input ends at `position`."""
+        return self.hides(True) or self.state == IN_INFO
 
     cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept:
         """The prose after an element is rendered by itself, so it starts a line."""
         self.position, self.indent, self.ticks, self.fence = position, 0, 0, 0
+        self.may_have_closed = False
         self.state = IN_INDENT if ends_element else IN_ORDINARY_LINE
 
     cdef Outcome opens_on_this_line(self, const Window *window) noexcept:

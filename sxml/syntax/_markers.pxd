@@ -55,6 +55,19 @@ cdef struct Node:
     PyObject *marker
 
 
+cdef enum:
+    BARE_SLOTS = 16
+    LONGEST_BARE = 22
+
+
+cdef struct BareTag:
+    # A marker with nothing in its tail, as nearly all are, and what matching it gave.
+    PyObject *marker  # NULL in an empty slot
+    unsigned char text[LONGEST_BARE]
+    unsigned char length
+    unsigned char literal_length
+
+
 cdef class Context
 
 
@@ -73,6 +86,7 @@ cdef class Context:
     cdef tuple markers
     cdef Context base
     cdef Node *trie
+    cdef BareTag bare_tags[BARE_SLOTS]  # by their second and third characters; one comparison beats the trie
     cdef unsigned char table[256]
     cdef unsigned char wide_flags  # for every character past the table
     cdef unsigned char may_be_second[256]  # by low byte: rules out most of the "<" in code at once
@@ -85,7 +99,9 @@ cdef class Context:
 
     cdef int _build_trie(self) except -1
     cdef int _build_table(self) except -1
+    cdef int _remember_bare_tag(self, Marker marker) except -1
     cdef int match(self, const Window *window, Match *match) except -1
+    cdef int _match_in_steps(self, const Window *window, Match *match) except -1
 
 
 cdef dict read_attributes(str tail)

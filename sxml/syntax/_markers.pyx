@@ -3,7 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memcpy, memset
 
 from sxml._text cimport PyUnicode_FromKindAndData, chars_of, is_space
 
@@ -70,6 +70,8 @@ cdef class Context:
         self.skip_fences, self.marker_ends_fence, self.mentions = skip_fences, marker_ends_fence, mentions
         self._build_trie()
         self._build_table()
+        for marker in self.markers + (() if base is None else base.markers[:BARE_SLOTS]):
+            self._remember_bare_tag(marker)
 
     def __dealloc__(self):
         PyMem_Free(self.trie)
@@ -130,8 +132,34 @@ cdef class Context:
         self.table[ord("\r")] |= LINE_SYNTAX if self.skip_fences else LINE_BREAK
         return 0
 
+    cdef int _remember_bare_tag(self, Marker marker) except -1:
+        """Only if it matches whatever follows, which an input that has not ended shows."""
+        cdef str text = marker.literal if marker.tail == NO_TAIL else marker.literal + ">"
+        cdef Window window = Window(chars_of(text), 0, len(text), False)
+        cdef Match match
+        if window.chars.kind != 1 or not 3 <= window.stop <= LONGEST_BARE:
+            return 0
+        cdef BareTag *bare = _slot(self, <const uint8_t *>window.chars.data)
+        begin_match(&match, 0)
+        if bare.marker == NULL and self._match_in_steps(&window, &match) == FOUND:
+            if match.end == window.stop and not match.self_closing and not match.has_attributes:
+                bare.marker, bare.length, bare.literal_length = match.marker, match.end, match.tail_start
+                memcpy(bare.text, window.chars.data, window.stop)
+        return 0
+
     cdef int match(self, const Window *window, Match *match) except -1:
         """Go on with a match that `begin_match` set up, and return an Outcome."""
+        cdef Py_ssize_t index = match.start - window.base, room = window.stop - match.start
+        if match.marker == NULL and room >= 3:
+            if window.chars.kind == 1:
+                if _match_bare(self, <const uint8_t *>window.chars.data + index, room, match):
+                    return FOUND
+            elif window.chars.kind == 2:
+                if _match_bare(self, <const uint16_t *>window.chars.data + index, room, match):
+                    return FOUND
+        return self._match_in_steps(window, match)
+
+    cdef int _match_in_steps(self, const Window *window, Match *match) except -1:
         cdef Outcome outcome
         if match.marker == NULL:
             if window.chars.kind == 1:
@@ -161,6 +189,27 @@ cdef dict read_attributes(str tail):
     match.end, match.state = 0, AFTER_TAG_NAME
     _match_tail(&window, &match, attributes)
     return attributes
+
+
+cdef inline BareTag *_slot(Context context, const unit *text) noexcept:
+    return &context.bare_tags[(<unsigned int>text[1] + 3 * <unsigned int>text[2]) % BARE_SLOTS]
+
+
+cdef inline bint _match_bare(Context context, const unit *text, Py_ssize_t room, Match *match) noexcept:
+    cdef const BareTag *bare = _slot(context, text)
+    cdef int index
+    if bare.marker == NULL or bare.length > room:
+        return False
+    if unit is uint8_t:
+        if memcmp(text, bare.text, bare.length):
+            return False
+    else:
+        for index in range(bare.length):
+            if text[index] != bare.text[index]:
+                return False
+    match.marker, match.self_closing, match.has_attributes = bare.marker, False, False
+    match.tail_start, match.end = match.start + bare.literal_length, match.start + bare.length
+    return True
 
 
 cdef inline Outcome _match_literal(

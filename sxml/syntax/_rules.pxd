@@ -28,17 +28,21 @@ cdef class Rule:
     cdef public Unclosed unclosed
     cdef public Trim trim
     cdef public bint unescape
+    cdef public bint is_plain  # with no filter, no value and no declared children
     cdef public bint declared  # in its parent's `children`
-    cdef public bint declares_children
+    cdef public tuple child_names  # None unless it declares its children
     cdef public bint reopens  # its own opener ends it
     cdef public Context context  # the markers inside it
     cdef public Context only_closer  # for `optional_open`, when what it holds cannot be read as markup
     cdef public frozenset legal_closers  # those that are stray, and not just text, inside it
+    cdef public frozenset raw_closers  # of its raw children, if it has any
+    cdef public Context after_closer  # those closers, and the openers that may come next
 
-    # For a raw declared child, the markers that betray two merged parents.
-    cdef public Marker parent_closer
-    cdef public Marker parent_opener
-    cdef public Context after_parent_closer
+    # For a raw declared child
+    cdef public Context followers  # what may come after its closer
+    cdef public Marker parent_opener  # one of them, which betrays two merged parents
+    cdef public bint repeats
+    cdef public bint has_siblings
 
 
 cdef class Grammar:

@@ -29,15 +29,19 @@ class Rule:
     unclosed: Unclosed
     trim: Trim
     unescape: bool
+    is_plain: bool
     declared: bool
-    declares_children: bool
+    child_names: tuple[str, ...] | None
     reopens: bool
     context: Context
     only_closer: Context
     legal_closers: frozenset[str | None]
-    parent_closer: Marker
+    raw_closers: frozenset[str]
+    after_closer: Context
+    followers: Context
     parent_opener: Marker
-    after_parent_closer: Context
+    repeats: bool
+    has_siblings: bool
 
 @final
 class Grammar:

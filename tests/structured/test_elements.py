@@ -1,5 +1,6 @@
 import datetime
 import enum
+import pickle
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -201,3 +202,19 @@ def test_an_incomplete_element_is_never_a_model():
         events[0].to_model(Recipe)
     with pytest.raises(IncompleteError):
         element("<r><title>T</title><step>a</r>", legal_tags=tags).to_model(Recipe)
+
+
+@pytest.mark.parametrize("key", ["content", "text"])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<w><path>a</path>I forgot</w>",
+        "<w path=a>\n</w>",
+        '<w>{"path": "a", "content": "b", "text": "b"}</w>',
+    ],
+)
+def test_a_declared_child_is_never_filled_from_the_parents_own_text(key, markup):
+    event = element(markup, legal_tags=[sxml.Tag("w", children=["path", sxml.Tag(key, body="raw")])])
+    for copy in (event, pickle.loads(pickle.dumps(event))):
+        with pytest.raises(ValidationError):
+            copy.to_model(create_model("Write", path=(str, ...), **{key: (str, ...)}))

@@ -37,6 +37,7 @@ def random_tag(rng, name, depth=0):
     sometimes(0.3, "unclosed", "close", "mark" if options.get("confirm_at") == "open" else "text")
     sometimes(0.25, "trim", True, "newline")
     sometimes(0.15, "unescape", True)
+    sometimes(0.2 if depth else 0, "repeats", True)
     sometimes(0.1 if depth == 0 else 0, "optional_open", True)
     if rng.random() < 0.15:
         options["open"], options["close"] = rng.choice(MARKERS)

@@ -89,6 +89,8 @@ def test_a_stream_of_deltas_keeps_no_prose(letter, tag):
         ({"legal_tags": ["a"]}, "", "中<🦔"),
         ({"legal_tags": ["a"], "skip_fences": True}, "```", "<a/>"),
         ({"legal_tags": CALL}, "<f><p>", "</p> x"),
+        ({"legal_tags": CALL}, "<f><p>", "<p></p><p>"),
+        ({"legal_tags": CALL}, "<f><p></p></f>", "</p> x"),
         ({"legal_tags": CALL}, "<f><p>", '</p><p k="'),
         ({"legal_tags": [Tag("t", optional_open=True), Tag("r", body="raw")]}, "<r>", "</t>"),
         ({"legal_tags": [streaming("a", trim=True, unescape=True)]}, "<a>", "中&#1 \u3000"),

@@ -94,7 +94,7 @@ def test_the_closer_of_an_ancestor_is_text_in_a_raw_element():
     ("text", "expected"),
     [
         ("<f><p>1</p> \n<q>2</q></f>", ["f[ \n|p[1]|q[2]]"]),
-        ("<f><p>1</p><p>2</p></f>", ["f[|p[1]|p[2]]"]),
+        ("<f><p k=1>1</p><p k=2>2</p></f>", ["f[|p[1]|p[2]]"]),
         ("<f><p>1</p>x</p>\n</f>", ["f[\n|p[1</p>x]]"]),
         ("<f><p>1</p></p></f>", ["f[|p[1</p>]]"]),
         ("<f><p>1</p><z></p></f>", ["f[|p[1</p><z>]]"]),
@@ -118,6 +118,40 @@ def test_the_closer_of_a_raw_child_needs_what_follows(text, expected):
 )
 def test_ambiguous_close(text, expected):
     assert outline(text, CALL) == expected
+
+
+def test_without_legal_tags_a_draft_stays_in_its_cut_element():
+    text, ran = "<think>maybe <rm>/</rm> no", []
+    for reason in (None, "stop", "length"):
+        expected = ["think[maybe  no|rm[/]]!", ("unclosed", 0)]
+        assert (
+            outline(text, finish_reason=reason, tag_handlers={"rm": lambda *call: ran.append(call)})
+            == expected
+        )
+    assert ran == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "expected"),
+    [
+        ("<a>12", None, ["<a>12"]),
+        ("<a>12", "length", ["a[12]!"]),
+        ("use Map<K> for", "length", ["use Map<K> for"]),
+        ("Map<K> <a>1</a>", "stop", ["Map<K> ", "a[1]"]),
+        ("ok<t><a>1</a>", "length", ["ok", "t[|a[1]]!"]),
+        ("<b>x</b><t><a>1</a>", None, ["b[x]", "t[|a[1]]!"]),
+        ("List<T> <t><a>1</a>", None, ["List<T> ", "t[|a[1]]!"]),
+        ("So. <BR> <a>1</a>", "length", ["So. <BR> ", "a[1]"]),
+    ],
+)
+def test_without_legal_tags_an_opener_that_never_closes(text, reason, expected):
+    assert sketch(read(text, finish_reason=reason)) == expected
+
+
+def test_unclosed_text_keeps_the_children_of_a_cut_element_inside():
+    tags = [Tag("t", unclosed="text"), "a"]
+    assert sketch(read("<t><a>1</a>", tags, "length")) == ["t[|a[1]]!"]
+    assert sketch(read("<t><a>1</a>", tags, "stop")) == ["<t>", "a[1]"]
 
 
 def test_unclosed_mark():

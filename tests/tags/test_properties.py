@@ -1,4 +1,4 @@
-"""The five promises, over random options and random tag soup."""
+"""The promises, over random options, random tag soup, and calls that quote their own markup."""
 
 import random
 from collections import Counter
@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from sxml import SxmlError
+from tests.tags.calls import check_calls
 from tests.tags.promises import check_seed
 from tests.tags.soup import random_config, random_soup
 
@@ -16,6 +17,11 @@ BATCH = 50
 def test_promises_hold(first_seed):
     for seed in range(first_seed, first_seed + BATCH):
         check_seed(seed)
+
+
+def test_a_complete_call_is_the_one_that_was_written():
+    for seed in range(3000):
+        check_calls(random.Random(seed))
 
 
 def test_the_soup_reaches_every_kind_of_error():
@@ -33,6 +39,7 @@ def test_the_soup_reaches_every_kind_of_error():
         "reopened",
         "ambiguous_close",
         "unclosed",
+        "unclosed_fence",
         "invalid_json",
     }
     assert kinds.keys() == recoveries | {"max_buffer_size", "max_size"}

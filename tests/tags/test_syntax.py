@@ -132,7 +132,8 @@ def test_ignore_case_without_legal_tags_gives_the_name_of_the_opener():
         "   ```\n<a/>\n   ````  \n",
         "````\n```\n<a/>\n```\n````\n",
         "```\n``` x\n<a/>\n```\n",
-        "```\n    ```\n<a/></a>\n```\n",
+        "```\n<a/></a>\n    ```\n```\n",
+        "```\nx = '```'\n<a/>\n```\n",
         "```<a/>\n```\n",
     ],
 )
@@ -145,8 +146,28 @@ def test_what_opens_no_fence(before):
     assert outline(f"{before}<a/>", ["a"], skip_fences=True) == [before, "a[]"]
 
 
-def test_a_fence_that_never_closes_runs_to_the_end():
-    assert outline("```\n<a/>", ["a"], skip_fences=True) == ["```\n<a/>"]
+@pytest.mark.parametrize("legal_tags", [["a"], None])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("```\n", ""),
+        ("```\n", "<a/>\n``"),
+        ("```", "\n"),
+        ("```\ncode\n```", ""),
+        ("```\ncode```", "\n```\n"),
+        ("```\ncode``` \n", "\n```py\nmore\n```\n"),
+        ("```\n<a/>\ncode```\n", "\n```\n"),
+        ("```\n<a/>\n```\n```\n", ""),
+    ],
+)
+def test_an_element_in_a_fence_that_does_not_close_is_reported(before, after, legal_tags):
+    text = f"{before}<a>1</a>{after}"
+    assert outline(text, legal_tags, skip_fences=True) == [text, ("unclosed_fence", len(before))]
+
+
+@pytest.mark.parametrize("text", ["```\n<a/>\n```", "```\n<a/>\n```\n```\ncode", "```\n<b/>"])
+def test_an_example_in_a_closed_fence_is_no_error(text):
+    assert outline(text, ["a"], skip_fences=True) == [text]
 
 
 @pytest.mark.parametrize("element", ["<a></a>", "<a/>"])

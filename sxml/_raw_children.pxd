@@ -1,0 +1,46 @@
+# Where a raw declared child ends, when its text may quote the markup around it.
+#
+# Openers in the text pair up with closers in the text. A closer that is left over ends the child, if a
+# sibling or the parent's closer follows. Where a second reading remains, there is a doubt about the parent.
+
+from sxml.events._builder cimport Frame
+from sxml.events._faults cimport FaultKind
+from sxml.syntax._markers cimport Context, Marker
+from sxml._tokenizer cimport Tokenizer
+
+cdef enum Meaning:
+    UNDECIDED  # ask again when more input has come
+    QUOTED
+    CLOSES
+
+
+cdef class RawChildren:
+    cdef Tokenizer tokenizer  # its `tag` is the marker in question
+
+    # The open child
+    cdef Frame child
+    cdef dict quoted  # closer -> how many of its openers in the text are unpaired
+    cdef bint quoted_parent_closer  # with no opener for it
+    cdef bint quoted_possible_end  # a closer that a sibling follows
+    cdef bint merged  # the next call has begun inside it, so that pairs mean nothing
+
+    cdef Tokenizer scout  # reads on, while the tokenizer stays at the marker
+    cdef bint scouting
+    cdef Py_ssize_t searched_to  # for leftover closers
+
+    # For the processor to report, and to clear
+    cdef bint in_doubt
+    cdef FaultKind doubt
+    cdef Py_ssize_t doubt_offset
+    cdef str doubted_child
+
+    cdef int read_in_child(self, Frame child) except -1
+    cdef int read_parent_closer(self, Frame parent) except -1
+    cdef bint stop_searching(self) noexcept
+
+    cdef int _read_own_closer(self) except -1
+    cdef int _read_other_marker(self, Marker marker) except -1
+    cdef int _closes_again(self) except -1
+    cdef int _close(self) except -1
+    cdef int _scout(self, Context context) except -1
+    cdef int _raise_doubt(self, FaultKind kind, Py_ssize_t offset, str child) except -1

@@ -1,0 +1,148 @@
+"""Tell the closer of a raw child from one that its text quotes."""
+
+cimport cython
+
+from sxml.events._faults cimport LEFTOVER_CLOSER, MERGED_CHILDREN, MERGED_PARENTS, REPEATED_CHILD
+from sxml.syntax._markers cimport FOUND, MORE, NOTHING, read_attributes
+from sxml.syntax._rules cimport RAW, Rule
+
+
+@cython.final
+cdef class RawChildren:
+    cdef int read_in_child(self, Frame child) except -1:
+        """The Meaning of a marker inside a raw child."""
+        cdef Marker marker = <Marker>self.tokenizer.tag.marker
+        if child is not self.child:
+            self.child, self.quoted = child, {}
+            self.quoted_parent_closer = self.quoted_possible_end = self.merged = False
+        return self._read_own_closer() if marker.closes is child.closer else self._read_other_marker(marker)
+
+    cdef int read_parent_closer(self, Frame parent) except -1:
+        """It was quoted, if a raw child closes once more before another element opens."""
+        cdef Marker marker
+        if self.tokenizer.tag.start < self.searched_to:  # or nested parents would each search again
+            return CLOSES
+        while True:
+            outcome = self._scout(parent.rule.after_closer)
+            if outcome == MORE:
+                return UNDECIDED
+            if outcome == NOTHING:
+                break
+            marker = <Marker>self.scout.tag.marker
+            if marker.action is not None:
+                break
+            if marker.closes in parent.raw_children:
+                self._raise_doubt(LEFTOVER_CLOSER, self.scout.tag.start, marker.closes)
+                break
+        self.scouting, self.searched_to = False, self.scout.position
+        return CLOSES
+
+    cdef bint stop_searching(self) noexcept:
+        """Long prose after an element is no reason to fail on a limit. False if no search was going on."""
+        if not self.scouting or not self.child.end:
+            return False
+        self.scouting, self.searched_to = False, self.tokenizer.window.stop
+        return True
+
+    cdef int _read_own_closer(self) except -1:
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Frame child = self.child
+        cdef bint is_quoted, has_opener = self.quoted.get(child.closer) and not self.merged
+        cdef bint in_quoted_parent = self.quoted.get(child.parent.closer)
+        cdef int outcome = FOUND if self.scouting else tokenizer.peek(child.rule.followers, tokenizer.tag.end)
+        if outcome == MORE:
+            return UNDECIDED
+        if outcome == NOTHING:
+            is_quoted = has_opener or tokenizer.ahead.start < tokenizer.total
+        elif tokenizer.ahead.marker == <void *>child.rule.parent_opener:
+            is_quoted = True
+            if not has_opener:
+                self.merged = True
+                self._raise_doubt(MERGED_PARENTS, tokenizer.ahead.start, child.name)
+        elif not has_opener or in_quoted_parent or (<Marker>tokenizer.ahead.marker).action is None:
+            is_quoted = has_opener and in_quoted_parent
+        else:  # before a sibling, and its opener may have been only a mention
+            outcome = self._closes_again()
+            if outcome == MORE:
+                return UNDECIDED
+            is_quoted = outcome == FOUND
+            self.quoted_possible_end |= is_quoted
+        if not is_quoted:
+            return self._close()
+        if has_opener:
+            self.quoted[child.closer] -= 1
+        return QUOTED
+
+    cdef int _read_other_marker(self, Marker marker) except -1:
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Frame child = self.child, parent = child.parent
+        cdef Rule opened = marker.action
+        if opened is not None and self.quoted_parent_closer and opened.name == parent.name:
+            self.merged = True
+            self._raise_doubt(MERGED_PARENTS, tokenizer.tag.start, child.name)
+        elif marker.closes is None:
+            if not tokenizer.tag.self_closing:
+                self.quoted[opened.closer] = self.quoted.get(opened.closer, 0) + 1
+        elif self.quoted.get(marker.closes):
+            self.quoted[marker.closes] -= 1
+        elif marker.closes is parent.closer:
+            self.quoted_parent_closer = True
+        elif parent.raw_children is not None and marker.closes in parent.raw_children:
+            outcome = tokenizer.peek(child.rule.followers, tokenizer.tag.end)
+            if outcome == MORE:
+                return UNDECIDED
+            if outcome == FOUND and (<Marker>tokenizer.ahead.marker).action is not None:
+                self._raise_doubt(LEFTOVER_CLOSER, tokenizer.tag.start, marker.closes)
+        return QUOTED
+
+    cdef int _closes_again(self) except -1:
+        """Whether the child may have another closer before its parent's, as an Outcome."""
+        cdef Marker marker
+        cdef Frame child = self.child
+        while True:
+            outcome = self._scout(child.context)
+            if outcome == MORE:
+                return MORE
+            if outcome == NOTHING:
+                break
+            marker = <Marker>self.scout.tag.marker
+            if marker.closes is child.closer or marker.closes is child.parent.closer:
+                self.scouting = False
+                return FOUND if marker.closes is child.closer else NOTHING
+            if marker.action is not None and (<Rule>marker.action).name == child.parent.name:
+                break
+        self.scouting = False
+        return FOUND
+
+    cdef int _close(self) except -1:
+        cdef Frame child = self.child, parent = child.parent
+        cdef Rule rule = child.rule
+        if rule.body != RAW:  # JSON shows by itself whether it is whole
+            return CLOSES
+        attrs = read_attributes(child.attrs) if type(child.attrs) is str else child.attrs or {}
+        key = (child.name, attrs["name"] if "name" in attrs else frozenset(attrs.items()))
+        if parent.raw_children is None:
+            parent.raw_children = set()
+        if self.quoted.get(child.closer) and (self.quoted_possible_end or rule.repeats or attrs):
+            self._raise_doubt(MERGED_CHILDREN, child.start, child.name)
+        elif key in parent.raw_children and not rule.repeats and (rule.has_siblings or "name" in attrs):
+            self._raise_doubt(REPEATED_CHILD, child.start, child.name)
+        parent.raw_children.add(key)
+        parent.raw_children.add(child.closer)
+        return CLOSES
+
+    cdef int _scout(self, Context context) except -1:
+        """Find the next marker after the one in question. NOTHING at the end of input."""
+        if not self.scouting:
+            if self.scout is None:
+                self.scout = Tokenizer.__new__(Tokenizer)
+            self.scouting, self.scout.in_string, self.scout.escaped = True, False, False
+            self.scout.seek(self.tokenizer.tag.end)
+        self.scout.window, self.scout.total = self.tokenizer.window, self.tokenizer.total
+        if self.scout.next(context) == FOUND:
+            return FOUND
+        return NOTHING if self.scout.window.final else MORE
+
+    cdef int _raise_doubt(self, FaultKind kind, Py_ssize_t offset, str child) except -1:
+        self.in_doubt, self.doubt, self.doubt_offset, self.doubted_child = True, kind, offset, child
+        return 0

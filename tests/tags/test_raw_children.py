@@ -1,0 +1,106 @@
+"""Where a raw child ends, when its text quotes the markup around it."""
+
+import pytest
+
+from sxml import ListSink, SxmlConfig, SxmlParser, Tag
+from tests.tags.helpers import outline, read, sketch
+
+CONTENT = Tag("c", body="raw")
+WRITE = Tag("w", children=["p", CONTENT])
+EDIT = Tag("e", children=[Tag("old", body="raw"), Tag("new", body="raw")])
+FUNCTION = Tag("f", children=[Tag("a", body="raw")])
+QUOTED = "<w><p>x</p><c>hi</c></w>"
+
+
+@pytest.fixture(params=["close", "open"])
+def tags(request):
+    return [tag.replace(confirm_at=request.param) for tag in (WRITE, EDIT, FUNCTION)]
+
+
+@pytest.mark.parametrize("layout", ["<w><p>1</p><c>{}</c></w>", "<w><c>{}</c><p>1</p></w>"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        f"Use:\n{QUOTED}\nMore.",
+        QUOTED * 3,
+        f"<w><c>{QUOTED}</c><p>x</p></w>",
+        "<c>1</c><c>2</c>",
+        "<c>1</c><p>x</p>",
+        "the <c> tag",
+        "the </c> tag",
+        "the <w> tag",
+        "the </w> tag",
+        "the <p> tag, or <c/>",
+        "`<w>` holds `<c>`",
+    ],
+)
+def test_one_reading_gives_the_exact_value(tags, layout, value):
+    events = read(layout.format(value) + QUOTED, tags)
+    assert [(event.complete, event["p"], event["c"]) for event in events] == [
+        (True, "1", value),
+        (True, "x", "hi"),
+    ]
+    assert events.errors == []
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("<w><c>ends in\n</c></w>\nlike so</c></w>", "</c> at offset 30 is left over"),
+        ("<w><c>1</c></w>2</c><p>x</p></w>", "left over"),
+        ("<w><c>1</c><p>x</p>2</c></w>", "left over"),
+        ("<w><p>x</p>lost its opener</c></w>", "left over"),
+        ("<e><old>1</old><new>2</old><new>3</new></e>", "</old> at offset 21 is left over"),
+        ("<w><p>x</p><c>1</c><p>y</p><c>2</c></w>", "repeats=True"),
+        ("<w><c>1</c><c>2</c></w>", "<c> again at offset 11"),
+        ("<f><a=k>1</a><a name='k'>2</a></f>", "again"),
+        ("<f><a=k>1<a=j>2</a></f>", "did two merge"),
+        ("<f><a>the <a> tag</a><a>2</a></f>", "did two merge"),
+    ],
+)
+def test_two_readings_leave_the_parent_incomplete(tags, text, why):
+    events = read(text, tags)
+    assert not any(event.complete for event in events if not event.is_text)
+    assert events.errors[0].kind == "ambiguous_close"
+    assert why in str(events.errors[0])
+
+
+@pytest.mark.parametrize("unclosed", ["mark", "close"])
+def test_a_cut_after_a_quoted_call_is_not_its_end(unclosed):
+    text = f"<w><c>Use {QUOTED} or {QUOTED} so"
+    for cut in range(3, len(text) + 1):
+        [event] = SxmlConfig([WRITE.replace(unclosed=unclosed)]).parse(text[:cut])
+        assert not event.complete or not event.children
+
+
+def test_lists_of_raw_children():
+    assert outline("<f><a>1</a><a>2</a></f>", [FUNCTION]) == ["f[|a[1]|a[2]]"]
+    listed = WRITE.replace(children=["p", CONTENT.replace(repeats=True)])
+    assert outline("<w><c>1</c><p>x</p><p>y</p><c>2</c></w>", [listed]) == ["w[|c[1]|p[x]|p[y]|c[2]]"]
+
+
+@pytest.mark.parametrize("prose", [" It has <c>text</c> inside.", " `</c>`</w>", "</w>"])
+def test_what_is_no_leftover_closer(tags, prose):
+    assert sketch(read(QUOTED + prose, tags)) == ["w[|p[x]|c[hi]]", prose]
+
+
+def test_a_nested_parent_is_searched_past_its_ancestors():
+    tags = [Tag("all", children=[WRITE])]
+    assert outline(f"<all>{QUOTED}{QUOTED}</all>", tags) == ["all[|w[|p[x]|c[hi]]|w[|p[x]|c[hi]]]"]
+    assert not read(f"<all>{QUOTED}</all> so</c></w></all>", tags)[0].complete
+
+
+def test_a_call_is_delivered_at_the_next_opener_and_its_handler_runs_only_if_it_stands():
+    ran, sink = [], ListSink()
+    parser = SxmlParser(
+        legal_tags=[WRITE], tag_handlers={"w": lambda *call: ran.append(call) or {}}, sink=sink
+    )
+    parser.write(f"{QUOTED} and ")
+    assert (sink.events, ran) == ([], [])
+    parser.write(f"{QUOTED} so</c></w>")
+    parser.end()
+    assert ([event.complete for event in sink.events if not event.is_text], len(ran)) == ([True, False], 1)
+
+
+def test_long_prose_after_a_call_passes_no_limit(tags):
+    assert outline(QUOTED + "x" * 99, tags, max_buffer_size=40) == ["w[|p[x]|c[hi]]", "x" * 99]
