@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ _MAGIC = {
     b"\x50\x2a\x4d\x18": "zstd",  # the skippable frame that parallel compressors put first
 }
 _PIECE_SIZE = 1 << 16
+_GZIP_WINDOW = 31  # how zlib is asked for gzip's header
 
 
 def zstd() -> Any:
@@ -32,8 +34,10 @@ def compression_of(file: io.BufferedReader) -> str | None:
 def compress(data: bytes | bytearray, compression: str | None) -> bytes | bytearray:
     """Both formats allow one archive to follow another, so each worker compresses its own rows."""
     if compression == "gzip":
-        from isal import igzip
-
+        try:
+            from isal import igzip
+        except ImportError:
+            return zlib.compress(data, 1, _GZIP_WINDOW)
         return bytes(igzip.compress(data, mtime=0))
     return bytes(zstd().compress(data)) if compression else data
 
@@ -70,6 +74,22 @@ def _decompressor(compression: str) -> tuple[Callable[[], Any], Any]:
     """What starts a member, and the class of its errors."""
     if compression == "zstd":
         return zstd().ZstdDecompressor, zstd().ZstdError
-    from isal import igzip_lib
-
+    try:
+        from isal import igzip_lib
+    except ImportError:
+        return _ZlibMember, zlib.error
     return partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
+
+
+class _ZlibMember:
+    """zlib in the shape of the other decompressors, for Windows on Arm, where isal has no wheel."""
+
+    def __init__(self) -> None:
+        self._zlib = zlib.decompressobj(_GZIP_WINDOW)
+        self.needs_input, self.eof, self.unused_data = True, False, b""
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        piece = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        self.needs_input = len(piece) < max_length and not self.eof
+        return piece
