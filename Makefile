@@ -99,7 +99,7 @@ need-clang:
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet 'setuptools>=77.0.3' 'Cython>=3.1'
+	$(BIN)/pip install --quiet 'setuptools>=77.0.3' 'Cython>=3.3.1'
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
