@@ -69,9 +69,10 @@ class ChunkWriter:
             for place, line in enumerate(self.calls.invalid_as_prose(message))
         ]
         deltas += [{"tool_calls": [fragment]} for fragment in self.calls.release(message)]
-        turn = message.to_openai()
-        if rest := {key: turn[key] for key in turn if key not in ("role", "content", "tool_calls")}:
-            deltas.append(rest)  # a refusal, and signed reasoning
+        if message.refusal:
+            deltas.append({"refusal": message.refusal})
+        if signed := message.signed_reasoning():
+            deltas.append(signed)
         chunks = [*map(self._chunk, deltas), self._chunk({}, _finish_reason(message))]
         if message.usage:
             chunks[-1]["usage"] = message.usage.to_openai()

@@ -213,7 +213,63 @@ def test_a_failure_is_reported_without_its_details_or_the_held_calls():
 
 @pytest.mark.parametrize(
     ("reason", "finish"),
-    [("SAFETY", "content_filter"), ("MAX_TOKENS", "length"), (None, "length"), ("A_NEW_POLICY", "error")],
+    [
+        ("SAFETY", "content_filter"),
+        ("IMAGE_PROHIBITED_CONTENT", "content_filter"),
+        ("LANGUAGE", "content_filter"),
+        ("MAX_TOKENS", "length"),
+        (None, "length"),
+        ("A_NEW_POLICY", "error"),
+    ],
 )
 def test_only_a_cut_leaves_as_length(reason, finish):
     assert received([candidate({"text": "Hi"}, finishReason=reason)])[2] == finish
+
+
+def response(*output, **fields):
+    return {"id": "r", "object": "response", "status": "completed", "output": list(output), **fields}
+
+
+@both_modes
+def test_a_namespace_stays_in_the_name(hold_calls):
+    item = {"type": "function_call", "id": "i", "call_id": "c", "name": "delete", "namespace": "crm"}
+    events = [
+        {"type": "response.output_item.added", "output_index": 0, "item": item | {"arguments": ""}},
+        {"type": "response.output_item.done", "output_index": 0, "item": item | {"arguments": "{}"}},
+        {"type": "response.completed", "response": response(item | {"arguments": "{}"})},
+    ]
+    [call] = read(list(read_stream(events).openai_sse(hold_calls=hold_calls))).tool_calls
+    assert call.name == "crm.delete"
+
+
+@pytest.mark.parametrize(
+    "signed",
+    [
+        {"reasoning_details": [{"type": "reasoning.text", "text": "Hm", "signature": "s", "index": 0}]},
+        {"thinking_blocks": [{"type": "thinking", "thinking": "Hm", "signature": "s"}]},
+    ],
+)
+def test_signed_reasoning_is_passed_on(signed):
+    events = [chunk(reasoning_content="Hm", **signed), chunk("stop", content="Hi")]
+    again = read(list(read_stream(events).openai_sse()))
+    assert again.signed_reasoning() == signed
+
+
+def test_usage_keeps_its_details():
+    *_, last = read_stream(BODIES["anthropic"]).openai_chunks()
+    assert last["usage"]["prompt_tokens_details"]["cached_tokens"] == 3
+    *_, last = read_stream(BODIES["gemini"]).openai_chunks()
+    assert last["usage"]["completion_tokens_details"]["reasoning_tokens"] == 3
+
+
+@pytest.mark.parametrize(
+    ("upstream", "kind"),
+    [
+        (response({"type": "hologram", "id": "h"}), "unknown_part"),
+        ([chunk("tool_calls")], "missing_call"),
+        (anthropic_events([], "pause_turn"), "upstream_stopped"),
+    ],
+)
+def test_a_reply_that_cannot_be_passed_on_is_an_error(upstream, kind):
+    *_, last = read_stream(upstream).openai_sse()
+    assert json.loads(last[5:])["error"]["type"] == kind
