@@ -1,4 +1,4 @@
-"""iter_sse against the WHATWG algorithm, and read_stream on every provider's format under any split."""
+"""iter_sse against the WHATWG algorithm, and read_stream on every format: any split, and exact calls."""
 
 import codecs
 import json
@@ -6,8 +6,9 @@ import re
 
 from fuzz.inputs import pack, unpack
 from sxml import SxmlError, iter_sse, read_stream
-from tests.messages import wire
+from tests.messages import oracle, wire
 from tests.messages.test_responses import WHOLE
+from tests.messages.test_spellings import SPELLINGS
 from tests.support import random_split
 
 _PIECES = [{"jsonPath": "$.a[0].b", "stringValue": "x"}, {"jsonPath": "$['c']", "numberValue": 1.0}]
@@ -22,7 +23,13 @@ _RARER = [
     [wire.chunk(tool_calls=[{"custom": {"name": "f", "input": "x"}}]), wire.chunk("length", refusal="no")],
     [wire.chunk(function_call={"name": "f", "arguments": {"a": 1}}, reasoning_details=[{"text": "t"}])],
     [wire.chunk(content=[{"type": "text", "text": "a"}]), {"error": {"code": 429, "message": "slow down"}}],
+    [
+        wire.chunk(
+            thinking_blocks=[{"type": "thinking", "thinking": "t", "signature": "s"}], audio={"id": "a"}
+        )
+    ],
     *([whole] for whole in WHOLE.values()),
+    *([{"role": "assistant", **turn}] for turn in SPELLINGS.values()),
 ]
 _BODIES = [*wire.BODIES.values(), *map(wire.sse, _RARER)]
 _KEYS = {key for body in _BODIES for key in re.findall(r'"[a-zA-Z_.]+"', body.decode())}
@@ -65,6 +72,7 @@ def check(data):
     assert _outcome(pieces, options) == _outcome([body], options)
     _check_runs(found)
     _check_odd_values(found, rng)
+    oracle.check_random_turn(rng)
 
 
 def _whatwg_events(body):

@@ -41,7 +41,7 @@ _TRANSLATIONS = {
     spelling: word
     for word, natives in _WORDS.items()
     for native in natives.split()
-    for spelling in (native, plain_word(native))
+    for spelling in (native, native.upper(), plain_word(native))
 }
 
 
@@ -77,29 +77,34 @@ def finish_reason_of(reason: str | None, has_good_call: bool, has_cut_call: bool
 
 def finish_reason_in(record: dict[str, Any]) -> str | None:
     """The reason that a choice, a message or a log's record states, under any of its spellings."""
-    if _RARE_KEYS.isdisjoint(record):
-        reason = record.get("finish_reason")
-        return reason if reason is None or reason == "stop" else reason_text(reason)
-    reason = _own_reason(record)
-    for key in _HOLDER_KEYS if reason is None else ():
-        if isinstance(holder := record.get(key), dict) and (reason := _own_reason(holder)):
-            break
-    return reason
-
-
-def _own_reason(record: dict[str, Any]) -> str | None:
-    reason = None
-    for key in _NAMED_KEYS:
-        value = record.get(key)
-        is_token_id = key == "stop_reason" and isinstance(value, int)
-        if value and not is_token_id and (reason := reason_text(value)):
+    for key in record:
+        if key in _RARE_KEYS and record[key]:
             break
     else:
-        reason = next((word for key, word in _LLAMA_CPP_FLAGS.items() if record.get(key) is True), None)
-        return reason or _LLAMA_CPP_TYPES.get(str(record.get("stop_type")))
-    # A gateway says "stop" in OpenAI's field, and what happened in another.
-    for key in (*_STOP_STRING_KEYS, "native_finish_reason") if is_clean(reason) else ():
-        if (other := record.get(key)) and isinstance(other, str):
+        reason = record.get("finish_reason")
+        return reason if reason is None or reason == "stop" else reason_text(reason)
+    reason = _stated_reason(record)
+    if reason is not None:
+        return _behind(reason, record)
+    for key in _HOLDER_KEYS:
+        if isinstance(holder := record.get(key), dict) and (reason := _stated_reason(holder)):
+            return _behind(reason, holder)
+    return None
+
+
+def _stated_reason(record: dict[str, Any]) -> str | None:
+    for key in _NAMED_KEYS:
+        value = record.get(key)
+        if value and not (key == "stop_reason" and isinstance(value, int)) and (reason := reason_text(value)):
+            return reason
+    reason = next((word for key, word in _LLAMA_CPP_FLAGS.items() if record.get(key) is True), None)
+    return reason or _LLAMA_CPP_TYPES.get(str(record.get("stop_type")))
+
+
+def _behind(reason: str, record: dict[str, Any]) -> str:
+    """A server may say "stop" in OpenAI's field, and what happened in another."""
+    for key in (*_STOP_STRING_KEYS, "native_finish_reason"):
+        if (other := record.get(key)) and isinstance(other, str) and other != reason and is_clean(reason):
             word = None if key == "matched_stop" else _known(other)
             if word in ("length", "content_filter"):
                 return other
@@ -111,13 +116,13 @@ def _own_reason(record: dict[str, Any]) -> str | None:
 
 def reason_text(value: object) -> str | None:
     """One stored reason: a word, an object such as SGLang's, a list of one, or Gemini's number."""
-    if isinstance(value, list) and value:
-        value = value[0]
+    if isinstance(value, str):
+        return STOP_SEQUENCE if value in ("STOP_SEQUENCE", "stopSequence", "stop-sequence") else value or None
+    if isinstance(value, list) and value and not isinstance(value[0], list):
+        return reason_text(value[0])
     if isinstance(value, dict):
         word = value.get("type") or value.get("reason") or value.get("unified")
         if word == "stop" and isinstance(value.get("matched"), str):
             return STOP_SEQUENCE
-        value = word if isinstance(word, str) else "unknown" if any(value.values()) else None
-    if isinstance(value, str):
-        return STOP_SEQUENCE if value in ("STOP_SEQUENCE", "stopSequence", "stop-sequence") else value or None
+        return reason_text(word) if isinstance(word, str) else "unknown" if any(value.values()) else None
     return _GEMINI_NUMBERS.get(value, "OTHER") if type(value) is int and value else None

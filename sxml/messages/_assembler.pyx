@@ -14,7 +14,7 @@ from sxml.finish_reasons import finish_reason_of, is_clean
 from sxml.messages.tools import Tools
 from sxml.messages.verdict import judge
 
-MAX_SIZE = 2**26
+MAX_SIZE = 2**24
 MAX_CALLS = 1024
 
 

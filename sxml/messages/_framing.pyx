@@ -6,7 +6,7 @@ from libc.string cimport memchr, memcmp
 
 from sxml.errors import LimitError
 
-MAX_EVENT_SIZE = 2**26
+MAX_EVENT_SIZE = 2**25
 
 
 cdef class Framer:

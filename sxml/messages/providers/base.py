@@ -112,7 +112,8 @@ class Reader:
     def add_reply(self, reply: Reply) -> None:
         out, position = self.out, 0
         self.reason = reply.finish_reason or self.reason
-        out.reasoning(reply.reasoning)
+        if reply.reasoning:
+            out.reasoning(reply.reasoning)
         for start, end in reply.commentary:
             out.content(reply.text[position:start])
             out.assembler.in_commentary = True
@@ -121,11 +122,13 @@ class Reader:
         out.content(reply.text[position:])
         if reply.refusal:
             out.refusal(reply.refusal)
-        self.keep_reasoning(*reply.reasoning_blocks)
-        self.blocks_key = reply.blocks_key or self.blocks_key
-        for number, call in enumerate(reply.calls, 1):
-            self.add_call(call, has_ended=number < len(reply.calls) or reply.last_call_ended)
-        self.add_unread(reply)
+        if reply.reasoning_blocks:
+            self.keep_reasoning(*reply.reasoning_blocks)
+            self.blocks_key = reply.blocks_key or self.blocks_key
+        for call in reply.calls:
+            self.add_call(call, has_ended=call is not reply.calls[-1] or reply.last_call_ended)
+        if reply.unknown or reply.skipped:
+            self.add_unread(reply)
 
     def add_unread(self, reply: Reply) -> None:
         self.skipped = reply.skipped or self.skipped

@@ -35,6 +35,9 @@ class Delta(Struct, gc=False):
     images: Any = None
 
 
+_DELTA_KEYS = frozenset(Delta.__struct_fields__)
+
+
 class Choice(Struct, gc=False):
     index: int | None = None
     delta: Delta | None = None
@@ -119,14 +122,15 @@ class ChatReader(Reader):
         """Until a known field has brought something, an unknown one may hold the reply."""
         for choice in records_in(record.get("choices")):
             delta = as_record(choice.get("delta"))
-            if choice.get("text") or any(map(delta.get, Delta.__struct_fields__)):
+            if choice.get("text") or any(delta[key] for key in _DELTA_KEYS.intersection(delta)):
                 return True
             in_message = "message" if choice.get("message") else ""
             self.skipped = unknown_field(delta) or in_message or self.skipped
         return False
 
     def amend(self, message: Message) -> None:
-        self.reasoning_blocks += self.signed.blocks()
+        if self.signed.drafts:
+            self.reasoning_blocks += self.signed.blocks()
         super().amend(message)
 
     def run_of(self, event: Chunk) -> RunOf | None:
@@ -137,7 +141,7 @@ class ChatReader(Reader):
         if (
             delta is None
             or self.choice not in (None, choice.index or 0)
-            or sum(map(bool, astuple(delta))) != 1
+            or len([*filter(None, astuple(delta))]) != 1
         ):
             return None
         if delta.content and type(delta.content) is str:

@@ -53,6 +53,7 @@ class Draft:
         self.call = out.open_call(call_id, name)
         self.provider_id = call_id
         self.free_text = False
+        self.is_named_again = False  # after it was whole, which may announce another call of its tool
         self.is_plain = False  # under way, with nothing held back
         self.placeholder = ""  # a first `{}`, which real arguments may still follow
         self.repeats: list[str] = []  # each repeats all before it, and yet they also join to valid JSON
@@ -144,6 +145,10 @@ class ChatCalls:
             others = (text, function.args, function.parameters, None if fragment.custom else function.input)
             text = arguments_text(next((value for value in others if value is not None), None))
         draft = self.by_index.get(fragment.index)
+        is_announced = draft is not None and draft.is_named_again and not (fragment.id or function.name)
+        if is_announced and draft and text.lstrip().startswith("{") and not is_resent(draft.call, text):
+            draft = self.by_index[fragment.index] = Draft(self.out, "", draft.call.name)
+            self.drafts.append(draft)
         if draft is None or fragment.id or function.name or fragment.index is None:
             if not (fragment.id or function.name or text or function.input):
                 return
@@ -161,10 +166,11 @@ class ChatCalls:
 
     def run_of(self, fragment: CallFragment) -> RunOf | None:
         function = fragment.function
-        if function is None or fragment.id or function.name or self.latest is None:
+        draft = self.latest
+        if function is None or fragment.id or function.name or draft is None or draft.is_named_again:
             return None
         text = function.arguments
-        return (b"arguments", text, self.latest.add) if text and type(text) is str else None
+        return (b"arguments", text, draft.add) if text and type(text) is str else None
 
     def finish_whole(self) -> None:
         """At a clean finish reason. Some servers send one too early, so the others wait for the very end."""
@@ -176,8 +182,9 @@ class ChatCalls:
         for draft in self.drafts:
             # After a cut, only a closed object that the model had moved on from is known to be finished.
             left_behind = draft is not self.latest and not (stopped and draft.placeholder)
-            # Gateways send `[DONE]` after a cut too, so it alone does not show that no arguments were coming.
-            may_be_cut = draft is self.latest and not (has_reason or draft.call.size or draft.placeholder)
+            # Gateways send `[DONE]` after a cut too, so it ends only what would show a cut by itself.
+            shows_cuts = (draft.call.size or draft.placeholder) and not draft.free_text
+            may_be_cut = draft is self.latest and not (has_reason or shows_cuts)
             if (clean and not may_be_cut) or (left_behind and draft.is_whole):
                 draft.finish()
             else:
@@ -224,5 +231,6 @@ class ChatCalls:
         # No id tells them apart, and the call on this index is whole: is this another one?
         if name != draft.call.name:
             return None
-        repeated = draft.placeholder or not text.strip() or is_resent(draft.call, text)
+        draft.is_named_again = not draft.placeholder and not text.strip()
+        repeated = draft.placeholder or draft.is_named_again or is_resent(draft.call, text)
         return draft if repeated else None

@@ -179,7 +179,7 @@ class ResponsesReader(Reader):
         else:
             item = None
         item = self._file(item, output_index, item_id)
-        if call_id:
+        if call_id and item.call_id is None:
             item.call_id = call_id
             self.out.note(call_id)
             self.items["call", call_id] = item
@@ -189,8 +189,8 @@ class ResponsesReader(Reader):
     def _file(self, item: Item | None, output_index: int | None, item_id: str | None) -> Item:
         if item is None:
             self.in_order.append(item := Item())
-        for key in {item_id, _place(output_index, item_id)} - {None}:
-            if self.items.get(key) is not item:
+        for key in (item_id, _place(output_index, item_id)):
+            if key is not None and self.items.get(key) is not item:
                 self.out.note(key)
                 self.items[key] = item
         return item
@@ -227,10 +227,12 @@ class ResponsesReader(Reader):
         return item.call
 
     def _add_item(self, output_index: int | None, record: Record) -> None:
-        item, whole = self._item_for(output_index, record, is_new=True), message_reply([record])
+        item = self._item_for(output_index, record, is_new=True)
         item.was_added = True
         self._move_on(item)
-        self.add_unread(whole)
+        if record.get("type") in ("message", "reasoning"):
+            return
+        self.add_unread(whole := message_reply([record]))
         if whole.calls and record.get("type") in ("function_call", "custom_tool_call"):
             self._open_call(item, whole.calls[0])
 

@@ -6,6 +6,7 @@ import json
 
 from sxml.messages.responses.reply import NativeCall, Record, as_record, as_text, either, first
 
+_USUAL_KEYS = {"id", "type", "index", "function", "name", "arguments", "args"}
 _INNER_KEYS = ("function", "custom", "toolInvocation")
 _ID_KEYS = ("call_id", "callId", "tool_call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _NAME_KEYS = ("name", "toolName", "tool_name", "function_name", "functionName", "function", "tool")
@@ -37,22 +38,35 @@ CLIENT_ITEMS = {
 
 
 def read_call(value: object) -> NativeCall:
-    call = decoded(value)
+    call = value if isinstance(value, dict) else decoded(value)
     if not isinstance(call, dict):
         return NativeCall(None, "", value, fault=("malformed", "the call is not a JSON object"))
-    inner = next((one for key in _INNER_KEYS if isinstance(one := call.get(key), dict) and one), None)
-    fields = call if inner is None else call | {key: one for key, one in inner.items() if one is not None}
+    if call.keys() <= _USUAL_KEYS:  # most calls need no search
+        fields, call_id = call.get("function", call), call.get("id")
+        if (
+            isinstance(fields, dict)
+            and "namespace" not in fields
+            and (call_id is None or type(call_id) is str)
+        ):
+            name, arguments = fields.get("name"), fields.get("arguments") or fields.get("args")
+            if arguments and name and isinstance(name, str):
+                return NativeCall(call_id or None, name, arguments)
+    fields, is_free_text = call, call.get("type") == "custom_tool_call"
+    for key in _INNER_KEYS:
+        if (inner := call.get(key)) and isinstance(inner, dict):
+            fields = call | {name: value for name, value in inner.items() if value is not None}
+            is_free_text = key == "custom"
     if not (name := as_text(first(fields, _NAME_KEYS))) and isinstance(fields.get("value"), str | dict):
         return read_call(_without_value(fields["value"]))
     arguments, fault = _arguments(fields)
-    if inner is call.get("custom") is not None or call.get("type") == "custom_tool_call":
+    if is_free_text:
         arguments = {"input": arguments or ""}
     if error := fields.get("parse_error"):
         fault = ("invalid_json", str(error))
     call_id = first(fields, _ID_KEYS)
     namespace = as_text(fields.get("namespace") or fields.get("toolset_name")) or None
     return NativeCall(
-        str(call_id) if isinstance(call_id, str | int) else None,
+        str(call_id) if isinstance(call_id, (str, int)) else None,
         qualified(name, namespace),
         arguments,
         {"extra_content": call["extra_content"]} if call.get("extra_content") else None,
@@ -93,9 +107,10 @@ def refused_call(value: object) -> NativeCall:
 
 def gemini_call(call: Record, part: Record) -> NativeCall:
     cut = bool(either(call, "willContinue", "will_continue") or either(call, "partialArgs", "partial_args"))
-    native = read_call(call)
-    arguments = {} if native.arguments is None else native.arguments
-    return native._replace(arguments=arguments, extra=thought_signature(part), cut=cut)
+    call_id, name, arguments, _, _, fault, _ = read_call(call)
+    return NativeCall(
+        call_id, name, {} if arguments is None else arguments, thought_signature(part), cut, fault
+    )
 
 
 def thought_signature(part: Record) -> Record | None:

@@ -69,7 +69,7 @@ class Parts:
         self.reply.last_call_ended = has_ended
 
     def text(self, part: Record) -> None:
-        if isinstance(text := first(part, _TEXT_KEYS), str):
+        if isinstance(text := part.get("text") or first(part, _TEXT_KEYS), str):
             self.add_text(text)
         elif isinstance(text, dict) and isinstance(text.get("value"), str):  # OpenAI's Assistants
             self.add_text(text["value"])
@@ -143,7 +143,7 @@ class Parts:
             if role == "text" and part.get("thought"):
                 self.thoughts.append(thought_text(value))
             elif role == "text":
-                self.add(value)
+                (self.add_text if isinstance(value, str) else self.add)(value)
             elif role == "gemini_call" and value:
                 has_call = True
                 self.add_call(gemini_call(value, part) if isinstance(value, dict) else read_call(value), True)
@@ -167,6 +167,10 @@ class Parts:
 
 
 def add_content(reply: Reply, content: object) -> None:
+    if type(content) is list and len(content) == 1 and type(part := content[0]) is dict:  # the usual case
+        if part.get("type") == "text" and type(text := part.get("text")) is str and text:
+            reply.text = text
+            return
     parts = Parts(reply)
     parts.add(content)
     reply.text = "".join(parts.texts)
@@ -180,10 +184,11 @@ def add_content(reply: Reply, content: object) -> None:
 
 def thought_text(value: object, depth: int = 0) -> str:
     """The readable text in any nest of reasoning parts. Encrypted ones have none."""
-    if depth > _MAX_DEPTH or not isinstance(value, list | dict):
-        return as_text(value)
-    inner = value if isinstance(value, list) else [first(value, _THOUGHT_KEYS)]
-    return "".join(thought_text(one, depth + 1) for one in inner)
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
+        return thought_text(first(value, _THOUGHT_KEYS), depth + 1)
+    if isinstance(value, list) and depth < _MAX_DEPTH:
+        return "".join([thought_text(one, depth + 1) for one in value])
+    return as_text(value)
 
 
 _Read = Callable[[Parts, Record], None]

@@ -7,40 +7,20 @@ from collections.abc import Callable
 from sxml.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.messages.responses.calls import decoded, read_call, refused_call
 from sxml.messages.responses.parts import add_content, thought_text
-from sxml.messages.responses.reply import (
-    NativeCall,
-    Path,
-    Record,
-    Reply,
-    as_record,
-    as_text,
-    first,
-    records_in,
-)
+from sxml.messages.responses.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
 
 _CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents")
 _WRAPPER_KEYS = ("kwargs", "data")  # LangChain's two ways to store a message
-REASONING_KEYS = (
-    *("reasoning_content", "reasoning", "thinking", "reasoningContent", "reasoning_text", "tool_plan"),
-    *("reasoning_details", "thinking_blocks"),
-)
-SIGNED_KEYS = ("reasoning_details", "thinking_blocks")  # OpenRouter's and LiteLLM's
-MEDIA_KEYS = ("audio", "images")
-_CALL_KEYS = ("tool_calls", "toolCalls", "toolInvocations", "function_calls", "function_call", "functionCall")
-_FURTHER_KEYS = frozenset(
-    {*REASONING_KEYS, *MEDIA_KEYS, *_CALL_KEYS, *REASON_KEYS}
-    | {"parts", "refusal", "status", "invalid_tool_calls", "additional_kwargs", "incomplete_content"}
-)
 _DETAIL_KEYS = {"role", "id", "name", "model", "index", "channel", "source", "annotations", "metadata"}
 
 
 def message_reply(message: object, path: Path = ()) -> Reply:
     """Read one chat message, a list of content parts, or a bare text. `path` is where it stands."""
     reply = Reply(path)
-    if isinstance(message, str):
-        reply.text = message
-    elif isinstance(message, dict):
+    if isinstance(message, dict):
         add_message(reply, message)
+    elif isinstance(message, str):
+        reply.text = message
     else:
         add_content(reply, message)
     return reply
@@ -51,74 +31,112 @@ def add_message(reply: Reply, message: Record) -> None:
         reply.path += ("content",)
         reply.text = content
     else:
-        if content is None and (wrapper := _wrapper_key(message)):
-            reply.path += (wrapper,)
-            message = message[wrapper]
-        key = "content" if content else next((key for key in _CONTENT_KEYS if message.get(key)), "content")
-        reply.path += (key,)
-        if (content := message.get(key)) is not None:
-            add_content(reply, content)
+        message = _add_other_content(reply, message)
     for key in message:
-        if key in _FURTHER_KEYS and message[key]:
-            return _add_further(reply, message)
+        if key in _FIELDS and message[key]:
+            _FIELDS[key](reply, message, key)
 
 
 def unknown_field(message: Record) -> str:
     """A field that may hold the reply, if the known ones have nothing."""
-    known = (_FURTHER_KEYS, _CONTENT_KEYS, _DETAIL_KEYS)
-    return next((str(key) for key in message if message[key] and not any(key in keys for keys in known)), "")
+    for key, value in message.items():
+        if value and key not in _DETAIL_KEYS and key not in _FIELDS and key not in _CONTENT_KEYS:
+            return str(key)
+    return ""
 
 
-def _wrapper_key(message: Record) -> str | None:
-    return next((key for key in _WRAPPER_KEYS if "content" in as_record(message.get(key))), None)
+def _add_other_content(reply: Reply, message: Record) -> Record:
+    """Returns the message, out of its wrapper."""
+    for key in _WRAPPER_KEYS:
+        if key in message and message.get("content") is None and "content" in as_record(message[key]):
+            reply.path += (key,)
+            message = message[key]
+    for key in _CONTENT_KEYS:
+        if content := message.get(key):
+            add_content(reply, content)
+            break
+    else:
+        key = "parts" if "parts" in message and "content" not in message else "content"
+    reply.path += (key,)
+    return message
 
 
-def _add_further(reply: Reply, message: Record) -> None:
-    if message.get("parts") and reply.path[-1] == "content":  # Vercel's SDK has both
-        text = reply.text
-        add_content(reply, message["parts"])
-        reply.text = text or reply.text
-    if unfinished := message.get("incomplete_content"):  # Anthropic's, which its stream would have sent
-        _add_unfinished(reply, unfinished)
-    raw = as_record(message.get("additional_kwargs"))  # what LangChain got from the provider
-    fields = {**raw, **{key: value for key, value in message.items() if value}} if raw else message
-    if reasoning := first(fields, REASONING_KEYS):
-        reply.reasoning = thought_text(reasoning) or reply.reasoning
-        if key := next((key for key in SIGNED_KEYS if fields.get(key)), None):
-            reply.reasoning_blocks += records_in(fields[key])
-            reply.blocks_key = key
-    if refusal := fields.get("refusal"):
-        reply.refusal += as_text(refusal)
-    for key in MEDIA_KEYS:
-        if fields.get(key):
-            reply.report("the field", key)
-    if raw:
-        in_parts, reply.calls = reply.calls, []
-        _add_calls(reply, raw.get("tool_calls"), read_call)
-        _add_new(reply, in_parts)
-    _add_calls(reply, first(message, _CALL_KEYS), read_call)
-    _add_calls(reply, message.get("invalid_tool_calls"), refused_call)
-    if raw and not reply.calls:
-        _add_calls(reply, raw.get("function_call"), read_call)
+def _add_reasoning(reply: Reply, message: Record, key: str) -> None:
+    """Where several fields have reasoning, they have the same."""
+    text = message[key]
+    reply.reasoning = (text if isinstance(text, str) else thought_text(text)) or reply.reasoning
+
+
+def _add_signed_reasoning(reply: Reply, message: Record, key: str) -> None:
+    reply.reasoning = reply.reasoning or thought_text(message[key])
+    if reply.blocks_key is None:
+        reply.reasoning_blocks, reply.blocks_key = records_in(message[key]), key
+
+
+def _add_refusal(reply: Reply, message: Record, key: str) -> None:
+    reply.refusal += as_text(message[key])
+
+
+def _report_media(reply: Reply, message: Record, key: str) -> None:
+    reply.report("the field", key)
+
+
+def _add_reason(reply: Reply, message: Record, key: str) -> None:
     if reply.finish_reason is None:
-        is_cut = message.get("status") == "incomplete"
-        reply.finish_reason = finish_reason_in(message) or (INCOMPLETE if is_cut else None)
+        reply.finish_reason = finish_reason_in(message) or (
+            INCOMPLETE if message.get("status") == "incomplete" else None
+        )
 
 
-def _add_unfinished(reply: Reply, blocks: object) -> None:
-    rest = message_reply(records_in(blocks))
+def _add_calls(reply: Reply, message: Record, key: str) -> None:
+    calls = message[key] if isinstance(message[key], list) else decoded(message[key])
+    read = refused_call if key == "invalid_tool_calls" else read_call
+    _add_new(reply, [read(call) for call in (calls if isinstance(calls, list) else [calls]) if call])
+
+
+def _add_lone_call(reply: Reply, message: Record, key: str) -> None:
+    """The older field, in which gateways repeat one of `tool_calls`."""
+    if not message.get("tool_calls"):
+        _add_calls(reply, message, key)
+
+
+def _add_parts(reply: Reply, message: Record, key: str) -> None:
+    """Vercel's SDK has them beside the content."""
+    if reply.path[-1] != key:
+        _add_missing(reply, message_reply(records_in(message[key])))
+
+
+def _add_original(reply: Reply, message: Record, key: str) -> None:
+    """What LangChain got from the provider. Its own `tool_calls` may be cut ones that it has mended."""
+    fields = {name: value for name, value in as_record(message[key]).items() if name in _FIELDS}
+    fields.pop(key, None)
+    if message.get("tool_calls"):
+        fields.pop("function_call", None)
+    original = message_reply(fields)
+    if original.calls:
+        reply.calls, original.calls = original.calls, reply.calls
+        reply.last_call_ended = False
+    _add_missing(reply, original)
+
+
+def _add_unfinished(reply: Reply, message: Record, key: str) -> None:
+    """The block that Anthropic left out of the content, and that its stream would have sent."""
+    rest = message_reply(records_in(message[key]))
     reply.text += rest.text
     reply.reasoning += rest.reasoning
-    reply.calls += rest.calls
-    reply.unknown += rest.unknown
+    _add_missing(reply, rest)
     reply.last_call_ended = True
     if (rest.text or rest.reasoning) and reply.finish_reason in ("end_turn", "tool_use"):
         reply.finish_reason = INCOMPLETE
 
 
-def _add_calls(reply: Reply, calls: object, read: Callable[[object], NativeCall]) -> None:
-    if calls and (calls := decoded(calls)):
-        _add_new(reply, [read(call) for call in (calls if isinstance(calls, list) else [calls]) if call])
+def _add_missing(reply: Reply, other: Reply) -> None:
+    reply.text = reply.text or other.text
+    reply.reasoning = reply.reasoning or other.reasoning
+    reply.refusal = reply.refusal or other.refusal
+    reply.finish_reason = reply.finish_reason or other.finish_reason
+    reply.unknown += other.unknown
+    _add_new(reply, other.calls)
 
 
 def _add_new(reply: Reply, calls: list[NativeCall]) -> None:
@@ -133,3 +151,18 @@ def _add_new(reply: Reply, calls: list[NativeCall]) -> None:
 
 def _identity(call: NativeCall) -> object:
     return call.id or (call.name, repr(decoded(call.arguments)))
+
+
+_SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {
+    _add_reasoning: "reasoning_content reasoning thinking reasoningContent reasoning_text tool_plan",
+    _add_signed_reasoning: "reasoning_details thinking_blocks",
+    _add_refusal: "refusal",
+    _report_media: "audio images",
+    _add_reason: " ".join((*REASON_KEYS, "status")),
+    _add_calls: "tool_calls toolCalls toolInvocations function_calls invalid_tool_calls",
+    _add_lone_call: "function_call functionCall",
+    _add_parts: "parts",
+    _add_original: "additional_kwargs",
+    _add_unfinished: "incomplete_content",
+}
+_FIELDS = {key: add for add, keys in _SPELLINGS.items() for key in keys.split()}
