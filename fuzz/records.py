@@ -4,13 +4,16 @@ import json
 
 from fuzz.inputs import pack, unpack
 from sxml.batch._jsonl import encode
-from sxml.batch._texts import read_texts
+from sxml.batch._texts import is_plain, read_texts
 from sxml.batch.fields import TextFinder, as_fields
 from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.shapes import read_text
+from sxml.batch.templates import WITH_TOKENS
 from tests.batch.test_decoding import BAD, FRAMES, GOOD
 from tests.support import random_split
 
 WORDS = ['"out":', '"out": "', *(piece.decode() for piece in GOOD)]
+WORDS += [marker for one in WITH_TOKENS for marker in (*one.model, *one.others, *one.ends)]
 
 
 def seeds():
@@ -28,11 +31,15 @@ def check(data):
     assert _records(random_split(body, rng), 1 + number) == _records([body], 1 + number)
 
     texts = [found.text for found in read_texts([body], 1, TextFinder(as_fields("out"), []))]
+    # The quick check may pass only what the general path leaves as it is.
+    found = read_text(text, None)
+    assert found
+    assert not is_plain(text) or [one.text for one in found] == [text]
     try:
         record = json.loads(text)
     except (ValueError, RecursionError):
         return
-    if isinstance(record, dict) and isinstance(record.get("out"), str):
+    if isinstance(record, dict) and isinstance(record.get("out"), str) and is_plain(record["out"]):
         assert texts == [record["out"]]
 
 

@@ -48,14 +48,14 @@ def __getattr__(name: str) -> object:
 def parse_many(
     texts: Iterable[str], config: SxmlConfig, *, finish_reasons: Iterable[str | None] | None = None
 ) -> list[ParseResult]:
-    """`config.parse` for each text.
+    """`config.parse` for each text, or for the model's turns in a transcript or a stored response.
 
     One text cannot lose the others: where `parse` would raise, the result has the events before the fault,
     and the error is the last of its `errors`.
     """
-    from sxml.batch._rows import parse_or_salvage
+    from sxml.batch.many import parse_one
 
     if isinstance(texts, str | bytes):
         raise TypeError("texts is a list of texts; for one text, call config.parse(text)")
     pairs = zip(texts, repeat(None)) if finish_reasons is None else zip(texts, finish_reasons, strict=True)
-    return [parse_or_salvage(config.parse, text, reason)[0] for text, reason in pairs]
+    return [parse_one(config, text, reason) for text, reason in pairs]

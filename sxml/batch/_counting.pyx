@@ -6,6 +6,7 @@ from cpython.unicode cimport Py_UNICODE_ISALNUM, PyUnicode_FindChar
 from sxml.events._events cimport COMPLETE, Event, ParseResult
 from sxml.events._faults cimport STRAY_CLOSE, Fault, Faults, fault_error
 from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.batch._columns cimport Columns
 from sxml.batch._texts cimport Text
 
 from sxml.batch._rows import parse_or_salvage
@@ -50,11 +51,13 @@ cdef str closer_at(str text, Py_ssize_t position):
 @cython.final
 cdef class TagCounter:
     cdef object parse, stats
+    cdef Columns columns
     cdef frozenset known
     cdef str file
 
     def __cinit__(self, config, known, stats, str file):
         self.parse, self.known, self.stats, self.file = config.parse, frozenset(known), stats, file
+        self.columns = Columns(config)
 
     def count(self, Text text not None):
         """Return the error that stopped the parse, if one did."""
@@ -63,12 +66,8 @@ cdef class TagCounter:
         cdef dict by_tag = {}
         cdef str content = text.text
         events, stopper = parse_or_salvage(self.parse, content, text.finish_reason)
-        cdef list waiting = list(events)
-        for event in waiting:
-            if event.tag is not None:
-                by_tag.setdefault(event.tag, []).append(event)
-                if event.child_count:
-                    waiting.extend(event.child_events())
+        for event in self.columns.elements(events, content, text.finish_reason):
+            by_tag.setdefault(event.tag, []).append(event)
         if not by_tag:
             self.stats.untagged += 1
         for name, elements in by_tag.items():
@@ -88,7 +87,10 @@ cdef class TagCounter:
         cdef bint holds_json = False
         for event in elements:
             if event.status == COMPLETE:
-                lengths.append(event.own_text.length)
+                if event.child_count:
+                    lengths.append(len(self.columns.verbatim(event, text.text)))
+                else:
+                    lengths.append(event.own_text.length)
                 holds_json = holds_json or starts_as_json(text.text, event.content_start)
         counts = self.stats.count_part(name, lengths, len(elements) - len(lengths))
         if holds_json:

@@ -6,10 +6,11 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from sxml.events._content cimport Content
 from sxml.events._events cimport COMPLETE, Event, ParseResult
 from sxml.events._faults cimport Fault, Faults, fault_error, new_faults
+from sxml.batch._columns cimport Columns
 from sxml.batch._texts cimport Text
 from sxml.batch._writers cimport Writer
 
-from sxml.batch.calls import native_columns
+from sxml.batch.message_columns import native_columns
 from sxml.errors import LimitError, SxmlError
 
 
@@ -27,6 +28,26 @@ cpdef tuple parse_or_salvage(parse, text, finish_reason):
         return events, error
 
 
+def joined(list parts not None, list errors not None):
+    """One result for the turns of a text. Each part is a turn's events, and where that turn starts."""
+    cdef ParseResult whole = ParseResult(), events
+    cdef Event event
+    cdef Py_ssize_t shift, index
+    for events, shift in parts:
+        waiting = list(events)
+        for event in waiting:
+            event.start, event.end = event.start + shift, event.end + shift
+            event.content_start, event.content_end = event.content_start + shift, event.content_end + shift
+            waiting.extend(event.child_events())
+        for index in range(0 if events.faults is None else events.faults.count):
+            events.faults.notes[index].offset += shift
+        whole.extend(events)
+        errors.extend(events.errors)
+    whole.faults = new_faults()
+    whole.faults.made = errors
+    return whole
+
+
 def write_rows(texts, layout, str file not None, Writer writer not None, summary):
     cdef RowMaker maker = RowMaker(layout, file, writer, summary)
     for text in texts:
@@ -40,6 +61,7 @@ def write_rows(texts, layout, str file not None, Writer writer not None, summary
 @cython.internal
 cdef class RowMaker:
     cdef Writer out
+    cdef Columns columns
     cdef object layout, parse, messages, summary
     cdef str file
     cdef bint shows_file, shows_path, extract
@@ -54,6 +76,7 @@ cdef class RowMaker:
         self.parse, self.messages = layout.config.parse, layout.messages
         self.shows_file, self.shows_path, self.extract = layout.shows_file, layout.shows_path, layout.extract
         self.kept = [(column, field, None if field.path else field.key) for column, field in layout.kept]
+        self.columns = Columns(layout.config)
         self.tag_columns = list(layout.tag_columns.items())
         self.format_errors, self.kinds, self.wordings = {}, [], {}
 
@@ -74,14 +97,16 @@ cdef class RowMaker:
             else:
                 errors = events.errors
             if text.native is not None:
-                columns = native_columns(text.native)
+                columns, refused = native_columns(text.native)
+                if refused is not None:
+                    errors, stopper = [*(errors or ()), refused], stopper or refused
 
         self.out.start_object()
         self.write_origin(text, text.fault is not None or stopper is not None)
         if events is None:
             pass
         elif self.extract:
-            self.write_extracted(events)
+            self.write_extracted(events, text)
         else:
             self.out.key("events")
             write_trees(self.out, events)
@@ -107,27 +132,28 @@ cdef class RowMaker:
             put(self.out, "finish_reason", text.finish_reason)
         return 0
 
-    cdef int write_extracted(self, ParseResult events) except -1:
+    cdef int write_extracted(self, ParseResult events, Text text) except -1:
         cdef Writer out = self.out
         cdef Event event
-        cdef list elements = []
+        cdef str source = text.text
+        cdef list elements = self.columns.elements(events, source, text.finish_reason)
         out.key("text")
         out.start_string()
         for item in <list> events:
             event = <Event?> item
             if event.tag is None:
                 add_content(out, event)
-            else:
-                add_with_descendants(elements, event)
+            elif self.columns.is_draft(event):
+                out.add_span(source, event.start, event.end)
         out.end_string()
         for name, column in self.tag_columns:
-            write_column(out, column, name, elements)
+            self.write_column(column, name, elements, source)
         if not self.tag_columns:  # any name is a tag
             by_name = {}
             for event in elements:
                 by_name.setdefault(event.tag, []).append(event)
             for name, named in by_name.items():
-                write_column(out, self.layout.tag_column(name), name, named)
+                self.write_column(self.layout.tag_column(name), name, named, source)
         out.key("incomplete")
         out.start_list()
         for event in elements:
@@ -135,9 +161,23 @@ cdef class RowMaker:
                 out.start_object()
                 put(out, "tag", event.tag)
                 out.key("content")
-                write_content(out, event)
+                self.write_element(event, source)
                 out.end_object()
         return out.end_list()
+
+    cdef int write_column(self, str column, str tag, list elements, str source) except -1:
+        cdef Event event
+        self.out.key(column)
+        self.out.start_list()
+        for event in elements:
+            if event.status == COMPLETE and event.tag == tag:
+                self.write_element(event, source)
+        return self.out.end_list()
+
+    cdef inline int write_element(self, Event event, str source) except -1:
+        if event.child_count:
+            return self.out.value(self.columns.verbatim(event, source))
+        return write_content(self.out, event)
 
     cdef int write_errors(self, Text text, Faults noted, list errors, stopper) except -1:
         cdef Writer out = self.out
@@ -214,29 +254,6 @@ cdef int write_content(Writer out, Event event) except -1:
     out.start_string()
     add_content(out, event)
     return out.end_string()
-
-
-cdef int write_column(Writer out, str column, str tag, list elements) except -1:
-    cdef Event event
-    out.key(column)
-    out.start_list()
-    for event in elements:
-        if event.status == COMPLETE and event.tag == tag:
-            write_content(out, event)
-    return out.end_list()
-
-
-cdef int add_with_descendants(list elements, Event event) except -1:
-    cdef list waiting
-    if not event.child_count:
-        elements.append(event)
-        return 0
-    waiting = [event]
-    while waiting:
-        event = waiting.pop()
-        elements.append(event)
-        waiting.extend(event.child_events()[::-1])
-    return 0
 
 
 cdef int write_trees(Writer out, ParseResult events) except -1:

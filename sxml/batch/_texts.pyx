@@ -2,14 +2,22 @@
 
 cimport cython
 
+from sxml.batch._literals cimport Literals
 from sxml.batch._shortcut cimport Shortcut
 
-from sxml.batch import fields
+from sxml.batch import endings, shapes, stored, transcripts
 from sxml.batch.problems import TOO_DEEP, Fault
 from sxml.batch.readers.blocks import PlainText
 from sxml.batch.records import decode_leniently, strict_decoder
 
-cdef frozenset ABOUT_THE_END = frozenset((*fields.FINISH_KEYS, "status"))
+cdef frozenset ABOUT_THE_END = endings.FINISH_KEYS
+cdef Literals WRAPPED_STARTS = Literals((*stored.STARTS, *transcripts.STARTS))
+cdef Literals TURN_HEADERS = transcripts.HEADERS
+
+
+cpdef bint is_plain(str text) except -1:
+    """It is surely no stored response and no transcript, so it is the model's text as it stands."""
+    return not WRAPPED_STARTS.begins(text) and not TURN_HEADERS.occurs_in(text, 0, len(text))
 
 
 @cython.final
@@ -39,7 +47,7 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
                 record = decode_leniently(record)
         if key is not None and type(record) is dict and ABOUT_THE_END.isdisjoint(record):
             value = (<dict> record).get(key)
-            if type(value) is str:
+            if type(value) is str and is_plain(<str> value):
                 text = new_text(line, record, None)
                 text.text, text.path = value, key_path
                 yield text
@@ -61,12 +69,11 @@ cdef list find_texts(Py_ssize_t line, record, finder):
         fault, record = record, record.rest
         if record is None:
             return [new_text(line, None, fault)]
-    if type(record) is PlainText:
-        text = new_text(line, None, fault)
-        text.text, text.finish_reason = record.text, record.finish_reason
-        return [text]
     try:
-        found = finder.find(record)
+        if type(record) is PlainText:
+            found, record = shapes.read_text(record.text, record.finish_reason), None
+        else:
+            found = finder.find(record)
     except RecursionError:
         return [new_text(line, None, TOO_DEEP)]
     for reply in found:
@@ -75,6 +82,10 @@ cdef list find_texts(Py_ssize_t line, record, finder):
             text.fault, reply = reply, reply.rest
         if reply is not None:
             text.text, text.path, text.finish_reason = reply.text, reply.path, reply.finish_reason
+            if record is None:
+                text.path = reply.path or None
+            if reply.unknown or reply.skipped:
+                text.fault = text.fault or shapes.not_understood(reply)
             if reply.reasoning or reply.calls or reply.refusal:
                 text.native = reply
         texts.append(text)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sxml.batch._texts import read_texts
 from sxml.batch.arrow_rows import RowConverter
-from sxml.batch.fields import TextFinder
+from sxml.batch.frames import Frame, is_frame, with_index
 from sxml.batch.layout import Layout, RowOptions
 from sxml.batch.problems import BatchError, require
 from sxml.batch.readers.parquet_files import ArrowBlock, needed_columns
@@ -26,26 +28,42 @@ def parse_table(table: Any, config: SxmlConfig | None = None, **options: Unpack[
 
     The result has the columns of the Parquet output, without `file`. `line` counts the table's rows from 1.
     """
-    layout = Layout(config, **options)
-    table = _as_arrow(table, layout.finder)
-    converter = RowConverter(layout, [table.schema])
+    return table_rows(table, Layout(config, **options), is_whole=True)
+
+
+def table_rows(table: Any, layout: Layout, *, is_whole: bool) -> pa.Table:
+    """Only a whole table shows that the options do not fit it. A part of one may hold any rows."""
+    finder = layout.finder
+    table = with_index(table, finder.named_keys) if is_frame(table) else pa.table(table)
+    names = list(table.columns) if is_frame(table) else table.column_names
+    if is_whole:
+        _check_columns(names, layout)
+    schema, runs = _records(table, needed_columns(names, finder.needed_keys))
+    for _, field in layout.kept:
+        if not is_whole and field.path is None and field.key not in names:
+            schema = schema.append(pa.field(field.key, pa.null()))  # which joins with any other part's type
+    converter = RowConverter(layout, [schema])
     converted, line = [], 1
-    for batch in table.to_batches(_ROWS_AT_ONCE):
-        records = ArrowBlock(batch).load()
-        if line == 1 and not layout.finder.fields:
-            check_texts(read_texts(records, 1, layout.finder), layout.finder, records.copy)
+    for records in runs:
+        if is_whole and line == 1 and not finder.fields:
+            check_texts(read_texts(records, 1, finder), finder, records.copy)
         converted.append(converter.convert(layout.rows(records, "", line)[0]))
         line += len(records)
     return pa.Table.from_batches(converted, converter.schema).drop_columns("file")
 
 
-def _as_arrow(table: Any, finder: TextFinder) -> pa.Table:
-    """The columns that are needed. The others of a pandas frame may hold what Arrow cannot."""
-    is_pandas = hasattr(table, "iloc") and hasattr(table, "columns")
-    table = table if is_pandas else pa.table(table)
-    names = list(table.columns) if is_pandas else table.column_names
-    for field in finder.fields:
+def _check_columns(names: list[Any], layout: Layout) -> None:
+    for field in (*layout.finder.fields, *layout.named_fields):
         if field.path is None and field.name not in names:
-            raise BatchError(f"the table has no column {field.name!r}; it has {', '.join(map(str, names))}")
-    names = needed_columns(names, finder.needed_keys)
-    return pa.table(table[names]) if is_pandas else table.select(names)
+            missing = f"the table has no column {field.name!r}; it has {', '.join(map(str, names))}"
+            if field in layout.finder.fields:
+                raise BatchError(missing)
+            warnings.warn(missing, stacklevel=4)
+
+
+def _records(table: Any, names: list[Any]) -> tuple[pa.Schema, Iterator[list[Any]]]:
+    if is_frame(table):
+        frame = Frame(table, names)
+        return frame.schema, frame.runs(_ROWS_AT_ONCE)
+    table = table.select(names)
+    return table.schema, (ArrowBlock(batch).load() for batch in table.to_batches(_ROWS_AT_ONCE))

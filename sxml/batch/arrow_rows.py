@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from sxml.batch._jsonl import encode
 from sxml.batch.layout import Layout
 from sxml.batch.problems import BatchError, require
+from sxml.batch.readers.parquet_files import with_inner_types
 from sxml.batch.records import strict_decoder
 
 if TYPE_CHECKING:
@@ -29,25 +31,32 @@ class RowConverter:
         kept_types = {}
         self.kept_as_text, self.kept_as_typed = [], []
         for column, field in layout.kept:
-            types = {schema.field(field.key).type if field.key in schema.names else None for schema in inputs}
-            if len(types) == 1 and None not in types:
+            types = [schema.field(field.key).type if field.key in schema.names else None for schema in inputs]
+            if types and None not in types and types.count(types[0]) == len(types):
                 kept_types[column] = _without_dictionaries(types.pop())
                 self.kept_as_typed.append(column)
             else:
                 kept_types[column] = pa.string()
                 self.kept_as_text.append(column)
         self.schema = _schema(layout, kept_types)
+        # pyarrow builds no extension types inside a struct, so they are built as their storage.
+        self.storage = _storage(pa.struct(self.schema))
+        self.extended = [one.name for one in self.schema if one.type != self.storage[one.name].type]
         self.is_tree = layout.kind == "tree"
         self.calls_column = "tool_calls" if layout.kind == "dialect" else "native_tool_calls"
 
     def convert(self, rows: Iterable[Row]) -> pa.RecordBatch:
         flat = [self._flatten(row) for row in rows]
-        kind = pa.list_(pa.struct(self.schema))
+        kind = pa.list_(self.storage)
         try:
             scalar = pa.scalar(flat, kind, from_pandas=False)
         except UnicodeEncodeError:
             scalar = pa.scalar([self._without_surrogates(row) for row in flat], kind, from_pandas=False)
-        return pa.RecordBatch.from_arrays(scalar.values.flatten(), schema=self.schema)
+        columns = [
+            column.view(field.type) if field.name in self.extended else column
+            for column, field in zip(scalar.values.flatten(), self.schema, strict=True)
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
     def _without_surrogates(self, row: Row) -> Row:
         """The JSON writer replaces them. Values that came from Arrow have none, and may not be JSON."""
@@ -59,6 +68,8 @@ class RowConverter:
         for column in self.kept_as_text:
             if not isinstance(row[column], str | None):
                 row[column] = encode(row[column])
+        for column in self.extended:
+            row[column] = _as_stored(row[column], self.storage[column].type)
         for call in row.get(self.calls_column, ()):
             call["arguments"] = encode(call["arguments"])
         if self.is_tree and "events" in row:
@@ -69,6 +80,22 @@ class RowConverter:
 def _without_dictionaries(kind: pa.DataType) -> pa.DataType:
     """A categorical column is kept as its values, since each batch would have categories of its own."""
     return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def _storage(kind: pa.DataType) -> pa.DataType:
+    if isinstance(kind, pa.BaseExtensionType):
+        return _storage(kind.storage_type)
+    return with_inner_types(kind, _storage)
+
+
+def _as_stored(value: Any, storage: pa.DataType) -> Any:
+    if isinstance(value, dict) and pa.types.is_struct(storage):
+        return {key: _as_stored(item, storage[key].type) for key, item in value.items()}
+    if isinstance(value, list) and hasattr(storage, "value_type"):
+        return [_as_stored(item, storage.value_type) for item in value]
+    if isinstance(value, bool) and pa.types.is_integer(storage):
+        return int(value)
+    return value.bytes if isinstance(value, UUID) else value
 
 
 def _flat_events(roots: list[Row]) -> list[Row]:

@@ -7,17 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sxml.batch import shapes
+from sxml.batch.endings import FINISH_KEYS, nearest_reason
 from sxml.batch.problems import BatchError, Fault
+from sxml.batch.roles import is_turn
 from sxml.batch.shapes import Found
+from sxml.batch.stored import TEXT_KEYS
 from sxml.messages.responses import Path, Reply, message_reply
 
 if TYPE_CHECKING:
     from sxml.json import JsonPath
-
-FINISH_KEYS = (
-    *("finish_reason", "finish_reasons", "finishReason", "stop_reason", "done_reason"),
-    *("incomplete_details", "meta_info"),  # the Responses API, and SGLang
-)
 
 
 class Field:
@@ -127,64 +125,36 @@ def _no_text(record: object, name: str, value: object) -> Fault:
 
 
 def _texts_at(record: Any, value: object, path: Path) -> Found:
-    parents = [record]
+    parents = [record] if path else []
     for step in path[:-1]:
         parents.append(parents[-1][step])
-    found = _texts_in(value, path, parents[-1])
-    parents += [value] if path and isinstance(value, list) else []
-    for reply in found:
-        if isinstance(reply, Reply) and reply.finish_reason is None:
-            reply.finish_reason = _finish_reason(parents, reply.path)
-    return found
+    return _texts_in(parents, value, path)
 
 
-def _texts_in(value: object, path: Path, parent: object) -> Found:
-    if path and path[-1] in ("content", "parts") and isinstance(parent, dict):
-        reply = message_reply(parent, path[:-1])
-        if reply.path == path and _says_something(reply):
+def _texts_in(parents: list[Any], value: object, path: Path) -> Found:
+    reason = nearest_reason(parents, path)
+    if path and path[-1] in ("content", "parts") and isinstance(message := parents[-1], dict):
+        reply = message_reply(message, path[:-1])
+        has_more = reply.calls or reply.reasoning or reply.refusal
+        is_message = has_more or not isinstance(value, str) or path[-2:-1] == ("message",) or is_turn(message)
+        if is_message and reply.path == path and shapes.says_something(reply):
+            reply.finish_reason = reply.finish_reason or reason
             return [reply]
-    if isinstance(value, str):
-        return [message_reply(value, path)]
-    if isinstance(value, bytes):
-        return [message_reply(value.decode(errors="replace"), path)]
-    if isinstance(value, list) and not any(map(shapes.is_turn, value)):
-        if not any(isinstance(item, dict) for item in value):
-            return [
-                message_reply(item, (*path, index))
-                if isinstance(item, str)
-                else Fault("no_text", f"item {index} of the field is no text")
-                for index, item in enumerate(value)
-            ]
-        is_typed = any(isinstance(item, dict) and "type" in item for item in value)
-        if not is_typed and path[-1:] not in (("content",), ("parts",)):
-            return shapes.samples(value, path)
-        reply = message_reply(value, path)
-        return [reply] if _says_something(reply) else []
-    return shapes.recognise(value, path)
-
-
-def _says_something(reply: Reply) -> bool:
-    return bool(reply.text or reply.calls or reply.reasoning or reply.refusal)
-
-
-def _finish_reason(parents: Sequence[object], path: Path) -> str | None:
-    """The one nearest to the text. A list of reasons runs parallel to a list of texts."""
-    for depth in reversed(range(len(parents))):
-        parent = parents[depth]
-        if not isinstance(parent, dict):
-            if shapes.is_earlier_turn(parent, path[depth] if depth < len(path) else None):
-                return None
-            continue
-        for key in FINISH_KEYS:
-            reason = parent.get(key)
-            if isinstance(reason, dict):
-                reason = reason.get("finish_reason", reason)
-                reason = reason.get("reason") or reason.get("type") if isinstance(reason, dict) else reason
-            elif isinstance(reason, list):
-                index = next((step for step in path[depth:] if isinstance(step, int)), 0)
-                reason = reason[index] if index < len(reason) else None
-            if reason and isinstance(reason, str):
-                return reason
-        if parent.get("status") == "incomplete":
-            return "incomplete"
-    return None
+    steps = zip(parents[1:], path[1:], strict=True)
+    if isinstance(value, str) and any(key in TEXT_KEYS and is_turn(parent) for parent, key in steps):
+        reply = message_reply(value, path)  # What a turn says is its own, whatever it looks like.
+        reply.finish_reason = reason
+        return [reply]
+    if isinstance(value, list) and shapes.are_samples(value, path):
+        found = shapes.samples(value, path)
+        for sample in found:
+            if isinstance(sample, Reply) and sample.finish_reason is None:
+                sample.finish_reason = nearest_reason([*parents, value], sample.path)
+        return found
+    if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
+        return [
+            text
+            for index, item in enumerate(value)
+            for text in _texts_in([*parents, value], item, (*path, index)) or [shapes.no_text_in(index)]
+        ]
+    return shapes.read_value(value, path, reason)

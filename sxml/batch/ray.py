@@ -14,12 +14,13 @@ def parse_dataset(dataset: Any, config: SxmlConfig | None = None, **options: Unp
     """The rows of `parse_table`, without `line`: a dataset's records have no numbers, so keep an id."""
     require("ray.data", "ray")
     Layout(config, **options)  # Wrong options fail here, and not later on the cluster.
+    # Blocks come as they are: on the way to Arrow, a pandas block's dicts would change.
     return dataset.map_batches(
-        partial(_parse_batch, config, options), batch_format="pyarrow", batch_size=None, zero_copy_batch=True
+        partial(_parse_batch, config, options), batch_format=None, batch_size=None, zero_copy_batch=True
     )
 
 
 def _parse_batch(config: SxmlConfig | None, options: RowOptions, table: Any) -> Any:
-    from sxml.batch.arrow import parse_table
+    from sxml.batch.arrow import table_rows
 
-    return parse_table(table, config, **options).drop_columns("line")
+    return table_rows(table, Layout(config, **options), is_whole=False).drop_columns("line")

@@ -6,14 +6,19 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from sxml.batch.problems import Fault
-from sxml.batch.records import decode_leniently
-from sxml.messages.responses import NativeCall, Path, Record, Reply, message_reply, replies
+from sxml.batch.endings import stated_reason
+from sxml.batch.problems import TOO_DEEP, Fault
+from sxml.batch.roles import is_prompt, is_turn, role_of, speaker_of
+from sxml.batch.stored import CONVERSATION_KEYS, TEXT_KEYS, decoded, is_response, unpacked
+from sxml.batch.transcripts import model_turns
+from sxml.messages.responses import Path, Record, Reply, message_reply, replies
+from sxml.messages.responses.calls import read_call
+from sxml.messages.responses.reply import not_read, records_in
+from sxml.messages.responses.turns import unknown_field
 
 Found = list[Reply | Fault]
 
 FAILURE_KEYS = ("error", "status", "error_str")
-_MODEL_ROLES = ("assistant", "gpt", "model")
 # Beside one of these, a list of messages is the prompt, even if it ends with the model's turn.
 _OUTPUT_KEYS = ("response", "responses", "completion", "completions", "output", "outputs", "generation")
 # These say the same of a list that waits for the model's turn.
@@ -23,41 +28,123 @@ _BARE_REQUEST = {"model", "messages", "system", "tools", "functions"}
 _REDACTED = "redacted-by-litellm"
 
 
-def recognise(record: object, path: Path = ()) -> Found:
+def read_value(value: object, path: Path, reason: str | None) -> Found:
+    """The model's texts in what a field holds. `reason` is the nearest finish reason around it."""
+    value = unpacked(value.decode(errors="replace") if isinstance(value, bytes) else value)
+    if isinstance(value, Fault):
+        return [value]
+    if isinstance(value, str):
+        return _ending(model_turns(value, path) or [message_reply(value, path)], reason)
+    if not isinstance(value, list) or any(map(is_turn, value)):
+        return recognise(value, path, reason)
+    if not records_in(value) or all(map(is_response, value)):
+        found: Found = []
+        for index, item in enumerate(value):
+            found += read_value(item, (*path, index), reason) or [no_text_in(index)]
+        return found
+    if are_samples(value, path):
+        return _each_ending(samples(value, path), reason)
+    reply = message_reply(value, path)
+    return _ending([reply], reason) if says_something(reply) else []
+
+
+def read_text(text: str, reason: str | None) -> Found:
+    """The same for a text that stands in no record."""
+    try:
+        return read_value(text, (), reason) or [
+            Fault("no_text", "the text is stored JSON with no model text")
+        ]
+    except RecursionError:
+        return [TOO_DEEP]
+
+
+def not_understood(reply: Reply) -> Fault | None:
+    """A part that holds nothing for the caller matters only if the reply has nothing else."""
+    if not reply.unknown and (not reply.skipped or says_something(reply)):
+        return None
+    return Fault("unknown_part", "; ".join(reply.unknown) or not_read("nothing but", reply.skipped))
+
+
+def recognise(record: object, path: Path = (), reason: str | None = None) -> Found:
     """The model's texts in a record of a known shape, or why it has none. Empty for any other record."""
     if isinstance(record, list):
-        return _turns(record, path)
+        return _turns(record, path, reason) if any(map(is_turn, record)) else []
     if not isinstance(record, dict):
         return []
-    if is_prompt(record) and record.get("type") == "message":
+    if record.get("type") == "message" and is_prompt(record):
         return []
     if "call_type" in record and ("response" in record or "messages" in record):
         return _litellm(record, path)
     if found := _response(record, path):
-        return found
+        return _each_ending(found, stated_reason(record) or reason)
     if fault := failure(record):
         return [fault]
+    reason = stated_reason(record) or reason
     for keys in (("response", "body"), ("response",), ("result", "message")):
         inner: Any = record
         for key in keys:
-            inner = _unpacked(inner.get(key)) if isinstance(inner, dict) else None
+            inner = unpacked(inner.get(key)) if isinstance(inner, dict) else None
         if isinstance(inner, dict) and (found := _response(inner, path + keys)):
-            return found
-    if any(record.get(key) is not None for key in _OUTPUT_KEYS):
-        return []
-    for key in ("messages", "conversations", "contents"):
-        if isinstance(turns := _unpacked(record.get(key)), list) and turns:
+            return _each_ending(found, reason)
+    if outputs := [key for key in _OUTPUT_KEYS if record.get(key) is not None]:
+        return _in_keys(record, outputs, path, reason)
+    for key in CONVERSATION_KEYS:
+        if isinstance(turns := unpacked(record.get(key)), Fault):
+            return [turns]
+        if isinstance(turns, list) and any(map(is_turn, turns)):
             if _is_request(record, turns[-1]):
-                return []
-            return _turns(turns, (*path, key), record.get("finish_reason"))
-    if record.get("role") in _MODEL_ROLES:
-        return [message_reply(record, path)]
+                break
+            if found := _turns(turns, (*path, key), reason):
+                return found
+    if speaker_of(record) == "model":
+        reply = _turn(record, path)
+        if record.get("role") or says_something(reply):
+            return _ending([reply], reason)
+    # Under any other name, only a provider's whole response shows that it is no prompt.
+    if outputs := [key for key, value in record.items() if key == "message" or is_response(unpacked(value))]:
+        others = (value for key, value in record.items() if key not in outputs and _OUTPUT_LIKE.search(key))
+        if not any(isinstance(value, str | list | dict) for value in others):
+            return _in_keys(record, outputs, path, reason)
     return []
+
+
+def _in_keys(record: Record, keys: list[str], path: Path, reason: str | None) -> Found:
+    """The responses and messages there. Which plain text is the model's is for the user to say."""
+    found: Found = []
+    for key in keys:
+        value = unpacked(record[key])
+        if value is record[key] and not isinstance(value, dict):
+            is_read = isinstance(value, list) and any(is_turn(item) or is_response(item) for item in value)
+            if not is_read:
+                return []
+        found += read_value(value, (*path, key), reason)
+    return found
+
+
+def says_something(reply: Reply) -> bool:
+    return bool(reply.text or reply.calls or reply.reasoning or reply.refusal or reply.unknown)
+
+
+def _ending(turns: Found, reason: str | None) -> Found:
+    """A conversation's finish reason is that of the model's last turn."""
+    for turn in reversed(turns):
+        if isinstance(last := turn.rest if isinstance(turn, Fault) else turn, Reply):
+            last.finish_reason = last.finish_reason or reason
+            break
+    return turns
+
+
+def _each_ending(choices: Found, reason: str | None) -> Found:
+    """The turns of one choice have its index."""
+    if reason:
+        for last in {one.index: one for one in choices if isinstance(one, Reply)}.values():
+            last.finish_reason = last.finish_reason or reason
+    return choices
 
 
 def _is_request(record: Record, last_turn: object) -> bool:
     """The model's turns in a request are examples or history, and its output is elsewhere."""
-    if not is_prompt(last_turn):
+    if speaker_of(last_turn) not in ("other", "unknown"):
         return False
     keys = {key for key, value in record.items() if value is not None}  # In a table, each row has every key.
     return (
@@ -66,17 +153,6 @@ def _is_request(record: Record, last_turn: object) -> bool:
         or ("model" in keys and keys <= _BARE_REQUEST)
         or any(_OUTPUT_LIKE.search(key) and isinstance(record[key], str | list | dict) for key in keys)
     )
-
-
-def _unpacked(value: object) -> object:
-    """Tables and databases keep a conversation, or a provider's response, as JSON text."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        inner = decode_leniently(value.encode(errors="replace"))
-        if isinstance(inner, list) and inner and all(map(is_turn, inner)):
-            return inner
-        if isinstance(inner, dict) and "model" in inner and replies(inner):
-            return inner
-    return value
 
 
 def failure(record: Record) -> Fault | None:
@@ -105,21 +181,45 @@ def _response(record: Record, path: Path) -> Found:
     found = replies(record)
     if found and found[0].path == ("output",):
         found = _output_turns(record["output"], found[0])
-    for reply in found if path else ():
+    for reply in found:
+        if reply.finish_reason is None and reply.path[0] == "choices":
+            reply.finish_reason = stated_reason(record["choices"][reply.path[1]])
         reply.path = path + reply.path
     if found and record.get("error"):  # It broke off. What it had written is kept.
         for reply in found:
             reply.finish_reason = "error"
         return [_failed(record["error"])._replace(rest=reply) for reply in found]
+    if found and found[0].path[-1:] == ("text",):  # A legacy completion may echo its prompt.
+        return [
+            turn
+            for reply in found
+            for turn in _ending(model_turns(reply.text, reply.path), reply.finish_reason) or [reply]
+        ]
     return [*found]
+
+
+def are_samples(items: list[Any], path: Path) -> bool:
+    """They are no turns, and no parts of one message."""
+    records = records_in(items)
+    is_other = any("type" in item or is_turn(item) or is_response(item) for item in records)
+    return bool(records) and not is_other and path[-1:] not in (("content",), ("parts",))
 
 
 def samples(items: list[Any], path: Path) -> Found:
     """A list of choices, or of vLLM's outputs: each is a text of its own, with its own finish reason."""
     found = replies({"choices": items})
-    for reply in found:
-        reply.path = path + reply.path[1:]
-    return [*found]
+    by_place = {reply.path[1]: reply for reply in found}
+    texts: Found = []
+    for index, item in enumerate(items if found else ()):
+        if reply := by_place.get(index):
+            reply.path = path + reply.path[1:]
+            reply.finish_reason = reply.finish_reason or stated_reason(item)
+        texts.append(reply or no_text_in(index))
+    return texts
+
+
+def no_text_in(index: int) -> Fault:
+    return Fault("no_text", f"item {index} of the field is no text")
 
 
 def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
@@ -144,10 +244,12 @@ def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
 def _litellm(record: Record, path: Path) -> Found:
     if fault := failure(record):
         return [fault]
-    response, path = _unpacked(record.get("response")), (*path, "response")
+    response, path = unpacked(record.get("response")), (*path, "response")
     found: Found = []
     if isinstance(response, dict):
         found = _response(response, path)
+    elif isinstance(response, Fault):
+        found = [response]
     elif isinstance(response, str):
         found = [message_reply(response, path)]
     elif isinstance(response, list):
@@ -160,51 +262,52 @@ def _litellm(record: Record, path: Path) -> Found:
     return found or [Fault("no_text", "the response of this LiteLLM call holds no model text")]
 
 
-def _role(turn: object) -> str | None:
-    role = turn.get("role") or turn.get("from") if isinstance(turn, dict) else None
-    return role.lower() if isinstance(role, str) else None
-
-
-def is_turn(value: object) -> bool:
-    return _role(value) is not None
-
-
-def is_prompt(value: object) -> bool:
-    return _role(value) not in (None, "function_call", *_MODEL_ROLES)
-
-
-def is_earlier_turn(items: object, index: object) -> bool:
-    """The conversation went on after this turn, so the record's finish reason is that of a later one."""
-    if not isinstance(items, list) or not isinstance(index, int) or index + 1 >= len(items):
-        return False
-    later = (_role(items[at]) in _MODEL_ROLES for at in range(index + 1, len(items)))
-    return is_turn(items[index]) and not next(later) and any(later)
-
-
-def _turns(turns: list[Any], path: Path, last_reason: object = None) -> Found:
+def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
     found: Found = []
     for index, turn in enumerate(turns):
-        role = _role(turn)
-        if role in _MODEL_ROLES:
-            if turn.get("value") is not None and turn.get("content") is None:  # ShareGPT
-                reply = message_reply(turn["value"], (*path, index, "value"))
-            else:
-                reply = message_reply(turn, (*path, index))
-            reason = turn.get("finish_reason") or turn.get("stop_reason")
-            if isinstance(reason := reason or (last_reason if turn is turns[-1] else None), str):
-                reply.finish_reason = reason
-            found.append(reply)
-        elif role == "function_call":
-            found.append(_sharegpt_calls(turn.get("value"), (*path, index, "value")))
-    return found
+        place = (*path, index)
+        match speaker_of(turn):
+            case "model":
+                found.append(_turn(turn, place))
+            case "calls":
+                found.append(_calls_turn(turn, place))
+            case None if isinstance(turn, dict) and turn.get("type"):  # an item of Responses
+                if says_something(reply := message_reply([turn], place)):
+                    found.append(reply)
+            case None | "unknown" if turn is not None:
+                role = role_of(turn)
+                what = f"has the role {role[1]!r:.60}, which sxml does not know" if role else "has no role"
+                found.append(
+                    Fault("unknown_role", f"turn {index} {what}; if it is the model's, name its field")
+                )
+    return _ending(found, reason)
 
 
-def _sharegpt_calls(value: object, path: Path) -> Reply:
-    """Its value is a call as JSON, or a list of them. Anything else is left as the turn's text."""
-    calls = decode_leniently(value.encode(errors="replace")) if isinstance(value, str) else value
-    calls = calls if isinstance(calls, list) else [calls]
-    if not all(isinstance(call, dict) and isinstance(call.get("name"), str) for call in calls):
-        return message_reply(value, path)
-    reply = Reply(path)
-    reply.calls = [NativeCall(None, call["name"], call.get("arguments", {})) for call in calls]
+def _turn(turn: Record, path: Path) -> Reply:
+    reply = message_reply(turn, path)
+    if not reply.text and (inner := turn.get("message")):
+        is_message = isinstance(inner, dict)
+        reply = (
+            message_reply(inner, (*path, "message"))
+            if is_message
+            else message_reply(turn | {"content": inner})
+        )
+        reply.path = reply.path if is_message else (*path, "message")
+    reply.finish_reason = reply.finish_reason or stated_reason(turn)
+    if not says_something(reply) and all(turn.get(key) is None for key in TEXT_KEYS):
+        role_key = (role_of(turn) or ("role",))[0]
+        reply.skipped = reply.skipped or unknown_field(turn | {role_key: None})
+    return reply
+
+
+def _calls_turn(turn: Record, path: Path) -> Reply:
+    """It holds a call or a list of them, usually as JSON text."""
+    key = next((key for key in TEXT_KEYS if turn.get(key)), None)
+    if key is None and (reply := _turn(turn, path)).calls:
+        return reply
+    calls = turn[key] if key else turn
+    if isinstance(calls, str) and isinstance(listed := decoded(calls), list):
+        calls = listed
+    reply = Reply((*path, key) if key else path, 0, stated_reason(turn))
+    reply.calls = [read_call(call) for call in (calls if isinstance(calls, list) else [calls])]
     return reply

@@ -7,7 +7,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from sxml.batch.shapes import is_prompt, is_turn
+from sxml.batch.roles import is_prompt, role_of
 
 _TAG = re.compile(r"</?([^\W\d][\w.:-]{0,40})(?:[ =][^<>\n]{0,200})?>")
 _PROMPT_NAME = re.compile(r"prompt|question|instruction|system|input|query|request|params", re.I)
@@ -52,7 +52,6 @@ def _strings(record: object) -> Iterator[tuple[str, str]]:
 
 
 def _item_step(item: object) -> str:
-    if isinstance(item, dict) and is_turn(item):
-        key = "role" if item.get("role") else "from"
-        return f"[{key}={item[key]}]"
-    return "[*]"
+    role = role_of(item)
+    is_plain = role and isinstance(item, dict) and item[role[0]] == role[1]
+    return f"[{role[0]}={role[1]}]" if role and is_plain else "[*]"

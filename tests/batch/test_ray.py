@@ -2,12 +2,13 @@ import re
 import site
 import sys
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from sxml.batch import parse_files
-from tests.batch.logs import CONFIG, numbered
+from tests.batch.logs import CONFIG, chat, numbered
 from tests.support import ROOT
 
 
@@ -45,6 +46,14 @@ def test_a_dataset_gives_the_rows_of_the_command(ray, tmp_path):
     dataset = ray.data.from_arrow([table.slice(0, 100), table.slice(100)])
     rows = sorted(parse_dataset(dataset, CONFIG, **options).take_all(), key=lambda row: row["id"])
     assert rows == pq.read_table(tmp_path / "out.parquet").drop_columns(["file", "line"]).to_pylist()
+
+    # Each block stands alone: one may have no readable row, and a frame's objects stay as they are.
+    calls = [chat(None, tool_calls=[{"name": "f", "arguments": one}]) for one in ({"x": 1}, {"y": 2})]
+    frames = [pd.DataFrame({"other": [1]}), pd.DataFrame(calls)]
+    mixed = parse_dataset(ray.data.from_pandas(frames), dialect="hermes").take_all()
+    assert sorted(
+        row["errors"][0]["kind"] if row["errors"] else row["tool_calls"][0]["arguments"] for row in mixed
+    ) == ["unknown_shape", '{"x":1}', '{"y":2}']
 
     # The example in the docs runs here, on this Ray, and nowhere else.
     [example] = re.findall(

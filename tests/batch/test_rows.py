@@ -26,6 +26,10 @@ SOUP = [
 ]
 
 
+def inside(text, event):
+    return text[event.content_start : event.content_end]
+
+
 def without_empty(tree):
     tree["children"] = list(map(without_empty, tree["children"]))
     return {key: value for key, value in tree.items() if value or key not in ("attrs", "children")}
@@ -43,9 +47,9 @@ def test_rows_say_what_the_parser_says_as_dicts_and_as_json(log, config):
         assert tree["errors"] == row["errors"] == [error.to_dict() for error in events.errors]
         assert row["text"] == "".join(event.content for event in events if event.is_text)
         for name in "abj":
-            assert row.get(name, []) == [one.content for one in events.find_all(name) if one.complete]
+            assert row.get(name, []) == [inside(text, one) for one in events.find_all(name) if one.complete]
             cut = [one["content"] for one in row["incomplete"] if one["tag"] == name]
-            assert cut == [one.content for one in events.find_all(name) if not one.complete]
+            assert cut == [inside(text, one) for one in events.find_all(name) if not one.complete]
     for extract, rows in ((False, trees), (True, columns)):
         parse_files(path, config, field="out", extract=extract, output=(file := io.BytesIO()))
         assert list(map(json.loads, file.getvalue().splitlines())) == rows

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from sxml.batch.fields import FINISH_KEYS
+from sxml.batch.endings import FINISH_KEYS
 from sxml.batch.problems import Fault, invalid_utf8
 from sxml.batch.readers import blocks
 from sxml.batch.readers.blocks import Block
@@ -15,7 +15,7 @@ from sxml.batch.readers.streams import ReadFailure, whole_lines
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 20
-_FINISH_KEYS = {key.casefold(): key for key in FINISH_KEYS}
+_FINISH_KEYS = {key.casefold(): key for key in sorted(FINISH_KEYS)}
 
 
 def read_csv(chunks: Iterable[bytes], wanted: Sequence[str], limit: int) -> Iterator[Block]:

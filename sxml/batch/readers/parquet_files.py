@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 from sxml.batch.problems import Fault, require
 from sxml.batch.readers import blocks
+from sxml.batch.readers.arrow_values import has_free_form, without_padding
 from sxml.batch.readers.blocks import Block
 from sxml.batch.readers.streams import ReadFailure
 
@@ -20,6 +21,15 @@ class ArrowBlock(Block):
     """The rows of an Arrow record batch."""
 
     def load(self) -> list[Any]:
+        records = self._as_python()
+        for column in self.content.schema:
+            if has_free_form(column.type):
+                for record in records:
+                    if isinstance(record, dict):
+                        record[column.name] = without_padding(record[column.name])
+        return records
+
+    def _as_python(self) -> list[Any]:
         with suppress(ValueError, OverflowError):
             return list(self.content.to_pylist())
         try:
@@ -28,17 +38,22 @@ class ArrowBlock(Block):
         except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
             if len(self.content) == 1:
                 return [Fault("bad_row", f"the row cannot be read: {error}")]
-        return [ArrowBlock(self.content.slice(index, 1)).load()[0] for index in range(len(self.content))]
+        return [
+            ArrowBlock(self.content.slice(index, 1))._as_python()[0] for index in range(len(self.content))
+        ]
 
 
 def _without_nanoseconds(kind: Any) -> Any:
     """Only pandas has objects for them. As integers they stay exact, and convert back."""
-    arrow = require("pyarrow", "arrow")
     if getattr(kind, "unit", None) == "ns":
-        return arrow.int64()
-    inner = [
-        kind.field(at).with_type(_without_nanoseconds(kind.field(at).type)) for at in range(kind.num_fields)
-    ]
+        return require("pyarrow", "arrow").int64()
+    return with_inner_types(kind, _without_nanoseconds)
+
+
+def with_inner_types(kind: Any, change: Callable[[Any], Any]) -> Any:
+    """A struct or a list, with each of its types changed."""
+    arrow = require("pyarrow", "arrow")
+    inner = [kind.field(at).with_type(change(kind.field(at).type)) for at in range(kind.num_fields)]
     if arrow.types.is_struct(kind):
         return arrow.struct(inner)
     if arrow.types.is_list(kind):
