@@ -65,6 +65,15 @@ def is_cut(reason: str | None) -> bool:
     return not is_clean(reason)
 
 
+def tells_of_a_call(reason: str | None) -> bool:
+    """Whether the model called a tool, or tried to, by this reason."""
+    return reason is not None and (translate(reason) == "tool_calls" or _is_failed_call(reason))
+
+
+def _is_failed_call(reason: str) -> bool:
+    return reason.lower().endswith(("malformed_function_call", "malformed_tool_use", "unexpected_tool_call"))
+
+
 def finish_reason_of(reason: str | None, has_good_call: bool, has_cut_call: bool) -> str | None:
     """Servers say "stop" despite calls, and "tool_calls" despite a cut one: the calls themselves decide."""
     word = translate(reason)
@@ -106,7 +115,7 @@ def _behind(reason: str, record: dict[str, Any]) -> str:
     for key in (*_STOP_STRING_KEYS, "native_finish_reason"):
         if (other := record.get(key)) and isinstance(other, str) and other != reason and is_clean(reason):
             word = None if key == "matched_stop" else _known(other)
-            if word in ("length", "content_filter"):
+            if word in ("length", "content_filter") or _is_failed_call(other):
                 return other
             is_stop_string = key in _STOP_STRING_KEYS if word is None else other == STOP_SEQUENCE
             if is_stop_string and translate(reason) == "stop":

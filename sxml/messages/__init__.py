@@ -4,6 +4,7 @@
                 (I/O)      (bytes to   (one reader   (content   (text, calls
                            payloads)   a format)     to dialects/) and limits)
 
+`responses` reads whole responses, and `whole` sends one down the same way. `verdict` judges every call.
 `decoder` joins these steps without I/O, and `stream` drives it, sync or async. `_runs` spares the readers
 the events that only add text. `views` and `openai_chunks` turn deltas into other things. Names load on first
 use, so that the log reader can import `responses` alone.

@@ -242,6 +242,22 @@ def test_a_call_that_is_announced_and_never_sent():
     assert kinds(agreed(([chunk(content="Looking."), CALLED], whole)).errors) == ["missing_call"]
 
 
+def test_a_failed_call_behind_a_gateways_stop():
+    last = {"choices": [{"finish_reason": "stop", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}]}
+    assert (kinds(read([last]).errors), read([last]).complete) == (["missing_call"], False)
+
+
+def test_a_whole_message_beside_an_empty_delta():
+    choice = {"message": {"content": "a"}, "delta": {"role": "assistant", "content": ""}}
+    assert read({"choices": [choice | {"finish_reason": "stop"}]}).content == "a"
+
+
+def test_signed_blocks_that_repeat_the_reasoning():
+    block = {"type": "reasoning.text", "text": "Hm", "signature": "s"}
+    message = read([chunk(reasoning_content="Hm"), chunk(reasoning_details=[block]), STOP])
+    assert (message.reasoning, message.reasoning_blocks) == ("Hm", [block])
+
+
 def types_of(union):
     members = typing.get_args(typing.get_args(union)[0])
     return [typing.get_args(member.model_fields["type"].annotation)[0] for member in members]

@@ -9,6 +9,7 @@ from sxml.messages.providers.gemini import GeminiReader
 from sxml.messages.providers.ollama import OllamaReader
 from sxml.messages.providers.openai_responses import ResponsesReader
 from sxml.messages.responses import Record, replies
+from sxml.messages.responses.reply import as_record
 
 # All that a web framework or a proxy puts in an error, which has no `error` key.
 BARE_ERROR_KEYS = frozenset(
@@ -24,11 +25,18 @@ def is_error_body(record: Record) -> bool:
     return bool(has_text) and record.keys() <= BARE_ERROR_KEYS and record.get("type") != "ping"
 
 
+def _has_news(delta: object) -> bool:
+    return any(value for key, value in as_record(delta).items() if key != "role")
+
+
 def reader_for(record: Record) -> type[Reader] | None:
     """The reader for a stream that starts with `record`; None if it does not tell, as a keep-alive won't."""
     kind, choices = record.get("type"), record.get("choices")
     if isinstance(choices, list) and choices and isinstance(first := choices[0], dict):
-        return WholeReader if first.get("message") and first.get("delta") is None else ChatReader
+        # Perplexity puts an empty delta beside a whole message.
+        has_delta = first.get("delta") is not None and not first.get("finish_reason")
+        is_chunk = has_delta or not first.get("message") or _has_news(first.get("delta"))
+        return ChatReader if is_chunk else WholeReader
     if isinstance(kind, str) and kind.startswith("response."):
         return ResponsesReader
     if isinstance(kind, str) and kind.startswith(("message_", "content_block_")):

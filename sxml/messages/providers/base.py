@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sxml.errors import ParseError
-from sxml.finish_reasons import is_clean, translate
+from sxml.finish_reasons import is_clean, tells_of_a_call
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError
@@ -77,13 +77,12 @@ class Reader:
     def conclude(self, ended_cleanly: bool) -> bool:
         """End the text, and say whether the message is complete. An empty one that hides something is not."""
         out = self.out
-        if not out.end_text(self.reason if ended_cleanly else "length") or not ended_cleanly:
-            return False
-        if not out.calls and translate(self.reason) == "tool_calls":
+        is_whole = out.end_text(self.reason if ended_cleanly else "length") and ended_cleanly
+        if self.reason != "stop" and not out.calls and tells_of_a_call(self.reason):
             self.report("the provider says that the model called a tool, but sent no call", "missing_call")
-        if self.skipped and out.is_empty:
+        if is_whole and self.skipped and out.is_empty:
             self.report(not_read("nothing but", self.skipped))
-        return not (self._reported and out.is_empty)
+        return is_whole and not (self._reported and out.is_empty)
 
     def amend(self, message: Message) -> None:
         """Give the final message what no delta carries."""

@@ -69,6 +69,7 @@ class ChatReader(Reader):
         self.signed = SignedReasoning(out)
         self.add_content = out.content  # looked up once, since nearly every event needs it
         self.saw_choice = self.other_finished = False
+        self.has_plain_reasoning = False  # which the signed blocks then only repeat
 
     def read(self, event: Chunk) -> None:
         if event.usage:
@@ -93,13 +94,15 @@ class ChatReader(Reader):
             else:
                 # One delta can carry several kinds of update.
                 thought = delta.reasoning_content or delta.reasoning or delta.thinking or delta.reasoning_text
+                if thought:
+                    self.has_plain_reasoning = True
                 if delta.reasoning_details or delta.thinking_blocks:
                     self.blocks_key = "reasoning_details" if delta.reasoning_details else "thinking_blocks"
                     signed = self.signed.add(delta.reasoning_details or delta.thinking_blocks)
-                    thought = thought or signed
+                    thought = thought if self.has_plain_reasoning else signed
                 if thought:
                     self.out.reasoning(thought if type(thought) is str else thought_text(thought))
-                if content := delta.content:
+                if content := delta.content or choice.text:
                     if type(content) is str:
                         self.add_content(content)
                     else:

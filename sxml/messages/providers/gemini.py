@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from sxml.errors import ParseError
 from sxml.finish_reasons import is_clean
@@ -43,7 +44,7 @@ class GeminiReader(Reader):
             if self.reason == "CONTINUATION" and not reply.finish_reason:  # the SDK has resumed it
                 self.reason, self.ended = None, False
 
-    def _read_part(self, part: Record) -> None:
+    def _read_part(self, part: Any) -> None:
         call = either(as_record(part), "functionCall", "function_call")
         if not isinstance(call, dict):
             return self.add_reply(message_reply([part]))

@@ -167,10 +167,10 @@ class Parts:
 
 
 def add_content(reply: Reply, content: object) -> None:
-    if type(content) is list and len(content) == 1 and type(part := content[0]) is dict:  # the usual case
-        if part.get("type") == "text" and type(text := part.get("text")) is str and text:
-            reply.text = text
-            return
+    only = content[0] if type(content) is list and len(content) == 1 else None
+    if type(only) is dict and only.get("type") == "text" and type(text := only.get("text")) is str:
+        reply.text = text  # the usual case
+        return
     parts = Parts(reply)
     parts.add(content)
     reply.text = "".join(parts.texts)

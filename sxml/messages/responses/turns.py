@@ -103,7 +103,7 @@ def _add_lone_call(reply: Reply, message: Record, key: str) -> None:
 def _add_parts(reply: Reply, message: Record, key: str) -> None:
     """Vercel's SDK has them beside the content."""
     if reply.path[-1] != key:
-        _add_missing(reply, message_reply(records_in(message[key])))
+        _add_missing(reply, message_reply(parts if isinstance(parts := message[key], list) else [parts]))
 
 
 def _add_original(reply: Reply, message: Record, key: str) -> None:
