@@ -8,14 +8,16 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing, closing
 from dataclasses import dataclass, field
+from functools import partial as bind
 from threading import TIMEOUT_MAX
 from typing import Any, Generic, TypeVar
 
-from sxml.errors import LimitError, SxmlError
+from sxml.errors import SxmlError
 from sxml.messages import Message, read_stream
+from sxml.messages.sdk import sdk_of
 from sxml.structured.checker import FieldError
 from sxml.structured.extra import require
-from sxml.structured.failures import classify, retry_after
+from sxml.structured.failures import classify, classify_reply, retry_after
 from sxml.structured.partial import Partial
 from sxml.structured.reader import ObjectReader
 from sxml.structured.request import Ending, Request
@@ -106,7 +108,10 @@ async def agenerate(
     backoff: float = 0.5,
     **options: Any,
 ) -> Generation[T]:
-    """`generate` for asyncio. `call`, `fallback` and `on_partial` may each be async."""
+    """`generate` for asyncio. `call`, `fallback` and `on_partial` may each be async.
+
+    Unless `timeout` is None, a `call` or a response that is not async runs in a thread of its own.
+    """
     run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
 
     async def show(partial: Partial[T] | None) -> None:
@@ -120,7 +125,10 @@ async def agenerate(
     async def attempt(send: Call, is_fallback: bool = False) -> bool:
         request, reader = run.begin(send, is_live=on_partial is not None)
         try:
-            async with asyncio.timeout(timeout) as limit, aclosing(request.aread()) as items:
+            async with (
+                asyncio.timeout(timeout) as limit,
+                aclosing(request.aread(timeout is not None)) as items,
+            ):
                 async for item in items:
                     if isinstance(item, Ending):
                         ending = item
@@ -152,7 +160,7 @@ class _Run(Generic[T]):
         backoff: float,
         options: dict[str, Any],
     ) -> None:
-        if isinstance(messages, str | bytes | Mapping):
+        if isinstance(messages, str | bytes | Mapping) or hasattr(messages, "model_dump"):
             raise TypeError('messages is a list, such as [{"role": "user", "content": "..."}]')
         if not isinstance(max_attempts, int) or max_attempts < 1:
             raise ValueError(f"max_attempts is a whole number above 0, not {max_attempts!r}")
@@ -169,7 +177,7 @@ class _Run(Generic[T]):
         self._options = options
         self._attempts: list[Attempt] = []
         self._object: Any = None
-        self._verdict = ""  # on the last attempt: "valid", "corrected", or one of `classify`
+        self._verdict = ""  # on the last attempt: "valid", or a `Verdict`
 
     @property
     def should_retry(self) -> bool:
@@ -198,9 +206,8 @@ class _Run(Generic[T]):
 
     def begin(self, send: Call, is_live: bool) -> tuple[Request, ObjectReader[T]]:
         messages = [dict(turn) if type(turn) is dict else turn for turn in self._messages]
-        return Request(lambda: send(messages), self._options), ObjectReader(
-            self._adapter, self._throttle, is_live
-        )
+        request = Request(bind(send, messages), self._options)
+        return request, ObjectReader(self._adapter, self._throttle, is_live)
 
     def end(self, reader: ObjectReader[T], ending: Ending, is_fallback: bool) -> Partial[T] | None:
         """Record an attempt, and give its last partial."""
@@ -215,19 +222,11 @@ class _Run(Generic[T]):
         last, failure = reader.end(message)
         self._object = last.object
         self._attempts.append(Attempt(reader.raw(message), failure, last.errors, message, is_fallback))
-        kind = getattr(failure, "kind", None)
-        if failure is None:
-            self._verdict = "valid"
-        elif kind in ("refusal", "unknown_format") or (
-            isinstance(failure, LimitError) and kind != "max_depth"
-        ):
-            self._verdict = "permanent"
-        elif kind == "cut" and _broke_off(message):
-            self._verdict = "transient"  # the connection's fault, not the model's
-        else:
-            self._verdict = "corrected"
-            self._add_turn("assistant", reader.answer(message).strip() or "(no reply)")
-            self._add_turn("user", _correction(last.errors))
+        self._verdict = "valid" if failure is None else classify_reply(failure, message)
+        if self._verdict == "corrected":
+            turn = _turn_maker(self._messages)
+            self._messages.append(turn("assistant", reader.answer(message).strip() or "(no reply)"))
+            self._messages.append(turn("user", _correction(last.errors)))
         return last
 
     def result(self) -> Generation[T]:
@@ -240,18 +239,31 @@ class _Run(Generic[T]):
         text = f"no valid object after {count} attempt{'s' * (count > 1)}: {reason}"
         raise GenerationError(text, kind, self._attempts) from last.failure
 
-    def _add_turn(self, role: str, text: str) -> None:
-        first = self._messages[0] if self._messages else {}
-        if "parts" in first if isinstance(first, Mapping) else hasattr(first, "parts"):  # Gemini's contents
-            self._messages.append(
-                {"role": "model" if role == "assistant" else role, "parts": [{"text": text}]}
-            )
-        else:
-            self._messages.append({"role": role, "content": text})
+
+def _turn_maker(messages: list[Any]) -> Callable[[str, str], dict[str, Any]]:
+    """How to write a turn in the shape of those that the caller sent."""
+    if any(map(_is_for_gemini, messages)):
+        return lambda role, text: {
+            "role": "model" if role == "assistant" else role,
+            "parts": [{"text": text}],
+        }
+    if any(map(_is_for_bedrock, messages)):
+        return lambda role, text: {"role": role, "content": [{"text": text}]}
+    return lambda role, text: {"role": role, "content": text}
 
 
-def _broke_off(message: Message) -> bool:
-    return message.finish_reason not in ("length", "stop") and bool(message.finish_reason or message.errors)
+def _is_for_gemini(item: Any) -> bool:
+    """Its `contents` hold turns with `parts`, and parts by themselves: strings, dicts and the SDK's."""
+    if isinstance(item, Mapping):
+        return "parts" in item or item.keys().isdisjoint(("role", "type", "content", "id"))
+    if isinstance(item, list):  # of parts, unless it is LangChain's pair of a role and a text
+        return not all(isinstance(part, str) for part in item)
+    return isinstance(item, str) or hasattr(item, "parts") or sdk_of(item) in ("google", "PIL")
+
+
+def _is_for_bedrock(item: Any) -> bool:
+    blocks = item.get("content") if isinstance(item, Mapping) else None
+    return isinstance(blocks, list) and any(isinstance(b, Mapping) and b.keys() == {"text"} for b in blocks)
 
 
 def _correction(errors: list[FieldError]) -> str:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
-from collections.abc import AsyncGenerator, Callable, Generator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from concurrent.futures import Future
+from contextlib import aclosing, suppress
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -12,6 +14,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from sxml.messages import Message, MessageDelta, MessageStream, read_stream
+from sxml.messages.sources import Source
 
 _CLOSE_WAIT = 0.25  # seconds; a `close` that blocks goes on in the background
 
@@ -31,13 +34,20 @@ class Request:
         self._abandoned = False
 
     def read(self, timeout: float | None) -> Generator[MessageDelta | Ending]:
-        return self._read() if timeout is None else self._read_in_thread(timeout)
+        return self._read(self._send) if timeout is None else self._read_in_thread(timeout)
 
-    async def aread(self) -> AsyncGenerator[MessageDelta | Ending]:
+    async def aread(self, has_timeout: bool) -> AsyncGenerator[MessageDelta | Ending]:
+        """A timeout cannot fire while the loop is blocked, so what may block runs in a thread."""
         try:
-            response = self._send()
+            is_async = inspect.iscoroutinefunction(self._send) or inspect.isasyncgenfunction(self._send)
+            response = await self._asend_in_thread() if has_timeout and not is_async else self._send()
             if inspect.isawaitable(response):
                 response = await response
+            if has_timeout and _may_block(response):
+                async with aclosing(self._aread_in_thread(response)) as items:
+                    async for item in items:
+                        yield item
+                return
             self._stream = read_stream(response, **self._options)
             async with self._stream as stream:
                 async for delta in stream:
@@ -53,10 +63,10 @@ class Request:
     def _ending(self, error: BaseException | None) -> Ending:
         return Ending(None if self._stream is None else self._stream.message, error)
 
-    def _read(self) -> Generator[MessageDelta | Ending]:
+    def _read(self, send: Callable[[], Any]) -> Generator[MessageDelta | Ending]:
         response = None
         try:
-            response = self._send()
+            response = send()
             if inspect.iscoroutine(response):
                 response.close()
                 raise TypeError("the call is asynchronous: use `await agenerate(...)`")
@@ -76,16 +86,7 @@ class Request:
         """A blocked call cannot be interrupted, so it blocks another thread, which can be left behind."""
         deadline = monotonic() + timeout
         arrived: SimpleQueue[MessageDelta | Ending] = SimpleQueue()
-
-        def forward() -> None:
-            try:
-                for item in self._read():
-                    arrived.put(item)
-            except BaseException as error:
-                arrived.put(self._ending(error))
-
-        worker = Thread(target=copy_context().run, args=(forward,), name="sxml-request", daemon=True)
-        worker.start()
+        worker = _start("sxml-request", self._forward, self._send, arrived.put)
         item: MessageDelta | Ending | None = None
         try:
             while not isinstance(item, Ending):
@@ -95,21 +96,81 @@ class Request:
                         raise Empty
                     item = arrived.get(timeout=max(left, 0))
                 except Empty:
-                    self._abandon()
+                    self._abandon().join(_CLOSE_WAIT)
                     item = self.timed_out(timeout)
                 yield item
         finally:
             if not isinstance(item, Ending):
-                self._abandon()
+                self._abandon().join(_CLOSE_WAIT)
 
-    def _abandon(self) -> None:
+    async def _asend_in_thread(self) -> Any:
+        sent: Future[tuple[Any, BaseException | None]] = Future()
+        sent.set_running_or_notify_cancel()
+
+        def send() -> None:
+            try:
+                sent.set_result((self._send(), None))
+            except BaseException as error:
+                sent.set_result((None, error))
+
+        def close_late_response(_: object) -> None:
+            _start("sxml-close", self._forward, lambda: sent.result()[0], lambda item: None)
+
+        _start("sxml-request", send)
+        try:
+            response, error = await asyncio.wrap_future(sent)
+        except asyncio.CancelledError:
+            self._abandoned = True
+            sent.add_done_callback(close_late_response)
+            raise
+        if isinstance(error, RuntimeError) and "event loop" in str(error):
+            return self._send()  # it is asynchronous after all, as one that makes a task is
+        if error is not None:
+            raise error
+        return response
+
+    async def _aread_in_thread(self, response: Any) -> AsyncGenerator[MessageDelta | Ending]:
+        loop = asyncio.get_running_loop()
+        arrived: asyncio.Queue[MessageDelta | Ending] = asyncio.Queue()
+
+        def put(item: MessageDelta | Ending) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(arrived.put_nowait, item)
+
+        _start("sxml-request", self._forward, lambda: response, put)
+        item: MessageDelta | Ending | None = None
+        try:
+            while not isinstance(item, Ending):
+                yield (item := await arrived.get())
+        finally:
+            if not isinstance(item, Ending):
+                await asyncio.to_thread(self._abandon().join, _CLOSE_WAIT)
+
+    def _forward(self, send: Callable[[], Any], put: Callable[[MessageDelta | Ending], None]) -> None:
+        try:
+            for item in self._read(send):
+                put(item)
+        except BaseException as error:
+            put(self._ending(error))
+
+    def _abandon(self) -> Thread:
+        """Returns the thread that closes the response."""
         self._abandoned = True
-        if (stream := self._stream) is not None:
-            closer = Thread(target=_close_quietly, args=(stream,), name="sxml-close", daemon=True)
-            closer.start()
-            closer.join(_CLOSE_WAIT)
+        return _start("sxml-close", self._close_quietly)
+
+    def _close_quietly(self) -> None:
+        with suppress(Exception):  # the attempt has failed already, and for a better reason
+            if self._stream is not None:
+                self._stream.close()
 
 
-def _close_quietly(stream: MessageStream) -> None:
-    with suppress(Exception):  # the attempt has failed already, and for a better reason
-        stream.close()
+def _start(name: str, function: Callable[..., None], *arguments: Any) -> Thread:
+    thread = Thread(target=copy_context().run, args=(function, *arguments), name=name, daemon=True)
+    thread.start()
+    return thread
+
+
+def _may_block(response: Any) -> bool:
+    is_in_memory = isinstance(response, str | bytes | list | tuple | Mapping)
+    can_be_awaited = hasattr(response, "__aiter__") or hasattr(response, "__aenter__")
+    return not is_in_memory and not can_be_awaited and Source(response).is_sync

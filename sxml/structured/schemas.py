@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Literal, get_args
@@ -18,6 +20,10 @@ _ANTHROPIC_KEYWORDS = frozenset(
 _COMMON_FORMATS = frozenset(
     {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 )
+_OLLAMA_KEYWORDS = frozenset({"type", "items", "description", "enum"})  # all that its SDK keeps of a property
+# An escape, a class, the start of a look-around or a named reference, or the bound of a repetition.
+_PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:<?[=!]|P=)|\{(?:\d*,)?(\d+),?\}", re.DOTALL)
+_LARGEST_ANTHROPIC_REPEAT = 100  # it refuses "large ranges", and gives no number
 
 
 class _NotStrictError(ValueError):
@@ -73,7 +79,7 @@ def tool_definition(
             {"input_schema": _for_anthropic(schema), "strict": True} if strict else {"input_schema": schema}
         )
     if provider == "ollama":
-        return {"type": "function", "function": tool | {"parameters": schema}}
+        return {"type": "function", "function": tool | {"parameters": _for_ollama(schema)}}
     tool["parameters"], tool["strict"] = _for_openai(schema, strict)
     return {"type": "function", **tool} if provider == "responses" else {"type": "function", "function": tool}
 
@@ -167,7 +173,12 @@ def _strict_for_openai(root: Schema) -> Schema:
             raise _NotStrictError(f"{place} is a tuple; use a list or a model")
         if "properties" in node:
             node["required"] = list(node["properties"])
-        _describe(node, ["uniqueItems", *["format"] * (node.get("format") not in _COMMON_FORMATS)])
+        refused = {
+            "uniqueItems": True,
+            "format": node.get("format") not in _COMMON_FORMATS,
+            "pattern": not _is_regular(node.get("pattern", "")),
+        }
+        _describe(node, [key for key in refused if refused[key]])
     return root
 
 
@@ -175,6 +186,10 @@ def _for_anthropic(root: Schema) -> Schema:
     for node, place in _walk(root):
         try:
             _close(node, place)
+            if "$ref" in node and _is_recursive(node["$ref"], root):
+                raise _NotStrictError(f"{place} is recursive")
+            if any(isinstance(value, dict | list) for value in [*node.get("enum", ()), node.get("const")]):
+                raise _NotStrictError(f"{place} has a list or a dict among its choices")
         except _NotStrictError as error:
             raise ValueError(
                 f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}"
@@ -185,12 +200,68 @@ def _for_anthropic(root: Schema) -> Schema:
         kept = {
             "format": node.get("format") in {*_COMMON_FORMATS, "uri"},
             "minItems": node.get("minItems") in (0, 1),
+            "pattern": _suits_anthropic(node.get("pattern", "")),
         }
         _describe(node, [key for key in node if key not in _ANTHROPIC_KEYWORDS and not kept.get(key)])
     return root
 
 
+def _is_regular(pattern: str) -> bool:
+    """Whether it has no look-around and no backreference, which a decoder's grammar cannot express."""
+    return not any(re.match(r"\(|\\[1-9k]", token[0]) for token in _PATTERN_TOKEN.finditer(pattern))
+
+
+def _suits_anthropic(pattern: str) -> bool:
+    return _is_regular(pattern) and not any(
+        token[0] in (r"\b", r"\B") or int(token[1] or 0) > _LARGEST_ANTHROPIC_REPEAT
+        for token in _PATTERN_TOKEN.finditer(pattern)
+    )
+
+
+def _for_ollama(root: Schema) -> Schema:
+    """Say each argument's type in the keywords that the SDK keeps, and the rest in its description."""
+    original = deepcopy(root)
+    definitions = root.pop("$defs", None)
+    for node, _ in _walk(root):
+        while "$ref" in node and not _is_recursive(node["$ref"], original):
+            _inline(node, original)
+    for argument in root.get("properties", {}).values():
+        _merge_choices(argument, original)
+        dropped = {key: argument[key] for key in argument if key not in {*_OLLAMA_KEYWORDS, "title"}}
+        if dropped:
+            _add_note(argument, json.dumps(dropped, ensure_ascii=False))
+    if any("$ref" in node for node, _ in _walk(root)):
+        root["$defs"] = definitions
+    return root
+
+
+def _merge_choices(node: Schema, root: Schema) -> None:
+    """Give a union the types and the values of all its members."""
+    if "$ref" in node:
+        _inline(node, root)
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    choices = node.get("anyOf") or node.get("oneOf") or []
+    for choice in choices:
+        _merge_choices(choice, root)
+    if not choices or not all("type" in choice for choice in choices):
+        return
+    members = [choice for choice in choices if choice["type"] != "null"]
+    if len(members) == 1:
+        node.pop("anyOf" if "anyOf" in node else "oneOf")
+        node.update(members[0] | node)
+    if all("enum" in member for member in members):
+        node["enum"] = [value for choice in choices for value in choice.get("enum", [None])]
+    listed = [choice["type"] if isinstance(choice["type"], list) else [choice["type"]] for choice in choices]
+    names = list(dict.fromkeys(name for types in listed for name in types))
+    node["type"] = names if len(names) > 1 else names[0]
+
+
 def _describe(node: Schema, keywords: list[str]) -> None:
     """Move keywords that the provider would refuse to where the model still reads them."""
     if notes := ", ".join(f"{keyword}: {node.pop(keyword)}" for keyword in keywords if keyword in node):
-        node["description"] = f"{node.get('description', '')} ({notes})".lstrip()
+        _add_note(node, notes)
+
+
+def _add_note(node: Schema, note: str) -> None:
+    node["description"] = f"{node.get('description', '')} ({note})".lstrip()

@@ -130,7 +130,8 @@ def test_a_bad_key_is_not_retried(session):
 
 
 @pytest.mark.parametrize("library", ["httpx", "requests", "urllib"])
-def test_a_stalled_http_response_is_closed(library):
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_stalled_http_response_is_closed(library, is_async):
     requests = pytest.importorskip("requests") if library == "requests" else None
     with Provider() as server, httpx.Client() as client:
         server.play(body("openai", GOOD)[:600], STALL)
@@ -139,6 +140,7 @@ def test_a_stalled_http_response_is_closed(library):
             "requests": lambda messages: requests.post(server.url, stream=True),
             "urllib": lambda messages: urllib.request.urlopen(server.url, b""),
         }[library]
+        run = (lambda *a, **k: asyncio.run(agenerate(*a, **k))) if is_async else generate
         with pytest.raises(GenerationError, match="timeout"):
-            generate(call, ASK, Person, timeout=0.5, max_attempts=1)
+            run(call, ASK, Person, timeout=0.5, max_attempts=1)
         assert server.hung_up.wait(5)

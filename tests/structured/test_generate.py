@@ -82,10 +82,22 @@ def test_other_replies_that_the_model_can_correct(run, reply, turn, fault):
     assert fault in call.sent[1][2]["content"]
 
 
-def test_geminis_turns_keep_their_shape(run):
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ({"role": "user", "parts": [{"text": "Who?"}]}, {"role": "model", "parts": [{"text": BAD}]}),
+        ({"text": "Who?"}, {"role": "model", "parts": [{"text": BAD}]}),
+        ({"role": "user", "content": [{"text": "Who?"}]}, {"role": "assistant", "content": [{"text": BAD}]}),
+        (
+            {"role": "user", "content": [{"type": "text", "text": "Who?"}]},
+            {"role": "assistant", "content": BAD},
+        ),
+    ],
+)
+def test_turns_keep_the_callers_shape(run, question, reply):
     call = Script(BAD, GOOD)
-    run(call, [{"role": "user", "parts": [{"text": "Who?"}]}])
-    assert call.sent[1][1] == {"role": "model", "parts": [{"text": BAD}]}
+    run(call, [question])
+    assert call.sent[1][1] == reply
 
 
 def test_attempts_are_capped(run):
@@ -122,6 +134,11 @@ def test_a_transient_failure_repeats_the_request(run, failure):
         [chunk(refusal="No."), chunk("stop")],
         chat("{", "content_filter"),
         [{"type": "error", "error": {"type": "invalid_request_error"}}],
+        [{"type": "error", "code": "bio_policy", "message": "No."}],
+        [{"candidates": [{"finishReason": "LANGUAGE"}]}],
+        [{"candidates": [{"finishReason": "IMAGE_PROHIBITED_CONTENT"}]}],
+        [{"candidates": [{"finishReason": "MISSING_THOUGHT_SIGNATURE"}]}],
+        [{"promptFeedback": {"blockReason": "JAILBREAK"}}],
         [b"<html>Log in</html>\n\n"],
     ],
 )
@@ -165,8 +182,15 @@ def test_backoff_doubles_obeys_the_server_and_skips_corrections(monkeypatch):
         generate(Script(StatusError(429, {"retry-after": "3600"})), ASK, Person)
 
 
+@pytest.fixture(params=["sync", "async"])
+def either(request):
+    if request.param == "sync":
+        return generate
+    return lambda *arguments, **options: asyncio.run(agenerate(*arguments, **options))
+
+
 @pytest.mark.parametrize("inside", ["call", "stream"])
-def test_a_timeout_leaves_a_blocked_thread_behind_and_closes_its_stream_when_it_wakes(inside):
+def test_a_timeout_leaves_a_blocked_thread_behind_and_closes_its_stream_when_it_wakes(either, inside):
     wake, closed = threading.Event(), threading.Event()
 
     class Stream:
@@ -183,7 +207,7 @@ def test_a_timeout_leaves_a_blocked_thread_behind_and_closes_its_stream_when_it_
             wake.wait()
         return Stream()
 
-    result = generate(call, ASK, Person, timeout=0.2, max_attempts=1, fallback=lambda messages: GOOD)
+    result = either(call, ASK, Person, timeout=0.2, max_attempts=1, fallback=lambda messages: GOOD)
     assert isinstance(result.attempts[0].failure, TimeoutError)
     assert result.attempts[0].raw == ("" if inside == "call" else GOOD[:12])
     assert closed.is_set() == (inside == "stream")
@@ -191,7 +215,7 @@ def test_a_timeout_leaves_a_blocked_thread_behind_and_closes_its_stream_when_it_
     assert closed.wait(5)
 
 
-def test_a_helper_that_is_entered_after_the_timeout_is_left_again():
+def test_a_helper_that_is_entered_after_the_timeout_is_left_again(either):
     wake, left = threading.Event(), threading.Event()
 
     class Helper:
@@ -203,12 +227,12 @@ def test_a_helper_that_is_entered_after_the_timeout_is_left_again():
             left.set()
 
     with pytest.raises(GenerationError):
-        generate(lambda messages: Helper(), ASK, Person, timeout=0.05, max_attempts=1)
+        either(lambda messages: Helper(), ASK, Person, timeout=0.05, max_attempts=1)
     wake.set()
     assert left.wait(5)
 
 
-def test_a_stream_that_never_ends_times_out_too():
+def test_a_stream_that_never_ends_times_out_too(either):
     closed = threading.Event()
 
     def endless(messages):
@@ -219,8 +243,29 @@ def test_a_stream_that_never_ends_times_out_too():
             closed.set()
 
     with pytest.raises(GenerationError, match=r"timeout=0\.1"):
-        generate(endless, ASK, Person, timeout=0.1, max_attempts=1)
+        either(endless, ASK, Person, timeout=0.1, max_attempts=1)
     assert closed.wait(5)
+
+
+def test_a_sync_source_from_an_async_call_leaves_the_loop_free():
+    ticked = threading.Event()
+
+    def pieces():
+        assert ticked.wait(5)
+        yield GOOD
+
+    async def call(messages):
+        asyncio.get_running_loop().call_soon(ticked.set)
+        return pieces()
+
+    assert asyncio.run(agenerate(call, ASK, Person)).object == ADA
+
+
+def test_a_plain_function_may_need_the_loop():
+    def call(messages):
+        return asyncio.get_running_loop().run_in_executor(None, str, GOOD)
+
+    assert asyncio.run(agenerate(call, ASK, Person)).object == ADA
 
 
 def test_the_call_sees_the_callers_context(run):

@@ -90,7 +90,7 @@ def test_each_providers_form():
     assert tool_definition(Person, provider="responses") == flat
     assert tool_definition(Person, provider="anthropic") == {**about, "input_schema": plain}
     assert tool_definition(Person, provider="gemini") == {**about, "parametersJsonSchema": plain}
-    assert tool_definition(Person, provider="ollama")["function"] == {**about, "parameters": plain}
+    assert tool_definition(Person, provider="ollama")["function"].keys() == {*about, "parameters"}
 
 
 @pytest.mark.parametrize("model", [Person, Pets])
@@ -106,6 +106,70 @@ def test_anthropic_gets_the_keywords_that_its_sdk_would_send(model):
     assert bare(schema) == bare(transform_schema(model))
     assert tool_definition(model, "anthropic", strict=True)["input_schema"] == schema
     assert model is Pets or "minimum: 0" in schema["properties"]["age"]["description"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "takers"),
+    [
+        (r"^\d{3}-[a-z]+(x|y)?$", {"openai", "anthropic"}),
+        (r"\(?=[(?!\b]\\1", {"openai", "anthropic"}),
+        (r"\bword", {"openai"}),
+        (r"^.{1,5000}$", {"openai"}),
+        (r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$", set()),  # a Decimal, in some versions of Pydantic
+        (r"(?<=a)b", set()),
+        (r"(a)\1", set()),
+    ],
+)
+def test_a_pattern_that_a_provider_refuses_moves_to_the_description(pattern, takers):
+    model = create_model("M", x=(str, Field(json_schema_extra={"pattern": pattern})))
+    schemas = {
+        "openai": response_format(model, strict=True)["json_schema"]["schema"],
+        "anthropic": response_format(model, "anthropic")["schema"],
+    }
+    for provider, schema in schemas.items():
+        node = schema["properties"]["x"]
+        assert ("pattern" in node, pattern in node.get("description", "")) == (
+            provider in takers,
+            provider not in takers,
+        )
+
+
+@pytest.mark.parametrize("model", [Tree, Page[Tree]])
+def test_anthropic_cannot_enforce_a_recursive_model(model):
+    with pytest.raises(ValueError, match="recursive"):
+        response_format(model, "anthropic")
+    with pytest.raises(ValueError, match="recursive"):
+        tool_definition(model, "anthropic", strict=True)
+    assert "Tree" in tool_definition(model, "anthropic")["input_schema"]["$defs"]
+
+
+def test_the_ollama_sdk_keeps_every_arguments_type():
+    ollama = pytest.importorskip("ollama")
+
+    class Odd(Person, Pets):
+        tree: Tree | None
+        shade: Colour | None
+        kind: Literal["odd"]
+
+    tool = ollama.Tool.model_validate(tool_definition(Odd, "ollama")).model_dump(exclude_none=True)
+    arguments = tool["function"]["parameters"]["properties"]
+    assert {name: argument["type"] for name, argument in arguments.items()} == {
+        **dict.fromkeys(["fullName", "colour", "kind"], "string"),
+        **dict.fromkeys(["others", "pets"], "array"),
+        **{name: ["string", "null"] for name in ("born", "shade")},
+        "age": "integer",
+        "home": "object",
+        "either": ["object", "integer"],
+        "tree": ["object", "null"],
+    }
+    assert [arguments[name]["enum"] for name in ("colour", "shade", "kind")] == [
+        ["red"],
+        ["red", None],
+        ["odd"],
+    ]
+    assert arguments["others"]["items"]["properties"]["city"]["type"] == "string"
+    assert arguments["home"]["description"].startswith("Where they live")
+    assert '"city"' in arguments["home"]["description"]
 
 
 def test_names_are_legal_and_results_are_the_callers_own():
