@@ -245,7 +245,9 @@ cdef class StreamProcessor(Processor):
 
 
 cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):
-    cdef bint strict = processor.grammar.strategy == STRICT
+    """The text that is left to read. At the first bad byte, all before it is read and the fault reported."""
+    cdef bint strict = not processor.had_bad_bytes
+    cdef bytes tail = decoder.tail
     text = ""
     try:
         text = decoder.decode(chunk, strict)
@@ -254,3 +256,6 @@ cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):
         valid, reason = text + error.object[:error.start].decode(), error.reason
     processor.consume(valid, False)
     processor.report(INVALID_UTF8, processor.tokenizer.total, "", reason)
+    processor.tokenizer.release(processor.committed)
+    processor.had_bad_bytes, decoder.tail = True, tail
+    return _decode(processor, decoder, chunk, last)[len(valid):]

@@ -22,6 +22,7 @@ cdef class Processor(Builder):
     cdef Frame spare_frame
     cdef dict open_counts  # by closer, once the stack is too deep to walk
     cdef RawChildren raw_children  # from the first marker in one
+    cdef bint had_bad_bytes
     cdef bint undecided  # the tokenizer's marker waits for what comes after it
 
     # The first opener in the latest fence that had one

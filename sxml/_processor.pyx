@@ -26,6 +26,7 @@ cdef class Processor(Builder):
     cdef int start_input(self) except -1:
         """For a first input, or after one that was finished."""
         self.start_building()
+        self.had_bad_bytes = False
         if self.tokenizer is None:
             self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
             self.unconfirmed = self.journal = self.open_counts = self.spare_frame = self.raw_children = None

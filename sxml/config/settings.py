@@ -19,6 +19,8 @@ from sxml.syntax._rules import Grammar
 Chunk = str | bytes | bytearray | memoryview
 ErrorStrategy = Literal["strict", "lenient", "silent"]
 
+DEFAULT_MAX_SIZE = 24 * 2**20  # a text of nothing but tags then takes under 2 GB
+
 
 class Options(TypedDict, total=False):
     """The keywords of `SxmlConfig`, for the functions that pass them on."""
@@ -44,7 +46,7 @@ class SxmlConfig(FrozenOptions, CompiledConfig):
         "tag_handlers": None,
         "max_nesting_depth": 1,
         "max_buffer_size": 2**20,
-        "max_size": 2**28,
+        "max_size": DEFAULT_MAX_SIZE,
         "error_strategy": "lenient",
         "start_inside": None,
         "ignore_case": False,
@@ -70,7 +72,7 @@ class SxmlConfig(FrozenOptions, CompiledConfig):
         tag_handlers: Mapping[str, Handler] | None = None,
         max_nesting_depth: int = 1,
         max_buffer_size: int = 2**20,
-        max_size: int = 2**28,
+        max_size: int = DEFAULT_MAX_SIZE,
         error_strategy: ErrorStrategy = "lenient",
         start_inside: str | None = None,
         ignore_case: bool = False,

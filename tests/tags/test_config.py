@@ -75,7 +75,7 @@ def test_a_wrong_configuration_says_what_to_write(make, error, advice):
 
 def test_defaults():
     config, tag = SxmlConfig(), Tag("a")
-    assert (config.max_nesting_depth, config.max_buffer_size, config.max_size) == (1, 1_048_576, 2**28)
+    assert (config.max_nesting_depth, config.max_buffer_size, config.max_size) == (1, 1_048_576, 25_165_824)
     assert (config.legal_tags, config.error_strategy, config.start_inside) == (None, "lenient", None)
     assert (tag.confirm_at, tag.body, tag.unclosed, tag.children) == ("close", "markup", "mark", None)
 

@@ -269,3 +269,15 @@ def test_repr():
     assert repr(parser) == "<SxmlParser at offset 2, SxmlConfig(legal_tags=(Tag('a'),))>"
     parser.end()
     assert repr(parser).startswith("<SxmlParser ended")
+
+
+@pytest.mark.parametrize("data", [b"x<a>1\xff2\xfe</a>y", b"x<a>1\xe4\xb8</a>", b"x<a>1\xe4\xb8"])
+def test_the_first_bad_bytes_are_reported_under_any_split(data):
+    config = SxmlConfig(["a"])
+    whole = config.parse(data)
+    assert whole == config.parse(data.decode(errors="replace"))
+    assert [error.offset for error in whole.errors if error.kind == "invalid_utf8"] == [5]
+    for cut in range(len(data)):
+        parser = SxmlParser(config, sink=(sink := ListSink()))
+        write_all(parser, [data[:cut], data[cut:]])
+        assert (sink.events, list(map(repr, parser.errors))) == (whole, list(map(repr, whole.errors)))
