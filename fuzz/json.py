@@ -6,6 +6,7 @@ import random
 from fuzz.inputs import pack, unpack
 from sxml import IncompleteError, JsonParser, LimitError, SxmlError, parse_json
 from tests.json.documents import random_container
+from tests.json.sloppy import check_written_value
 from tests.json.test_parser import outcome
 from tests.support import random_split
 
@@ -33,6 +34,7 @@ def check(data):
     assert outcome(random_split(text, rng, longest), **options) == outcome([text], **options)
     assert outcome(random_split(body, rng, longest), **options) == outcome([body], **options)
     _check_realtime(random_split(text, rng, longest), options, rng)
+    check_written_value(random.Random(data))
     try:
         _check_against_json_loads(text, rng)
     except LimitError as error:

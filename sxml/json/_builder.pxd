@@ -20,6 +20,8 @@ cdef class Builder:
     cdef list outer  # container and position, for each level around `container`; slots are reused
     cdef object shown  # the unfinished string or number at that position, or None
     cdef Observer observer  # hears of everything but the end of the root, which only the owner can judge
+    cdef object mended  # the latest string whose backslashes proved literal,
+    cdef object unmended  # and what it showed as while it grew
     cdef list known_keys
     cdef Py_ssize_t keys_read
 

@@ -57,6 +57,7 @@ cdef class Builder:
         self.in_object = False
         self.version += self.value is not None
         self.value = self.container = self.key = self.shown = self.outer = None
+        self.mended = self.unmended = None
 
     cdef int open(self, bint is_object) except -1:
         cdef Py_ssize_t slot = 2 * (self.depth - 1)

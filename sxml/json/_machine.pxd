@@ -10,6 +10,8 @@
 #
 # Broken input raises ParseError (kind "invalid_json") or LimitError, and `finish` raises IncompleteError for
 # a cut value. The error stays in `error` and later calls raise it again; `value` stays usable.
+# A string whose single backslashes prove literal is replaced at its closing quote. If they have two
+# readings, `feed` goes on and `finish` raises.
 # A root number is done only at the character after it, or at `finish`.
 #
 # With `pause_at_members`, `feed` also returns at both ends of each member value of a root object:
@@ -62,6 +64,7 @@ cdef class Machine(Builder):
 
     # Results. Offsets count characters in all that was read; they are -1 until known.
     cdef bint done  # the root value is complete
+    cdef bint has_literal_backslash  # some string reads otherwise than by its escapes, or would if not strict
     cdef object error
     cdef Py_ssize_t offset  # of the next character; set it first to count from elsewhere
     cdef Py_ssize_t root_start
@@ -79,6 +82,10 @@ cdef class Machine(Builder):
     cdef bint in_key
     cdef int escape_length  # how much of an unfinished escape is in `escape`
     cdef char escape[6]
+    cdef bint may_be_literal  # the string's backslashes need a second look, once it is whole
+    cdef Py_ssize_t escape_end  # the length of `token` after its latest short escape
+    cdef bytearray verbatim  # 1 for each control character or backslash in `token` that was no short escape
+    cdef Py_ssize_t unclear_end  # the offset after the first string that has two readings, or 0
     cdef Py_UCS4 high_surrogate  # waits for its other half
     cdef NumberState number_state
     cdef const char *literal_rest

@@ -3,6 +3,7 @@
 from libc.stdint cimport uint32_t
 
 from sxml._text cimport char_at, chars_of, is_space
+from sxml.json._backslashes cimport may_start_word, string_value
 from sxml.json._scalars cimport (
     AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step, scan_plain,
     short_escape, slice_of,
@@ -10,6 +11,7 @@ from sxml.json._scalars cimport (
 from sxml.json._strings cimport push
 
 from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.json._backslashes import TWO_READINGS
 from sxml.json.paths import format_path
 
 cdef enum:
@@ -110,12 +112,14 @@ cdef class Machine(Builder):
             self.fail(IncompleteError, "incomplete_json", "the JSON value is cut off", self.offset)
         if 0 < self.ticks < 3:
             self.fail(ParseError, "invalid_json", "expected nothing after the value, found '`'", self.offset)
+        if self.unclear_end:
+            self.fail(ParseError, "ambiguous", TWO_READINGS, self.unclear_end)
         return self.value
 
     cdef void restart(self) noexcept:
         self.state, self.pause = BEFORE_ROOT, NO_PAUSE
-        self.done = self.in_member = self.in_key = self.fence_closed = False
-        self.offset = self.ticks = self.escape_length = self.high_surrogate = 0
+        self.done = self.in_member = self.in_key = self.fence_closed = self.has_literal_backslash = False
+        self.offset = self.ticks = self.escape_length = self.high_surrogate = self.unclear_end = 0
         self.root_start = self.root_end = self.member_start = self.member_end = -1
         self.error = self.token = self.member_key = None
         self.clear()
@@ -247,6 +251,7 @@ cdef Py_ssize_t read_string(Machine self, const Chars *chars, Py_ssize_t start, 
     cdef Py_ssize_t index = scan_plain(chars, start, end, &bits)
     if index == end or char_at(chars, index) != '"':
         start_token(self)
+        self.may_be_literal, self.escape_end, self.verbatim = False, -1, None
         self.token.extend(chars, start, index, bits)
         self.state = IN_STRING
         return read_rest(self, chars, index, end)
@@ -274,20 +279,23 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
             if index > start:
                 continue
         if char != '"' and char != "\\" and char >= " ":
+            if "a" <= char <= "z" and self.token.length == self.escape_end:
+                note_word(self, char)
             start = index
             index = scan_plain(chars, start, end, &bits)
             self.token.extend(chars, start, index, bits)
             continue
         index += 1
         if char == '"':
-            end_string(self, known)
+            end_string(self, known, index)
             return index
         if char != "\\":
             if self.strict:
                 broken_string(self, char, index - 1, "an escape in place of a control character")
-            push(self.token, char)
+            push_verbatim(self, char)
         elif index < end and short_escape(char_at(chars, index)):
             push(self.token, short_escape(char_at(chars, index)))
+            self.escape_end = self.token.length
             index += 1
         else:
             self.escape[0], self.escape_length = b"\\", 1
@@ -307,7 +315,7 @@ cdef Py_ssize_t read_code_units(Machine self, const Chars *chars, Py_ssize_t ind
         if 0xD800 <= code <= 0xDBFF:
             low = escaped_unit(chars, index + 6, end)
             code = surrogate_pair(code, low) if 0xDC00 <= low <= 0xDFFF else -1
-        if code < 0:
+        if code < 0x20:
             break
         index += 12 if code > 0xFFFF else 6
         points[run.length] = code
@@ -335,15 +343,62 @@ cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
     return self.show(self.token.lend())
 
 
-cdef int end_string(Machine self, Py_ssize_t known) except -1:
+cdef inline void note_word(Machine self, Py_UCS4 char) noexcept:
+    cdef Chars text = self.token.chars()
+    cdef Py_UCS4 before = char_at(&text, text.length - 2) if text.length > 1 else 0
+    self.may_be_literal |= may_start_word(before, escape_letter(char_at(&text, text.length - 1)), char)
+
+
+cdef inline Py_UCS4 escape_letter(Py_UCS4 char) noexcept:
+    """What follows the backslash in the short escape for `char`, or 0."""
+    if char in '"\\':
+        return char
+    return <Py_UCS4>(<const char *>b"btn\0fr")[<int>char - 8] if "\b" <= char <= "\r" else 0
+
+
+cdef int push_verbatim(Machine self, Py_UCS4 char) except -1:
+    if self.verbatim is None:
+        self.verbatim = bytearray()
+    self.verbatim += bytes(self.token.length - len(self.verbatim)) + b"\1"
+    return push(self.token, char)
+
+
+cdef int mend_backslashes(Machine self, Py_ssize_t end) except -1:
+    """Spell the string as it was written, and read it again as a whole. 1 if that gave `mended`."""
+    cdef GrowingText written = GrowingText.__new__(GrowingText)
+    cdef Chars text = self.token.chars()
+    cdef Py_ssize_t index, marked = 0 if self.verbatim is None else len(self.verbatim)
+    cdef Py_UCS4 char
+    cdef bint is_mended = False
+    for index in range(text.length):
+        char = char_at(&text, index)
+        if escape_letter(char) and not (index < marked and self.verbatim[index]):
+            push(written, "\\")
+            char = escape_letter(char)
+        push(written, char)
+    value = string_value(written.lend(), 0, written.length, False, &is_mended)
+    self.has_literal_backslash |= is_mended or value is None
+    if self.strict:
+        return 0
+    if value is None:
+        self.unclear_end = self.unclear_end or self.base + end
+    elif is_mended:
+        self.mended, self.unmended = value, self.token.copy()
+        return 1
+    return 0
+
+
+cdef int end_string(Machine self, Py_ssize_t known, Py_ssize_t end) except -1:
     cdef Chars key
+    cdef bint is_mended = self.may_be_literal and mend_backslashes(self, end)
     if self.in_key:
-        key = self.token.chars()
+        key = chars_of(self.mended) if is_mended else self.token.chars()
         self.state, self.in_key = BEFORE_COLON, False
         return self.set_key(&key, 0, key.length)
     self.state = AFTER_VALUE
-    self.version -= self.shown is not None and self.token.length == known  # nor is a closing quote
-    self.add(self.token.copy())
+    # A closing quote is no change either.
+    self.version -= self.shown is not None and self.token.length == known and not is_mended
+    self.add(self.mended if is_mended else self.token.copy())
     self.token.clear()
     return 0
 
@@ -368,11 +423,13 @@ cdef int read_escape(Machine self, Py_UCS4 char, Py_ssize_t index) except -1:
     self.escape_length = 0
     if length == 1 and short_escape(char):
         push(self.token, short_escape(char))
+        self.escape_end = self.token.length
         return 1
     if length and self.strict:
         broken_string(self, char, index, "a JSON escape" if length == 1 else "a hexadecimal digit")
     for position in range(length):  # an unknown escape stays as written
-        push(self.token, self.escape[position])
+        push_verbatim(self, self.escape[position])
+        self.may_be_literal = True
     return 0
 
 
@@ -384,7 +441,7 @@ cdef inline int add_code_unit(Machine self, unsigned int code) except -1:
     if 0xD800 <= code <= 0xDBFF:
         self.high_surrogate = code
         return 0
-    return push(self.token, code)
+    return push_verbatim(self, code) if code < 0x20 else push(self.token, code)
 
 
 cdef inline int release_surrogate(Machine self) except -1:

@@ -33,7 +33,7 @@ cdef extern from *:
     int expose_value "sxml_expose_value"(PyTypeObject *type, Py_ssize_t offset) except -1
 
 cdef enum:
-    DEFAULT_MAX_SIZE = 67_108_864
+    DEFAULT_MAX_SIZE = 33_554_432
 
 MAX_DEPTH, MAX_DIGITS, MAX_SIZE = DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT_MAX_SIZE
 
@@ -54,7 +54,7 @@ cdef enum Status:
 
 cdef class JsonParser(Machine):
     """JsonParser(*, strict=False, partial_numbers=False, fail_fast=False, max_depth=512, \
-max_size=67108864, max_digits=4300)
+max_size=33554432, max_digits=4300)
 --
 
     Parses one JSON value as it streams. `value` is the value so far: live, not a copy.
@@ -317,6 +317,8 @@ cdef int read_around(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end
 
 cdef int announce(JsonParser self) except -1:
     if not self.complete:
+        if self.unclear_end:
+            self.finish()  # which raises
         self.complete = True
         if self.observer is not None:
             self.observer.finished(self, self.value)

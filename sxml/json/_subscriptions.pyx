@@ -107,7 +107,8 @@ cdef class Watch:
     cdef int report(self, Builder builder, object value, bint finished) except -1:
         cdef Subscription subscriber
         cdef bint grew = self.version != builder.version
-        cdef Py_ssize_t sent, length = len(<str>value) if type(value) is str else 0
+        text = builder.unmended if value is builder.mended else value  # pieces cannot be taken back
+        cdef Py_ssize_t sent, length = len(<str>text) if type(text) is str else 0
         self.version = builder.version
         for subscriber in self.subscribers:
             if subscriber.cancelled:
@@ -117,7 +118,7 @@ cdef class Watch:
                     continue
                 sent, subscriber.sent = subscriber.sent, 0 if finished else length
                 if length > sent:
-                    subscriber.callback(PyUnicode_Substring(value, sent, length), self.path)
+                    subscriber.callback(PyUnicode_Substring(text, sent, length), self.path)
             elif grew if subscriber.mode == REALTIME else finished:
                 subscriber.callback(value, self.path)
         return 0

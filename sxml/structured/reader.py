@@ -5,9 +5,10 @@ from __future__ import annotations
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from sxml.errors import IncompleteError, ParseError, SxmlError
-from sxml.structured.answer import Answer, parse_answer
+from sxml.errors import IncompleteError, SxmlError
+from sxml.structured.answer import Answer
 from sxml.structured.checker import errors_of, to_json
+from sxml.structured.choice import AnswerChooser
 from sxml.structured.extra import require
 from sxml.structured.partial import Partial
 from sxml.structured.shapes import shape_of
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from sxml.messages import Message, MessageDelta
 
 T = TypeVar("T")
+
+MAX_SIZE = 4_194_304  # less than a message's, since the value is held several times over
 
 
 class ObjectReader(Generic[T]):
@@ -27,18 +30,21 @@ class ObjectReader(Generic[T]):
         self._throttle = throttle
         self._shape = shape_of(adapter) if is_live else None
         self._answer = Answer(self._shape)
-        self._in_call = False
+        self._chooser = AnswerChooser(adapter)
+        self._call: int | None = None  # the index of the call that the partials follow
+        self._is_named = False
         self._due = float("-inf")
 
     def read(self, delta: MessageDelta) -> Partial[T] | None:
         """The next partial, if this delta changed something and one is due."""
-        if delta.index == 0:
-            if not self._in_call:
-                self._in_call, self._answer = True, Answer(self._shape)
-            if delta.kind == "tool_arguments":
+        if delta.index is None:
+            if delta.kind == "content" and self._call is None and not delta.is_commentary:
+                self._answer.write(delta.text)
+        else:
+            if delta.index != self._call:
+                self._follow(delta)
+            if delta.index == self._call and delta.kind == "tool_arguments":
                 self._answer.write(delta.text, has_markup=False)
-        elif delta.kind == "content" and not self._in_call:
-            self._answer.write(delta.text)
         if not self._answer.changed:
             return None
         if not self._throttle:
@@ -47,6 +53,12 @@ class ObjectReader(Generic[T]):
             return None
         self._due = now + self._throttle
         return partial
+
+    def _follow(self, delta: MessageDelta) -> None:
+        """Partials follow the first call, until one comes that is named after the model."""
+        is_named = delta.kind == "tool_name" and self._chooser.is_named(delta.text)
+        if self._call is None or (is_named and not self._is_named):
+            self._call, self._is_named, self._answer = delta.index, is_named, Answer(self._shape)
 
     def flush(self) -> Partial[T] | None:
         """What has changed since the last partial, whether one is due or not."""
@@ -57,52 +69,41 @@ class ObjectReader(Generic[T]):
         return Partial(None, answer.checker.errors, False, None, history, len(history.pieces))
 
     def answer(self, message: Message | None) -> str:
-        """What should be the JSON: the first call's arguments, or the content after any reasoning."""
-        call = _first_call(message)
-        return self._answer.text if call is None else call.raw
+        """What should be the JSON: the arguments of the answer's call, or the content after any reasoning."""
+        if message is None:
+            return self._answer.text
+        if calls := self._chooser.calls(message):
+            return str(calls[0].raw)
+        return self._answer.text if self._call is None else message.answer
 
     def raw(self, message: Message | None) -> str:
-        """The first call's arguments, or else all of the content."""
-        if message is None or self._in_call or _first_call(message):
+        """The arguments of the answer's call, or else all of the content."""
+        if (
+            message is None
+            or (self._call is not None and message.partial_calls)
+            or self._chooser.calls(message)
+        ):
             return self.answer(message)
         return message.content
 
     def end(self, message: Message) -> tuple[Partial[T], Exception | None]:
         """The last partial, and why it has no object if it has none."""
-        if not self._in_call and any(error.kind == "restated" for error in message.errors):
+        if self._call is None and any(error.kind == "restated" for error in message.errors):
             self._answer = Answer(self._shape)
-            self._answer.write(message.content)
-        text = self.answer(message)
+            self._answer.write(message.answer)
         try:
-            self._require_whole(message)
-            value = parse_answer(text)
+            _require_whole(message)
+            value, text = self._chooser.choose(message)
         except SxmlError as error:
             return self._unfinished(error), error
-        if not isinstance(value, dict):  # arguments that were null, or encoded twice
-            value = getattr(_first_call(message), "arguments", value)
         try:
             return Partial(value, (), True, self._validate(text, value)), None
         except require("pydantic_core").ValidationError as error:
             return Partial(value, errors_of(error), True), error
 
-    def _require_whole(self, message: Message) -> None:
-        if message.refusal or message.finish_reason == "content_filter":
-            raise SxmlError(
-                f"the model refused: {message.refusal or message.native_finish_reason}", "refusal"
-            )
-        if misread := [error for error in message.errors if error.kind == "unknown_format"]:
-            raise misread[0]
-        # Plain text has no end marker and is judged by its brackets, of which reasoning may leave one open.
-        is_plain = not message.errors and message.finish_reason is None and message.raw == message.content
-        if not message.complete and not (is_plain and self._answer.had_thought):
-            reason = message.native_finish_reason
-            raise IncompleteError(f"the reply was cut off{f' ({reason})' if reason else ''}", "cut")
-        if getattr(call := _first_call(message), "kind", None) == "rejected":
-            raise ParseError(call.reason, "rejected")
-
     def _validate(self, text: str, value: Any) -> Any:
-        """From the text itself where that is plain JSON, so that the result is exactly Pydantic's."""
-        source = text if _is_plain_json(text) else to_json(value)
+        """From the text itself where that is plainly the value, so that the result is exactly Pydantic's."""
+        source = text if _is_plain_json(text, value) else to_json(value)
         if (checker := self._answer.checker) is None:
             return self._adapter.validate_json(source)
         return checker.validate_whole(self._adapter, source)
@@ -115,13 +116,18 @@ class ObjectReader(Generic[T]):
         return Partial(None, errors, False, None, history, len(history.pieces))
 
 
-def _is_plain_json(text: str) -> bool:
+def _require_whole(message: Message) -> None:
+    if message.refusal or message.finish_reason == "content_filter":
+        raise SxmlError(f"the model refused: {message.refusal or message.native_finish_reason}", "refusal")
+    if misread := [error for error in message.errors if error.kind == "unknown_format"]:
+        raise misread[0]
+    if not message.complete:
+        reason = message.native_finish_reason
+        raise IncompleteError(f"the reply was cut off{f' ({reason})' if reason else ''}", "cut")
+
+
+def _is_plain_json(text: str, value: Any) -> bool:
     try:
-        return isinstance(require("pydantic_core").from_json(text), dict | list)
+        return isinstance(value, dict | list) and require("pydantic_core").from_json(text) == value
     except (ValueError, TypeError):  # the latter for a lone surrogate
         return False
-
-
-def _first_call(message: Message | None) -> Any:
-    calls: list[Any] = [] if message is None else [*message.tool_calls, *message.invalid_calls]
-    return min(calls, key=lambda call: call.index, default=None)

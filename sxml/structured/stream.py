@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from sxml.messages import Message, MessageStream, read_stream
 from sxml.structured.partial import Partial
-from sxml.structured.reader import ObjectReader
+from sxml.structured.reader import MAX_SIZE, ObjectReader
 from sxml.structured.shapes import adapter_of
 
 T = TypeVar("T")
@@ -26,11 +26,12 @@ def stream_object(
 ) -> ObjectStream[T]:
     """Read a response as `Partial`s of `model`, at most one in `throttle` seconds, and always the last.
 
-    The JSON is the first tool call's arguments, or the content if there is no call. `response` and the
+    The JSON is the arguments of a call to `model`, or else it is in the content. `response` and the
     other options are those of `read_stream`.
     """
     reader: ObjectReader[T] = ObjectReader(adapter_of(model), throttle)
     if not isinstance(response, MessageStream):
+        limits.setdefault("max_size", MAX_SIZE)
         response = read_stream(response, dialect, tools, prompt, choice=choice, **limits)
     elif dialect or tools or prompt or choice or limits:
         raise TypeError("this response has been through read_stream already: give its options there")

@@ -10,8 +10,9 @@ import pytest
 
 from sxml import IncompleteError, LimitError, ParseError
 from sxml.json import parse_json
-from sxml.json.repair import read_json
+from sxml.json.repair import read_json, read_leading
 from tests.json.documents import random_container
+from tests.json.sloppy import check_written_value
 
 REPAIRED = [
     ("{'a': 1}", {"a": 1}),
@@ -53,17 +54,62 @@ REPAIRED = [
     ("""'{"a": 1}'""", {"a": 1}),
     ('{"a": "x\ny",}', {"a": "x\ny"}),
     ("\ufeff{'a': 1}", {"a": 1}),
+    (
+        "{'a': (1, 'x'), 'b': (), 'c': (\"y\",), 'd': [(1, \"z\")]}",
+        {"a": [1, "x"], "b": [], "c": ["y"], "d": [[1, "z"]]},
+    ),
+    ("(1, 2)", [1, 2]),
+    ("[{}{}]", [{}, {}]),
+    ('{"a": """say "hi"\n""", "b": \'\'\'it\'s\'\'\', "c": ""}', {"a": 'say "hi"\n', "b": "it's", "c": ""}),
+    ('{\xa0"a":\u200b1,\u3000"b":\u202f"x\xa0"\u2060}', {"a": 1, "b": "x\xa0"}),
 ]
+NOT_ARGUMENTS = [
+    "{'url': 'http://x/#y', 'url': '// z'}",
+    "As {name: string}, it is {'name': 'x'}",
+    'As {name: string}, it is {"name": "x"}',
+    '{"a": 1}\n"a": the count',
+    'So {"a": 1}, "as asked".',
+    '{"a": 1}{"a": 2}',
+    '{"a": 1}\n{"a": 1}',
+    '{"a": 1}\n```json\n{"a": 2}\n```',
+    '{"a": 1, "a": 2}',
+    '{"a": 1, "a": true}',
+    '{"b": [{"a\\\\" : [1], "a\\\\": [2]}]}',
+    'force=true {"a": 1}',
+    '{"a": 1} force: true',
+    '{"a": 1}, 5',
+]
+
+
+@pytest.mark.parametrize("text", NOT_ARGUMENTS)
+def test_arguments_with_two_readings_are_refused(text):
+    with pytest.raises(ParseError) as caught:
+        read_json(text)
+    assert caught.value.kind == "ambiguous"
+
+
+def test_the_value_that_starts_a_text():
+    assert read_leading("{'a': [1]}</tool_call>{") == ({"a": [1]}, 10)
+    for text, kind in [
+        ("{a: [1", "incomplete_json"),
+        ("{a: ?}", "invalid_json"),
+        ("{a: 1}, b: 2}", "invalid_json"),
+    ]:
+        with pytest.raises(ParseError) as caught:
+            read_leading(text)
+        assert caught.value.kind == kind
 
 
 @pytest.mark.parametrize(("text", "value"), REPAIRED)
 def test_repairs(text, value):
-    assert repr(read_json(text)) == repr((value, True))
+    if text not in NOT_ARGUMENTS:
+        assert repr(read_json(text)) == repr((value, True))
     assert repr(parse_json(text.encode())) == repr(value)
 
 
 @pytest.mark.parametrize(
-    "text", ['{"a": 1}', " [1.0, -0.0] ", "null", '"\\ud800"', '"\ud800"', str(-(2**64) - 1)]
+    "text",
+    ['{"a": 1}', '{"a": [1], "a": [1]}', " [1.0, -0.0] ", "null", '"\\ud800"', '"\ud800"', str(-(2**64) - 1)],
 )
 def test_well_formed_text_is_not_called_repaired(text):
     assert repr(read_json(text)) == repr((json.loads(text), False))
@@ -83,8 +129,16 @@ def test_well_formed_text_is_not_called_repaired(text):
         '{"a": ["x" y "z"]}',
         "{'a': 'yes' or 'no'}",
         '["a";"b"]',
-        "body {color: red}",
-        '{"name": string} is the form of {"name": "x"}',
+        '{"a": (1)}',
+        '{"a": "x"y"}',
+        '{"a": [1, 2}',
+        '{"a": [1, 2]\n\nHope that helps!',
+        '```json\n{"a": "x}\n```',
+        '```json\n{"a": [1, 2\n```\nDone ]}',
+        '{"v": "x"}, "b" "y"}',
+        '[1, 2, x, {"a": 1}]',
+        '{<key>: {"a": 1}}',
+        'Here: [\n{"a": 1]],\n{"a": 2}\n]',
         '{"a": undefined}',
         '{"a": 007}',
         '{"a": 1,000}',
@@ -92,7 +146,6 @@ def test_well_formed_text_is_not_called_repaired(text):
         '{"a": [1, 2, ...]}',
         '{"a": [1, 2}]',
         '["a": 1]',
-        '["""x"""]',
         "[#fff, #000\n]",
         '{"a": "x"y", "b": "z"w"}',
         '{"a": {"b": 1}}, "c": 2}',
@@ -121,6 +174,7 @@ def test_a_guess_is_refused(text):
         "42 is it",
         "f(x) { return }",
         "a {",
+        "body {color: red}",
         "function f() { // hi\n }",
         "row['id'] = 1",
         '"Dune" is a book.',
@@ -145,12 +199,11 @@ def test_text_without_json_is_never_a_value(text):
         ('{"a": 1 /* }', {"a": 1}),
         ('{"a": 1, // }', {"a": 1}),
         ('{"a": 1, "b": @, "c": [', {"a": 1}),
-        ('```json\n{"a": [1, 2\n```\nDone ]}', {"a": [1, 2]}),
         ('Here: [1, {"a": 1}, ', [1, {"a": 1}]),
         ('{"a": {"b": 1}}, "c": [2], "d": "x', {"a": {"b": 1}}),
         ('{"a": [1]], "c": [2], "d": "x', {"a": [1]}),
-        ('{"n": 1, "a": "x, "b": ["y"], ', {"n": 1, "a": "x, "}),
-        ('{"a": 1}, {"a": ', {"a": 1}),
+        ('{"n": 1, "a": "x, "b": ["y"], ', {"n": 1}),
+        ('{"a": 1}, {"a": ', {}),
         ("{a: Paris, b: Ro", {"a": "Paris"}),
         ("Here: [1, {'a': 1}, ", [1, {"a": 1}]),
         ('Here: {a: 1, // }\n b: {"c": 1}', {"a": 1, "b": {"c": 1}}),
@@ -196,12 +249,6 @@ def test_a_refusal_points_past_what_could_be_repaired():
         parse_json("{'a': 1, 'b': }")
 
 
-def test_two_values_are_not_the_arguments_of_one_call():
-    assert parse_json('{"a": 1}{"a": 2}') == {"a": 1}
-    with pytest.raises(ParseError, match="second JSON value"):
-        read_json('{"a": 1}{"a": 2}')
-
-
 def test_integers_stay_exact():
     rng = random.Random(2)
     numbers = [rng.choice([-1, 1]) * rng.getrandbits(bits) for bits in range(55, 140) for _ in range(50)]
@@ -234,9 +281,15 @@ def test_what_is_just_within_the_limits_is_read():
 def test_libraries_load_only_when_they_are_needed():
     script = """
 import sys, sxml.json
-loaded = lambda: [name in sys.modules for name in ("msgspec", "json_repair")]
+loaded = lambda: [name in sys.modules for name in ("msgspec", "sxml.messages")]
 assert loaded() == [False, False]
 sxml.json.parse_json('So: {"a": 1,}')
 assert loaded() == [True, False]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_value_that_comes_back_is_the_one_that_was_written():
+    rng = random.Random(3)
+    for _ in range(3000):
+        check_written_value(rng)

@@ -67,7 +67,7 @@ def test_a_draft_in_reasoning_is_neither_shown_nor_taken():
 def test_the_first_call_replaces_the_content():
     calls = [
         fragment(GOOD[:9], "Person", id="a"),
-        fragment(DRAFT, "Person", id="b", index=1),
+        fragment(BAD, "Person", id="b", index=1),
         fragment(GOOD[9:]),
     ]
     for tools in (None, [Person]):

@@ -7,9 +7,8 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sxml.errors import SxmlError
-from sxml.json._sloppy import read_brackets
-from sxml.json.repair import read_json
+from sxml.errors import IncompleteError, SxmlError
+from sxml.json.repair import read_leading
 
 _SPELLING = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\s+|-?\d[\d.eE+-]*', re.DOTALL)
 
@@ -25,10 +24,16 @@ def leading_value(text: str) -> tuple[Any, int]:
     """The object or array that starts the text, and where it ends: 0 if that is in doubt."""
     if text.startswith(("{", "[")):
         with suppress(SxmlError):
-            value, end = read_json(text)[0], read_brackets(text, 0).end
-            if end == len(text) or read_json(text[:end])[0] == value:
-                return value, end
+            return read_leading(text)
     return None, 0
+
+
+def _is_cut(text: str) -> bool:
+    try:
+        read_leading(text)
+    except SxmlError as error:
+        return isinstance(error, IncompleteError)
+    return False
 
 
 def read_envelopes(text: str, in_array: bool) -> Envelopes:
@@ -36,8 +41,7 @@ def read_envelopes(text: str, in_array: bool) -> Envelopes:
     text = "[" + text if in_array else text
     value, end = leading_value(text)
     if not value:
-        is_cut = read_brackets(text, 0).is_cut
-        return Envelopes([], "", "the call is not the JSON of a name and arguments", is_cut)
+        return Envelopes([], "", "the call is not the JSON of a name and arguments", _is_cut(text))
     leftover = text[end:] if text[end:].strip("`}]; \t\r\n") else ""
     return Envelopes(value if in_array else [value], leftover)
 
@@ -52,7 +56,7 @@ def arguments_text(arguments: Any, sent: str = "", written: str = "") -> str:
     whole, start = json.dumps(arguments, separators=(",", ":")), _SPELLING.sub(_respelled, sent)
     if whole.startswith(start):
         return sent + whole[len(start) :]
-    return written[: read_brackets(written, 0).end]
+    return written[: leading_value(written)[1] or len(written)]
 
 
 def _respelled(token: re.Match[str]) -> str:

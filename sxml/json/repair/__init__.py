@@ -1,0 +1,111 @@
+"""Reading a finished text: msgspec if it is plainly well-formed, and otherwise our own pass, with repair."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.json._backslashes import has_literal_backslashes, read_string
+from sxml.json._parser import MAX_SIZE
+from sxml.json.repair._finder import (
+    find_answer,
+    find_arguments,
+    is_same_value,
+    read_leading,
+    stops_inside_json,
+)
+from sxml.json.repair._screening import may_repeat_key, needs_own_parser, read_well_formed
+
+__all__ = [
+    "has_literal_backslashes",
+    "is_same_value",
+    "parse_json",
+    "read_answer",
+    "read_json",
+    "read_leading",
+    "read_string",
+    "stops_inside_json",
+]
+
+_UNDECODED = object()
+# A key and its value, an attribute or a keyword, or one more item.
+_ARGUMENT = r"""["']\s*+:|\w\s*+=|\w:[ \t]*+[^\s`]"""
+_ARGUMENT_AFTER = _ARGUMENT + r"""|\A[\s\]}]*+(?:,\s*+[^\s\]}]|["'][^"']*+["']|-?\d)"""
+
+
+def parse_json(text: str | bytes, *, partial: bool = False) -> Any:
+    """Read the JSON value in a finished text, which may have prose around it or be sloppy.
+
+    A cut text raises IncompleteError, unless `partial=True` asks for the value so far.
+    A text with no JSON, with two answers, or that only a guess could repair, raises ParseError.
+    """
+    if type(text) is not str:
+        text = _as_str(text)
+    value = _decode(text)
+    if value is not _UNDECODED:
+        return value
+    try:
+        return find_answer(text)
+    except IncompleteError as error:
+        if partial and error.partial is not None:
+            return error.partial
+        raise
+
+
+def read_answer(text: str, admits: Callable[[Any], bool], ignores: Callable[[Any], bool]) -> Any:
+    """`parse_json` with a schema: `admits` settles a tie, and a value that `ignores` takes is no answer."""
+    value = _decode(text)
+    return find_answer(text, admits, ignores) if value is _UNDECODED or ignores(value) else value
+
+
+def read_json(text: str | bytes) -> tuple[Any, bool]:
+    """Read the arguments of a tool call: the value, and whether it is other than what RFC 8259 reads.
+
+    It repairs as `parse_json` does, but refuses a second value, a key with two values, and prose that could
+    be more arguments.
+    """
+    if type(text) is not str:
+        text = _as_str(text)
+    value = _decode(text)
+    if value is not _UNDECODED and not may_repeat_key(text, value):
+        return value, False
+    is_well_formed, value = value is not _UNDECODED, None
+    value, start, end, is_mended = find_arguments(text)
+    if is_well_formed:
+        return value, is_mended
+    if re.search(_ARGUMENT, text[:start]) or re.search(_ARGUMENT_AFTER, text[end:]):
+        problem = f"the text around the JSON could be more arguments (at offset {end})"
+        raise ParseError(problem, "ambiguous", end, path=(), partial=value)
+    return value, True
+
+
+def _as_str(text: str | bytes) -> str:
+    if isinstance(text, str):
+        return str.__str__(text)
+    if isinstance(text, (bytes, bytearray, memoryview)):
+        return str(text, "utf-8", "replace")
+    raise TypeError(f"JSON text is str or bytes, not {type(text).__name__}")
+
+
+@cache
+def _decoder() -> tuple[Callable[[str], Any], tuple[type[Exception], ...]]:
+    import msgspec
+
+    # Before msgspec 0.21, DecodeError is no ValueError.
+    return msgspec.json.Decoder().decode, (msgspec.DecodeError, ValueError, RecursionError)
+
+
+def _decode(text: str) -> Any:
+    """The value of a text that is RFC 8259 and means what it says."""
+    if len(text) > MAX_SIZE:
+        raise LimitError(f"the input runs past max_size={MAX_SIZE}", "max_size", MAX_SIZE)
+    if not needs_own_parser(text):
+        decode, errors = _decoder()
+        try:
+            return decode(text)
+        except errors:
+            pass  # it also refuses lone surrogates and huge numbers
+    return read_well_formed(text, _UNDECODED)

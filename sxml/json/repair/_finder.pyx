@@ -1,0 +1,470 @@
+"""The one rule for where the JSON is in a finished text. `_prose.pyx` has the rule for streams.
+
+Every bracket that looks like data is a candidate, whole or broken, and its place gives it a rank. The best
+rank holds the answer. A candidate that the end of the text cuts overrules them all.
+"""
+
+cimport cython
+
+from sxml._text cimport Chars, chars_of
+from sxml.json.repair._reader cimport BROKEN, CUT, WHOLE, SloppyReader, is_same
+from sxml.json.repair._tokens cimport at, is_blank, is_fence, is_letter, is_quote, is_word, skip_blanks
+
+import re
+
+from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.json._parser import JsonParser
+from sxml.json.repair.reasoning import reasoning_markers
+
+cdef enum Rank:
+    NO_RANK
+    DOUBTFUL  # [1, 2] that only starts a line, or {name: string} in a sentence
+    IN_SENTENCE
+    ON_OWN_LINE
+    FENCED
+
+cdef enum:
+    LONGEST_KEY = 100  # how far to look for the colon after a bare key
+
+cdef str BROKEN_AROUND = "the brackets around this JSON are broken"
+cdef object SCALAR = re.compile(r"(-?\d[\d.eE+-]*+|true|false|null)(?=\s*+(?:```|\Z))|(?:-|t|tru?|f|fa|fals?|n|nul?)\Z").match
+cdef object MORE_MEMBERS = re.compile(
+    r"""(?x) , \s*+ (?: (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : | \w++ : [ ]*+ ["'{\[\d] )
+           | (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : \s*+ (?: ["'{\[\d-] | true | false | null )"""
+).match
+cdef object MAYBE_MORE = re.compile(r"""[,"'“]|\w[\w ]{0,100}+\s*+:""").match
+cdef object CLOSER_IN_STRING = re.compile(r"""["'][^\]}]*+[\]}]""").match
+
+
+def find_answer(str text not None, admits=None, ignores=None):
+    """The value in a reply. `admits(value)` settles a tie; a value that `ignores` takes is no candidate."""
+    cdef Finder finder = new_finder(text)
+    finder.admits, finder.ignores = admits, ignores
+    finder.scan()
+    return finder.result()
+
+
+def find_arguments(str text not None, /):
+    """The only value in a text, its start and end, and whether a string had literal backslashes."""
+    cdef Finder finder = new_finder(text)
+    finder.wants_one = finder.reader.refuses_repeats = True
+    finder.scan()
+    return finder.result(), finder.start, finder.end, finder.is_mended
+
+
+def read_leading(str text not None, /):
+    """The object or array that starts a text, and its end. IncompleteError if it is cut, or ParseError."""
+    cdef Finder finder = new_finder(text)
+    cdef Py_ssize_t start = skip_blanks(&finder.chars, 0)
+    if at(&finder.chars, start) not in "{[":
+        raise ParseError("the text does not start with a JSON object or array", "no_json", start, path=())
+    finder.reader.refuses_repeats = True
+    if finder.reader.read(start, False) != WHOLE:
+        raise finder.reader.error()
+    value, end = finder.reader.value, finder.reader.end
+    if (error := finder.early_closer(start, end)) is not None:
+        raise error
+    return value, end
+
+
+def stops_inside_json(str text not None, /):
+    """Whether a text, which may well be prose or code, ends in the middle of an object or array."""
+    if "{" not in text and "[" not in text:
+        return False
+    cdef Finder finder = new_finder(text)
+    finder.reader.builds = False
+    try:
+        finder.scan()
+    except LimitError:
+        return False
+    return finder.is_plainly_cut
+
+
+def is_same_value(one, other, /):
+    """Equality of JSON values, where true is not 1."""
+    return is_same(one, other)
+
+
+cdef Finder new_finder(str text):
+    cdef Finder finder = Finder.__new__(Finder)
+    finder.text, finder.chars = text, chars_of(text)
+    finder.reader = SloppyReader.__new__(SloppyReader)
+    finder.reader.start(text)
+    return finder
+
+
+@cython.final
+@cython.internal
+cdef class Finder:
+    cdef str text
+    cdef Chars chars
+    cdef SloppyReader reader
+    cdef object admits, ignores, markers
+    cdef bint wants_one  # a tool's arguments: there are no ranks, and no reasoning
+
+    # Where the scan stands.
+    cdef bint at_line_start, at_opening  # only blanks since then; an opening is the text's or a fence's
+    cdef bint in_fence, in_json_fence, in_code_fence
+    cdef bint in_double_quotes, in_single_quotes  # on this line
+    cdef bint has_parenthesis  # one was tried as a tuple in vain, and to try each would be quadratic
+    cdef Py_ssize_t looked_to  # for a second closer
+    cdef Py_ssize_t open_brackets, open_braces  # of prose; the first counts both kinds
+
+    # The best so far.
+    cdef Rank rank
+    cdef object value, error, cut
+    cdef Py_ssize_t start, end
+    cdef bint is_mended, is_plainly_cut, best_is_in_braces
+    cdef Py_ssize_t rival_at  # another value of that rank, or 0
+    cdef int admitted  # how many of the rivals fit, up to 2; -1 until asked
+
+    cdef object result(self):
+        if self.cut is not None:
+            raise self.cut
+        if self.error is not None:
+            raise self.error
+        if self.in_json_fence and self.at_opening:  # the answer was about to start
+            raise self.nothing_yet()
+        if self.rank == NO_RANK:
+            if self.in_fence or skip_blanks(&self.chars, 0) == self.chars.length:
+                raise self.nothing_yet()
+            raise ParseError("the text holds no JSON value", "no_json", self.chars.length, path=())
+        if self.rival_at and self.admitted != 1:
+            problem = f"a second JSON value follows the first, and only one can count (at offset {self.rival_at})"
+            raise ParseError(problem, "ambiguous", self.rival_at, path=())
+        return self.value
+
+    cdef object nothing_yet(self):
+        problem = f"the input ends before {'its last' if self.rank else 'any'} JSON value"
+        kind, end = "incomplete_json" if self.rank else "no_json", self.chars.length
+        return IncompleteError(f"{problem} (at offset {end})", kind, end, path=())
+
+    cdef int scan(self) except -1:
+        cdef Py_ssize_t following, index = 0
+        cdef Py_UCS4 char
+        self.at_line_start = self.at_opening = True
+        while index < self.chars.length:
+            char = at(&self.chars, index)
+            if is_blank(char):
+                if char in "\n\r":
+                    self.at_line_start, self.in_double_quotes, self.in_single_quotes = True, False, False
+                index += 1
+                continue
+            following = 0
+            if is_fence(&self.chars, index) and (self.at_line_start or (char == "`" and not self.is_quoted(index))):
+                following = self.read_fence(index)
+            elif char in "<[" or (char > 0x7F and not is_letter(char)):
+                following = self.read_marker(index)
+            if not following and (char in "{[" or (char == "(" and self.at_opening and not self.has_parenthesis)):
+                following = self.read_brackets(index)
+            elif not following and self.at_opening and self.reader.builds and not self.in_code_fence:
+                following = self.read_scalar(index)
+            index = following or self.read_prose(index)
+        return 0
+
+    cdef Py_ssize_t read_prose(self, Py_ssize_t index) except -1:
+        cdef Py_UCS4 char = at(&self.chars, index)
+        if char == "}" and self.open_braces and self.best_is_in_braces and self.error is None:
+            self.error = broken(BROKEN_AROUND, self.value, self.start)
+        self.at_line_start = self.at_opening = False
+        self.in_double_quotes ^= char == '"'
+        if char == "'" and not (is_word(at(&self.chars, index - 1)) and is_word(at(&self.chars, index + 1))):
+            self.in_single_quotes = not self.in_single_quotes
+        self.open_brackets += (char in "{[") - (char in "}]" and self.open_brackets > 0)
+        self.open_braces += (char == "{") - (char == "}" and self.open_braces > 0)
+        return index + 1
+
+    cdef Py_ssize_t read_fence(self, Py_ssize_t start) except -1:
+        cdef Py_ssize_t info = start, end
+        while at(&self.chars, info) == at(&self.chars, start):
+            info += 1
+        end = info
+        while is_word(at(&self.chars, end)):
+            end += 1
+        self.in_fence = not self.in_fence or (end > info and self.at_line_start)
+        self.in_json_fence = self.in_fence and end > info and self.text[info:end].lower().startswith("json")
+        self.in_code_fence = self.in_fence and end > info and not self.in_json_fence
+        self.at_line_start = self.at_opening = self.in_fence
+        self.open_brackets = self.open_braces = self.best_is_in_braces = 0
+        return end
+
+    cdef Py_ssize_t read_marker(self, Py_ssize_t start) except -1:
+        """Skip reasoning, if it opens here, or forget all before a closer. 0 if there is no marker."""
+        cdef Py_UCS4 following = at(&self.chars, start + 1)
+        if self.wants_one or not (is_letter(following) or following in "/|｜"):
+            return 0
+        if self.markers is None:
+            self.markers = reasoning_markers()
+        marker = self.markers.any.match(self.text, start)
+        if marker is None or at(&self.chars, start - 1) == "`" and at(&self.chars, marker.end()) == "`":
+            return 0
+        if is_quote(at(&self.chars, start - 1)) and is_quote(at(&self.chars, marker.end())):
+            return 0
+        if (closer := self.markers.closer_of.get(marker[0].lower())) is None:
+            return self.start_again(marker.end()) if self.markers.lone_closer.match(marker[0]) else 0
+        if (found := closer.search(self.text, marker.end())) is None:
+            if self.rank < ON_OWN_LINE:  # what came before was no answer, and the reasoning never got to one
+                self.cut = self.nothing_yet()
+            return self.chars.length
+        self.at_line_start, self.at_opening = True, self.rank == NO_RANK
+        return found.end()
+
+    cdef Py_ssize_t start_again(self, Py_ssize_t index) noexcept:
+        self.rank, self.open_brackets, self.open_braces, self.rival_at = NO_RANK, 0, 0, 0
+        self.value = self.error = self.cut = None
+        self.best_is_in_braces = False
+        self.in_fence = self.in_json_fence = self.in_code_fence = False
+        self.at_line_start = self.at_opening = True
+        return index
+
+    cdef Py_ssize_t read_scalar(self, Py_ssize_t start) except -1:
+        """A string, number or literal counts only if it is alone in the text, or in a fence."""
+        cdef Py_ssize_t end = start + 1
+        cdef Py_UCS4 char = at(&self.chars, start)
+        if char == '"':
+            while end < self.chars.length and at(&self.chars, end) != '"':
+                end += 1 + (at(&self.chars, end) == "\\")
+            end = min(end + 1, self.chars.length)
+            if at(&self.chars, end) == ":":
+                return self.offer_error(ON_OWN_LINE, broken("a key stands outside any object", None, start), start, end)
+        elif char in "-0123456789tfn" and (scalar := SCALAR(self.text, start)):
+            end = scalar.end()
+        else:
+            return 0
+        if skip_blanks(&self.chars, end) < self.chars.length and not is_fence(&self.chars, skip_blanks(&self.chars, end)):
+            return 0
+        parser = JsonParser()
+        parser.write(self.text[start:end])
+        try:
+            value = parser.end()
+        except ParseError as error:
+            if error.kind == "ambiguous":
+                return self.offer_error(ON_OWN_LINE, error, start, end)
+            if error.kind != "incomplete_json" or end < self.chars.length:
+                return 0
+            self.reader.value, self.reader.outcome, self.reader.end = error.partial, CUT, end
+            self.cut = self.reader.error()
+            return end
+        self.offer(FENCED if self.in_json_fence else DOUBTFUL, value, True, start, end)
+        self.at_line_start = self.at_opening = False
+        return end
+
+    cdef Py_ssize_t read_brackets(self, Py_ssize_t start) except -1:
+        """Weigh what opens here, and say where the scan goes on. 0 if the bracket is prose."""
+        cdef SloppyReader reader = self.reader
+        cdef Py_UCS4 opener = at(&self.chars, start), before = at(&self.chars, start - 1)
+        cdef bint is_data, is_declared = self.at_opening and self.in_json_fence and opener != "("
+        if not self.at_line_start:
+            if opener == "[" and before < 0x80 and (is_letter(before) or before in "])"):  # row['id']
+                return 0
+            if self.closes_quotation(start + 1):
+                return start + 1
+        cdef bint is_block = opener == "{" and self.at_line_start and not self.in_code_fence
+        if opener == "{" and not is_block and not self.may_open_object(start + 1):
+            return 0
+        reader.read(start, not is_declared and not is_block)
+        is_data = is_declared or reader.has_quotes or reader.has_object
+        if opener == "(" and (reader.outcome != WHOLE or self.rank_at(reader.end, is_data) < ON_OWN_LINE):
+            self.has_parenthesis = True
+            return 0
+        if reader.outcome == WHOLE:
+            return self.weigh_whole(start, is_data)
+        if reader.outcome == CUT:
+            return self.leave_draft(start) or self.note_cut(start, is_data)
+        if is_block and not is_data:  # {placeholder}
+            self.at_line_start = self.at_opening = False
+            return self.leave_draft(start) or reader.end
+        if not is_data:
+            return self.skip_prose_brackets(start, reader.end)
+        return self.leave_draft(start) or self.weigh_broken(start)
+
+    cdef Py_ssize_t weigh_whole(self, Py_ssize_t start, bint is_data) except -1:
+        cdef SloppyReader reader = self.reader
+        cdef Py_ssize_t end = reader.end
+        cdef Rank rank = self.rank_at(end, is_data)
+        if rank == IN_SENTENCE and reader.has_bare_value:
+            rank = DOUBTFUL if reader.has_quotes else NO_RANK
+        elif rank == IN_SENTENCE and not is_data and at(&self.chars, start) == "[":  # a citation, most likely
+            rank = DOUBTFUL if self.at_line_start and (self.at_opening or reader.scalars > 1) else NO_RANK
+        elif rank == IN_SENTENCE and not is_data and skip_blanks(&self.chars, start + 1) < end - 1:
+            rank = NO_RANK  # a block of code that holds only a comment
+        if rank != NO_RANK and reader.builds and not (self.ignores is not None and self.ignores(reader.value)):
+            value, is_mended = reader.value, reader.is_mended
+            if (error := self.early_closer(start, end)) is not None:
+                return self.offer_error(max(rank, self.rank_at(reader.end, True)), error, start, reader.end)
+            if self.is_fragment(start, end):
+                return self.offer_error(rank, broken(BROKEN_AROUND, value, start), start, end)
+            self.offer(rank, value, is_mended, start, end)
+        self.at_line_start, self.at_opening = rank >= ON_OWN_LINE, False
+        return end
+
+    cdef Py_ssize_t weigh_broken(self, Py_ssize_t start) except -1:
+        cdef SloppyReader reader = self.reader
+        cdef Py_ssize_t end = reader.end
+        cdef Rank rank = self.rank_at(end, True)
+        if rank == IN_SENTENCE and not reader.has_quotes:  # code, such as {color: #fff}
+            rank = DOUBTFUL
+        # A wrong bracket may have ended it early, so what follows on its line says little.
+        if self.at_line_start and not self.in_code_fence and (self.in_fence or not self.has_words_after(end)):
+            rank = FENCED if self.in_fence else ON_OWN_LINE
+        error = reader.error() if self.would_report(rank) else None
+        if reader.builds and isinstance(cut := self.early_closer(start, end), IncompleteError):
+            error = cut
+        return self.offer_error(rank, error, start, reader.end)
+
+    cdef bint has_words_after(self, Py_ssize_t end) noexcept:
+        if at(&self.chars, end - 1) != self.reader.closers[0] or at(&self.chars, end) != " ":
+            return False
+        return is_letter(at(&self.chars, end + 1)) and not MAYBE_MORE(self.text, end + 1)
+
+    cdef bint is_fragment(self, Py_ssize_t start, Py_ssize_t end) noexcept:
+        """Whether the value is an item or a member of something that could not be read."""
+        cdef Py_UCS4 before, after = at(&self.chars, skip_blanks(&self.chars, end))
+        while is_blank(at(&self.chars, start - 1)):
+            start -= 1
+        before = at(&self.chars, start - 1)
+        if before == ":":
+            return self.open_braces and (after in ",}" or is_quote(at(&self.chars, start - 2)))
+        return (self.open_brackets and before in ",{[") or (before == "," and after in "]}")
+
+    cdef bint is_quoted(self, Py_ssize_t fence) noexcept:
+        return is_quote(at(&self.chars, fence - 1)) and is_quote(at(&self.chars, fence + 3))
+
+    cdef bint closes_quotation(self, Py_ssize_t index) noexcept:
+        """Whether prose quotes the bracket before `index`, as in split("[") or `{"`."""
+        cdef Py_UCS4 char = at(&self.chars, index), following = at(&self.chars, index + 1)
+        if char == "`" or (is_quote(char) and following == "`"):
+            return True
+        if not (self.in_double_quotes if char == '"' else char == "'" and self.in_single_quotes):
+            return False
+        return is_blank(following) or following in ").,;:" or index + 1 == self.chars.length
+
+    cdef bint may_open_object(self, Py_ssize_t start) noexcept:
+        """Not for {placeholder}, nor for a block of code."""
+        cdef Py_ssize_t index = skip_blanks(&self.chars, start), limit = index + LONGEST_KEY
+        cdef Py_UCS4 char = at(&self.chars, index)
+        if is_quote(char) or char in "},/#":
+            return True
+        while index < limit and (is_word(at(&self.chars, index)) or at(&self.chars, index) in "$@. -"):
+            index += 1
+        index = skip_blanks(&self.chars, index)
+        return index == self.chars.length or at(&self.chars, index) in ":\"'/#"
+
+    cdef Rank rank_at(self, Py_ssize_t end, bint is_data) noexcept:
+        cdef Py_UCS4 char = at(&self.chars, end)
+        if not self.at_line_start:
+            return IN_SENTENCE
+        while char not in "\n\r" and (is_blank(char) or char in ".,;}]"):
+            end += 1
+            char = at(&self.chars, end)
+        if end < self.chars.length and char not in "\n\r<" and not is_fence(&self.chars, end):
+            if not (is_data and (char in "{[#" or (char == "/" and at(&self.chars, end + 1) in "/*"))):
+                return IN_SENTENCE
+        if self.in_code_fence and not self.at_opening:
+            return IN_SENTENCE
+        return FENCED if self.in_fence else ON_OWN_LINE
+
+    cdef Py_ssize_t skip_prose_brackets(self, Py_ssize_t start, Py_ssize_t fault) except -1:
+        """As in [see above] or [0, 1). A list that breaks on its own line is broken JSON, though."""
+        cdef Py_UCS4 char = at(&self.chars, fault)
+        if self.at_opening and not self.in_code_fence and char != ")" and (self.reader.scalars or not is_letter(char)):
+            self.offer_error(DOUBTFUL, self.reader.error(), start, fault)
+        self.open_brackets += max(self.reader.depth + (char in "}]") - (char in "{[)"), 0)
+        self.open_braces += at(&self.chars, start) == "{"
+        self.at_line_start = self.at_opening = False
+        return max(fault, start + 1)
+
+    cdef Py_ssize_t leave_draft(self, Py_ssize_t start) except -1:
+        """Where reasoning ends, if a draft that was never finished has run over its closer. Otherwise 0."""
+        if self.wants_one or self.reader.fault_at < 0 or self.reader.depth == 0:
+            return 0
+        cdef Py_ssize_t end = 0
+        for closer in reasoning_markers().lone_closer.finditer(self.text, self.reader.fault_at, self.reader.end):
+            if not is_quote(at(&self.chars, closer.end())):
+                end = closer.end()
+        return end and self.start_again(end)
+
+    cdef Py_ssize_t note_cut(self, Py_ssize_t start, bint is_data) except -1:
+        cdef SloppyReader reader = self.reader
+        cdef bint is_bare = skip_blanks(&self.chars, start + 1) == self.chars.length
+        if reader.fault_at >= 0:
+            self.is_plainly_cut = self.at_line_start and reader.has_quotes
+        else:
+            self.is_plainly_cut = self.at_line_start or reader.has_quotes or (
+                not is_bare and at(&self.chars, start) == "[" and not is_letter(at(&self.chars, start + 1))
+            )
+        if is_data or self.at_line_start:
+            self.cut = reader.error()
+        elif self.rank == NO_RANK or not is_bare or is_blank(at(&self.chars, start - 1)):  # not :-[
+            self.cut = self.nothing_yet()
+        return self.chars.length
+
+    cdef object early_closer(self, Py_ssize_t start, Py_ssize_t end):
+        """The error, if the JSON goes on after the closer at `end`. The reader then stands after all of it."""
+        cdef Py_ssize_t index = end
+        cdef Py_UCS4 char = at(&self.chars, end)
+        cdef bint goes_on = False
+        value = self.reader.value
+        if char in "\"'" and at(&self.chars, start - 1) != char and (found := CLOSER_IN_STRING(self.text, end)):
+            goes_on, self.reader.end = True, found.end()
+        while is_blank(at(&self.chars, index)) or at(&self.chars, index) in "]}":
+            index += 1
+        char = at(&self.chars, index)
+        if char not in ",\"'" and not is_word(char):
+            pass
+        elif MORE_MEMBERS(self.text, index):
+            if self.reader.read_rest(index) == CUT:
+                self.reader.value = value
+                return self.reader.error()
+            goes_on = True
+        elif char == "," and at(&self.chars, skip_blanks(&self.chars, index + 1)) in "{[":
+            goes_on |= self.admits is None or type(value) is list  # items that lost their opener
+        elif not goes_on and not self.open_brackets and not self.in_code_fence:
+            goes_on = self.has_second_closer(start, index)
+        return broken("the JSON goes on after its closing bracket", value, end) if goes_on else None
+
+    cdef bint has_second_closer(self, Py_ssize_t start, Py_ssize_t index) except -1:
+        """Whether what follows a value could be more of it, and ends in its closer once more."""
+        cdef Py_UCS4 closer = "}" if at(&self.chars, start) == "{" else "]"
+        cdef Py_ssize_t end = self.reader.end
+        if index < self.looked_to or not MAYBE_MORE(self.text, index):
+            return False
+        self.reader.read_rest(index)
+        self.looked_to = self.reader.end
+        if self.reader.depth == 0 and at(&self.chars, self.reader.end - 1) == closer:
+            return True
+        self.reader.end = end
+        return False
+
+    cdef bint would_report(self, Rank rank) noexcept:
+        return rank > self.rank or (self.error is None and (rank == self.rank or self.wants_one))
+
+    cdef Py_ssize_t offer_error(self, Rank rank, object error, Py_ssize_t start, Py_ssize_t end) except -1:
+        if isinstance(error, IncompleteError):
+            self.cut = error
+        elif self.would_report(rank):
+            self.rank, self.error, self.value = rank, error, None
+        self.at_line_start = self.at_opening = False
+        return max(end, start + 1)
+
+    cdef int offer(self, Rank rank, object value, bint is_mended, Py_ssize_t start, Py_ssize_t end) except -1:
+        if self.wants_one and self.rank != NO_RANK:
+            self.rival_at, self.admitted = self.rival_at or start, 0
+        elif rank > self.rank:
+            self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
+            self.start, self.end, self.is_mended = start, end, is_mended
+            self.best_is_in_braces = self.open_braces > 0
+        elif rank == self.rank and self.error is None and self.admitted < 2 and not is_same(self.value, value):
+            self.rival_at = self.rival_at or start
+            if self.admits is None:
+                self.admitted = 2
+                return 0
+            if self.admitted < 0:
+                self.admitted = bool(self.admits(self.value))
+            if self.admits(value):
+                self.value, self.admitted = value, self.admitted + 1
+        return 0
+
+
+cdef object broken(str problem, object partial, Py_ssize_t offset):
+    return ParseError(f"{problem} (at offset {offset})", "invalid_json", offset, path=(), partial=partial)
