@@ -82,7 +82,7 @@ cdef class Processor(Builder):
             self.fenced_tag = None
         self.tokenizer.restart()
         if self.raw_children is not None:
-            self.raw_children = None
+            self.raw_children.restart()
         return self.end_prose()
 
     cdef inline Py_ssize_t _last_whole_start(self) except -2:

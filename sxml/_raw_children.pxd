@@ -19,7 +19,7 @@ cdef class RawChildren:
 
     # The open child
     cdef Frame child
-    cdef dict quoted  # closer -> how many of its openers in the text are unpaired
+    cdef dict quoted  # closer -> how many of its openers in the text are unpaired; None before the first
     cdef bint quoted_parent_closer  # with no opener for it
     cdef bint quoted_possible_end  # a closer that a sibling follows
     cdef bint merged  # the next call has begun inside it, so that pairs mean nothing
@@ -34,12 +34,14 @@ cdef class RawChildren:
     cdef Py_ssize_t doubt_offset
     cdef str doubted_child
 
+    cdef void restart(self) noexcept
     cdef int read_in_child(self, Frame child) except -1
     cdef int read_parent_closer(self, Frame parent) except -1
     cdef bint stop_searching(self) noexcept
 
     cdef int _read_own_closer(self) except -1
     cdef int _read_other_marker(self, Marker marker) except -1
+    cdef inline Py_ssize_t _unpaired(self, str closer) except -1
     cdef int _closes_again(self) except -1
     cdef int _close(self) except -1
     cdef int _scout(self, Context context) except -1

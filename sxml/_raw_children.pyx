@@ -9,11 +9,14 @@ from sxml.syntax._rules cimport RAW, Rule
 
 @cython.final
 cdef class RawChildren:
+    cdef void restart(self) noexcept:
+        self.child, self.searched_to = None, 0
+
     cdef int read_in_child(self, Frame child) except -1:
         """The Meaning of a marker inside a raw child."""
         cdef Marker marker = <Marker>self.tokenizer.tag.marker
         if child is not self.child:
-            self.child, self.quoted = child, {}
+            self.child, self.quoted = child, None
             self.quoted_parent_closer = self.quoted_possible_end = self.merged = False
         return self._read_own_closer() if marker.closes is child.closer else self._read_other_marker(marker)
 
@@ -21,6 +24,9 @@ cdef class RawChildren:
         """It was quoted, if a raw child closes once more before another element opens."""
         cdef Marker marker
         if self.tokenizer.tag.start < self.searched_to:  # or nested parents would each search again
+            return CLOSES
+        if self.tokenizer.window.final and self.tokenizer.tag.end == self.tokenizer.total:
+            self.scouting = False
             return CLOSES
         while True:
             outcome = self._scout(parent.rule.after_closer)
@@ -47,8 +53,8 @@ cdef class RawChildren:
     cdef int _read_own_closer(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
         cdef Frame child = self.child
-        cdef bint is_quoted, has_opener = self.quoted.get(child.closer) and not self.merged
-        cdef bint in_quoted_parent = self.quoted.get(child.parent.closer)
+        cdef bint is_quoted, has_opener = self._unpaired(child.closer) and not self.merged
+        cdef bint in_quoted_parent = self._unpaired(child.parent.closer)
         cdef int outcome = FOUND if self.scouting else tokenizer.peek(child.rule.followers, tokenizer.tag.end)
         if outcome == MORE:
             return UNDECIDED
@@ -82,8 +88,9 @@ cdef class RawChildren:
             self._raise_doubt(MERGED_PARENTS, tokenizer.tag.start, child.name)
         elif marker.closes is None:
             if not tokenizer.tag.self_closing:
-                self.quoted[opened.closer] = self.quoted.get(opened.closer, 0) + 1
-        elif self.quoted.get(marker.closes):
+                self.quoted = self.quoted or {}
+                self.quoted[opened.closer] = self._unpaired(opened.closer) + 1
+        elif self._unpaired(marker.closes):
             self.quoted[marker.closes] -= 1
         elif marker.closes is parent.closer:
             self.quoted_parent_closer = True
@@ -94,6 +101,9 @@ cdef class RawChildren:
             if outcome == FOUND and (<Marker>tokenizer.ahead.marker).action is not None:
                 self._raise_doubt(LEFTOVER_CLOSER, tokenizer.tag.start, marker.closes)
         return QUOTED
+
+    cdef inline Py_ssize_t _unpaired(self, str closer) except -1:
+        return 0 if self.quoted is None else self.quoted.get(closer, 0)
 
     cdef int _closes_again(self) except -1:
         """Whether the child may have another closer before its parent's, as an Outcome."""
@@ -119,16 +129,18 @@ cdef class RawChildren:
         cdef Rule rule = child.rule
         if rule.body != RAW:  # JSON shows by itself whether it is whole
             return CLOSES
-        attrs = read_attributes(child.attrs) if type(child.attrs) is str else child.attrs or {}
-        key = (child.name, attrs["name"] if "name" in attrs else frozenset(attrs.items()))
-        if parent.raw_children is None:
-            parent.raw_children = set()
-        if self.quoted.get(child.closer) and (self.quoted_possible_end or rule.repeats or attrs):
+        key, is_named = rule, False
+        if child.attrs is not None:
+            attrs = read_attributes(child.attrs) if type(child.attrs) is str else child.attrs
+            is_named = "name" in attrs
+            key = (rule, attrs["name"] if is_named else frozenset(attrs.items()))
+        if self._unpaired(child.closer) and (self.quoted_possible_end or rule.repeats or key is not rule):
             self._raise_doubt(MERGED_CHILDREN, child.start, child.name)
-        elif key in parent.raw_children and not rule.repeats and (rule.has_siblings or "name" in attrs):
+        if parent.raw_children is None:
+            parent.raw_children = {}
+        elif key in parent.raw_children and not rule.repeats and (rule.has_siblings or is_named):
             self._raise_doubt(REPEATED_CHILD, child.start, child.name)
-        parent.raw_children.add(key)
-        parent.raw_children.add(child.closer)
+        parent.raw_children[key] = parent.raw_children[child.closer] = None
         return CLOSES
 
     cdef int _scout(self, Context context) except -1:

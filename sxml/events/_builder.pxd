@@ -23,7 +23,7 @@ cdef class Frame:
     cdef str closer
     cdef Context context
     cdef dict too_deep  # closer -> how many openers inside it stayed text
-    cdef set raw_children  # the closers, and the keys, of those that have ended
+    cdef dict raw_children  # the closers and keys of those that have ended; quicker to make than a set
     cdef bint announced  # the builder has had it since its opener
     cdef bint seeded  # by the prompt, so that it has no opener to turn back into
     cdef bint reverted

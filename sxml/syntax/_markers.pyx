@@ -154,6 +154,8 @@ cdef class Context:
             if window.chars.kind == 1:
                 if _match_bare(self, <const uint8_t *>window.chars.data + index, room, match):
                     return FOUND
+                if _rules_out(self, <const uint8_t *>window.chars.data + index):
+                    return NOTHING
             elif window.chars.kind == 2:
                 if _match_bare(self, <const uint16_t *>window.chars.data + index, room, match):
                     return FOUND
@@ -198,7 +200,7 @@ cdef inline BareTag *_slot(Context context, const unit *text) noexcept:
 cdef inline bint _match_bare(Context context, const unit *text, Py_ssize_t room, Match *match) noexcept:
     cdef const BareTag *bare = _slot(context, text)
     cdef int index
-    if bare.marker == NULL or bare.length > room:
+    if text[2] != bare.text[2] or bare.marker == NULL or bare.length > room:
         return False
     if unit is uint8_t:
         if memcmp(text, bare.text, bare.length):
@@ -210,6 +212,21 @@ cdef inline bint _match_bare(Context context, const unit *text, Py_ssize_t room,
     match.marker, match.self_closing, match.has_attributes = bare.marker, False, False
     match.tail_start, match.end = match.start + bare.literal_length, match.start + bare.length
     return True
+
+
+cdef inline bint _rules_out(Context context, const uint8_t *text) noexcept:
+    """Whether the first three characters start no marker, as with most closers in HTML."""
+    cdef const Node *trie = context.trie
+    cdef int node = 0, index
+    if context.base is not None or context.ignore_case:
+        return False
+    for index in range(3):
+        if trie[node].marker != NULL:
+            return False
+        node = _child(trie, trie[node].child, text[index])
+        if not node:
+            return True
+    return False
 
 
 cdef inline Outcome _match_literal(
