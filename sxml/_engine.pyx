@@ -6,7 +6,7 @@ from sxml.events._builder cimport Observer
 from sxml.events._events cimport ParseResult
 from sxml.events._faults cimport INVALID_UTF8
 from sxml._processor cimport Processor
-from sxml.syntax._rules cimport STRICT, Grammar
+from sxml.syntax._rules cimport Grammar
 from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml._tokenizer cimport pass_plain
 

@@ -125,7 +125,7 @@ class _Tree:
         text_keys = [
             key
             for key in _OWN_TEXT_KEYS
-            if key in shape.by_key and (key == "#text" or taken.isdisjoint(shape.by_key[key].keys))
+            if (field := shape.by_key.get(key)) and (key == "#text" or taken.isdisjoint(field.keys))
         ]
         children, text = self._children(element), element.content
         if children and not element.children:

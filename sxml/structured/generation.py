@@ -19,7 +19,7 @@ from sxml.structured.checker import FieldError
 from sxml.structured.extra import require
 from sxml.structured.failures import classify, classify_reply, retry_after
 from sxml.structured.partial import Partial
-from sxml.structured.reader import ObjectReader
+from sxml.structured.reader import MAX_SIZE, ObjectReader
 from sxml.structured.request import Ending, Request
 from sxml.structured.shapes import adapter_of
 
@@ -170,6 +170,7 @@ class _Run(Generic[T]):
             raise ValueError(f"backoff is a number of seconds, not {backoff!r}")
         if options.get("tools") is not None and iter(options["tools"]) is options["tools"]:
             options["tools"] = list(options["tools"])
+        options.setdefault("max_size", MAX_SIZE)
         read_stream("", **options)  # a wrong option fails here, before a request is paid for
         self._adapter = adapter_of(model)
         self._messages = list(messages)

@@ -36,7 +36,7 @@ class Rule:
     context: Context
     only_closer: Context
     legal_closers: frozenset[str | None]
-    raw_closers: frozenset[str]
+    raw_closers: frozenset[str | None]
     after_closer: Context
     followers: Context
     parent_opener: Marker

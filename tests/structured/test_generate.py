@@ -139,6 +139,7 @@ def test_a_transient_failure_repeats_the_request(run, failure):
         [{"candidates": [{"finishReason": "IMAGE_PROHIBITED_CONTENT"}]}],
         [{"candidates": [{"finishReason": "MISSING_THOUGHT_SIGNATURE"}]}],
         [{"promptFeedback": {"blockReason": "JAILBREAK"}}],
+        ["x" * 2**22, "x"],
         [b"<html>Log in</html>\n\n"],
     ],
 )
