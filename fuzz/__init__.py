@@ -8,7 +8,7 @@ move it to fuzz/findings/TARGET under a name that says what was wrong: the tests
 from importlib import import_module
 from pathlib import Path
 
-TARGETS = ["tags", "json", "streams", "records", "dialects"]
+TARGETS = ["tags", "json", "streams", "records", "dialects", "calls"]
 
 
 def load(name):

@@ -46,8 +46,7 @@ def check(data):
     message = check_dialect_promises(style.dialect, text, chunks, finish_reason, **options)
 
     whole = parse_message(text, style.dialect, finish_reason=finish_reason, **options)
-    if options["prompt"] is not None:  # without one, a whole text is searched for a closer of reasoning
-        assert (whole.content, repr(calls_of(whole))) == (message.content, repr(calls_of(message)))
+    assert (whole.content, repr(calls_of(whole))) == (message.content, repr(calls_of(message)))
     with suppress(LimitError):
         stream = read_stream([text], style.dialect, max_size=rng.randint(1, 400), max_calls=1, **options)
         assert len(stream.read().tool_calls) <= 1

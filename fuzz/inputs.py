@@ -13,3 +13,21 @@ def pack(options, body):
 def unpack(data):
     """The number of the options, the generator of the split, and the body."""
     return int.from_bytes(data[:2]), random.Random(data[2:4]), data[4:]
+
+
+class Choices(random.Random):
+    """A generator that draws from the input, so that a small mutation changes one choice."""
+
+    def __new__(cls, data):
+        return super().__new__(cls)
+
+    def __init__(self, data):
+        super().__init__(len(data))
+        self._bytes = iter(data)
+
+    def getrandbits(self, count):
+        byte = next(self._bytes, None) if count <= 8 else None
+        return super().getrandbits(count) if byte is None else byte % 2**count
+
+    def random(self):
+        return self.getrandbits(8) / 256

@@ -41,13 +41,18 @@ def outcome(message, deltas):
 
 
 def check_deltas(message, deltas):
-    assert joined(deltas, "content") == message.content
-    assert joined(deltas, "reasoning") == message.reasoning
-    assert [d.index for d in deltas if d.kind == "tool_done"] == [call.index for call in message.tool_calls]
+    """Deltas add up to the message, unless the message says that later text corrected them."""
+    if not {"reasoning_was_answer", "answer_was_reasoning"} & {error.kind for error in message.errors}:
+        assert joined(deltas, "content") == message.content
+        assert joined(deltas, "reasoning") == message.reasoning
+    invalid = {call.index for call in message.invalid_calls}
+    done = [delta.index for delta in deltas if delta.kind == "tool_done" and delta.index not in invalid]
+    assert done == [call.index for call in message.tool_calls]
     assert not message.partial_calls
     for call in message.tool_calls:
         assert joined(deltas, "tool_name", call.index) == call.name
-        assert joined(deltas, "tool_arguments", call.index) == call.raw
+        assert joined(deltas, "tool_arguments", call.index).endswith(call.raw)
+        assert call.repaired or joined(deltas, "tool_arguments", call.index) == call.raw
         assert call.object is not None or read_json(call.raw)[0] == call.arguments
 
 
@@ -66,8 +71,9 @@ def check_dialect_promises(dialect, text, chunks, finish_reason="stop", **option
     assert outcome(*read(dialect, chunks, finish_reason, **options)) == outcome(message, deltas)
     if finish_reason == "length" or any(call.kind == "cut" for call in message.invalid_calls):
         assert not message.complete
-    if options.get("prompt") == "" and not any(marker in text for marker in markers_of(dialect)):
-        assert (message.content, message.reasoning) == (text, "")
+    has_markup = message.tool_calls or any(marker in text for marker in markers_of(dialect))
+    if options.get("prompt") == "" and not has_markup:
+        assert (message.content, message.reasoning) == (text, ""), text
     return message
 
 

@@ -172,6 +172,7 @@ STYLES = {
     "llama": Style("llama", lambda n, a: envelope(n, a, "parameters"), "{}", "; ", None, None),
     "llama 3.1": Style("llama", lambda n, a: f"<function={n}>{as_json(a)}</function>", reasoning=None),
     "llama 4": Style("llama", python_call, "[{}]", ", ", None, None),
+    "firefunction": Style("firefunction", envelope, "functools[{}]", ", ", None),
     "gemma4": Style(
         "gemma4",
         lambda n, a: f"<|tool_call>call:{n}{gemma_value(a)}<tool_call|>",
@@ -242,7 +243,7 @@ def markers_of(dialect):
     of_calls = [marker for form in dialect.calls for marker in (*form.starts, *form.leads, *form.ends)]
     return [
         *of_calls,
-        *(marker for pair in dialect.reasoning for marker in pair),
+        *(marker for pair in (*dialect.reasoning, *dialect.answer) for marker in pair),
         *dialect.stop,
         *dialect.ignore,
     ]
@@ -251,6 +252,7 @@ def markers_of(dialect):
 def random_string(rng, style):
     """Markers too. Where nothing is escaped a word follows each, or the format could not carry the string."""
     markers = [*markers_of(style.dialect), *style.closers, *style.openers]
+    markers = [f"{marker}a{marker}" if marker == '<|"|>' else marker for marker in markers]  # quotes pair up
     pieces = [
         rng.choice(markers) + ("! " if style.closers else "") if rng.random() < 0.3 else rng.choice(AWKWARD)
         for _ in range(rng.randrange(7))

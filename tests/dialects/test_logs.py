@@ -39,6 +39,8 @@ def test_reasoning_and_json_calls(log):
         reasoning, closer, rest = (
             text.partition("<think>")[2].partition("</think>") if opened else ("", "", text)
         )
+        if not opened and "</think>" in text:  # the prompt opened it
+            reasoning, closer, rest = text.partition("</think>")
         content, *bodies = re.split("<tool_call>(.*?)</tool_call>", rest, flags=re.S)
         assert (message.reasoning.strip(), message.content.strip()) == (reasoning.strip(), content.strip())
         assert calls_of(message) == [

@@ -2,9 +2,11 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 
+from tests.dialects.oracle import check_no_guess, slips
 from tests.dialects.promises import calls_of, check_dialect_promises, check_seed, random_chunks, read
 from tests.dialects.render import STYLES, random_reply, tools_for
 
@@ -60,3 +62,24 @@ def test_a_text_that_ends_inside_a_call_is_not_complete(style, finish_reason):
 def test_damaged_replies_keep_the_promises():
     for seed in range(6000):
         check_seed(seed)
+
+
+def test_a_good_call_is_one_that_was_written():
+    outcomes = Counter(check_no_guess(random.Random(seed)) for seed in range(4000))
+    assert outcomes["none", "exact"] > 4 * outcomes["none", "refused"]  # refusing everything would pass too
+
+
+@every_style
+@pytest.mark.parametrize("has_tools", [True, False])
+def test_one_slip_among_plain_values_is_mended_exactly_or_reported(style, has_tools):
+    calls = [("save", {"path": "a.md", "body": "Buy tea"}), ("note", {"tag": "home"})]
+    for text in slips(style, calls):
+        tools = tools_for(calls) if has_tools else None
+        message, _ = read(style.dialect, [text], tools=tools)
+        good = [
+            (name, {k: v.rstrip("\n") for k, v in arguments.items()}) for name, arguments in calls_of(message)
+        ]
+        assert all(arguments in [arguments for _, arguments in calls] for _, arguments in good), text
+        is_told = message.invalid_calls or message.errors or not message.complete
+        is_unmarked = not has_tools and message.content == text  # then nothing tells it from any other JSON
+        assert len(good) == len(calls) or is_told or is_unmarked, text

@@ -18,7 +18,6 @@ every_thinking_style = pytest.mark.parametrize("style", THINKING.values(), ids=T
     ("dialect", "text"),
     [
         ("hermes", "Calls go in <tool_call></tool_call> tags: <tool_call>{...}</tool_call>, like so."),
-        ("hermes", '<tool_call>{"city": "Oslo"}</tool_call>'),
         ("hermes", f"Like this:\n```xml\n{CALL}\n```\n"),
         ("hermes", f"Like `{CALL}`."),
         ("hermes", "  Models open with <think> and close with </think>.\n\n"),
@@ -93,6 +92,9 @@ def test_a_repeated_opener_is_absorbed():
         ("I may use <tool_call> here.</think>b", "stop", "I may use <tool_call> here.", "b"),
         ('Or <tool_call>{"name": "f</think>b', "stop", 'Or <tool_call>{"name": "f', "b"),
         (f"Maybe {CALL} or", "length", f"Maybe {CALL} or", ""),
+        ("a", None, "a", ""),
+        ("a", "stop_sequence", "a", ""),
+        ("b<|im_end|>", None, "", "b"),
     ],
 )
 def test_without_a_prompt_the_text_shows_where_it_started(text, finish_reason, reasoning, content):

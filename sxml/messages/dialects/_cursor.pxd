@@ -1,6 +1,7 @@
 # The place in a model's text that its readers share, with the steps they are all made of.
 
 from sxml.syntax._markers cimport Context, Marker
+from sxml._text cimport Rope
 from sxml._tokenizer cimport Tokenizer
 from sxml.messages._assembler cimport Assembler
 
@@ -11,6 +12,12 @@ cdef enum Step:
     WAIT  # for more input
     END  # the input is over, perhaps in the middle of a marker; or a stop token stands here
 
+cdef enum Place:
+    # What stands before a call's opener.
+    NO_PROSE
+    AFTER_PROSE
+    IN_SENTENCE
+
 
 cdef class Taker:
     # What waits for more of a running text: prose, or a string in a call.
@@ -20,14 +27,22 @@ cdef class Taker:
 cdef class Cursor:
     cdef Tokenizer tokenizer
     cdef Assembler assembler
+    cdef Rope written  # the whole text so far
     cdef Py_ssize_t position  # the text before it has been read
     cdef Py_ssize_t kept  # text from here on may be read again; -1 if none may
+    cdef Py_ssize_t reread  # characters read ahead and then again, which must stay linear
     cdef bint finished_cleanly  # by its finish reason
+    cdef bint finished_cut  # likewise; with no finish reason, neither holds
+    cdef bint by_stop_string  # the clean finish was the server's doing, not the model's
     cdef bint stopped  # at the last END: the model ended the text itself, by that reason or by a stop token
     cdef bint at_stop_token  # at the last END
     cdef bint cut  # the text ends inside markup
     cdef bint rehearsing  # calls are read into a scratch assembler, only to see where they end...
     cdef bint stumbled  # ...and whether one of them is cut or malformed
+    cdef Place place  # of the call being read
+    cdef str wrapper_end  # the closer of the section that it is in, or None
+    cdef list calls  # all that the text has opened
+    cdef bint saw_example  # a call was left as content, because it names no declared tool
     cdef str leftover  # content that a reader had to take before it knew where its call ended
     cdef Context stops  # the dialect's stop tokens
     cdef Context boundaries  # those, what opens a call (with an action) and what ends one
@@ -43,6 +58,9 @@ cdef class Cursor:
     cdef int scan(self, Context context) except -1
     cdef void wait(self, Taker taker, Context plain) noexcept
     cdef int at_end(self) noexcept
+    cdef bint model_stopped(self) noexcept
+    cdef bint may_read_ahead(self) noexcept
+    cdef int report_stray(self, Py_ssize_t start, Py_ssize_t end) except -1
     cdef str take_text(self)
     cdef str take_to_end(self)
     cdef str rest(self, Py_ssize_t *start, Py_ssize_t *end)

@@ -4,6 +4,11 @@ cimport cython
 
 from sxml.syntax._markers cimport FOUND, MORE
 
+from sxml.errors import ParseError
+
+cdef enum:
+    FREE_REREADING = 65_536
+
 
 cdef class Taker:
     cdef int add(self, str text) except -1:
@@ -49,6 +54,18 @@ cdef class Cursor:
             return WAIT
         self.stopped, self.at_stop_token = self.finished_cleanly, False
         return END
+
+    cdef bint model_stopped(self) noexcept:
+        """At the last END: the model chose to end here. A stop string may fire anywhere."""
+        return self.at_stop_token or (self.stopped and not self.by_stop_string)
+
+    cdef bint may_read_ahead(self) noexcept:
+        return self.reread <= 4 * self.position + FREE_REREADING
+
+    cdef int report_stray(self, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Markup that belongs to nothing is left out of the content, and quoted in an error."""
+        message = f"stray markup at offset {start} was left out: {self.written.slice(start, end)!r}"
+        return self.assembler.add_error(ParseError(message, "stray_marker", start))
 
     cdef str take_to_end(self):
         """The unread text before the last END."""

@@ -12,12 +12,13 @@ cpdef enum Role:
     STOP
     END_REASONING
     END_CALL
+    STRAY  # a closer of some other format
 
 cpdef enum Start:
     OUTSIDE
     INSIDE  # of reasoning
-    PROBABLY_OUTSIDE  # unknown: the text is held until it shows, and if it never does...
-    PROBABLY_INSIDE  # ...this one makes a cut text reasoning
+    PROBABLY_OUTSIDE  # assumed, until the text shows otherwise
+    PROBABLY_INSIDE
 
 
 cdef class Thought:
@@ -27,7 +28,9 @@ cdef class Thought:
 
 
 cdef class Table:
-    cdef public Context start, content, stops, boundaries, undecided
+    cdef public Context start, content, stops, boundaries, assumed_reasoning
+    cdef public tuple openers, anywhere, reasoning_openers, stop_tokens, stops_for_tools
+    cdef public object audit
     cdef public tuple cut_markers  # the starts of markers, long enough that prose hardly ends so
     cdef public Thought first_thought
     cdef public bint trims_content
@@ -43,25 +46,35 @@ cdef class MarkupReader:
     cdef Thought thought
     cdef Attempt attempt
     cdef Py_ssize_t attempt_position  # where the cursor stood before it
+    cdef bint attempt_leads  # it began where a message starts, or right after markup
     cdef bint after_call
+    cdef Py_ssize_t content_before_calls, content_before_last_call  # lengths; -1 until a call has been read
+    cdef bint saw_reasoning_end, saw_doubled_opener
+    cdef bint began_with_call  # though reasoning was assumed
     cdef Assembler assembler  # the cursor's is another while it rehearses
-    cdef bint was_cut  # before that
 
     cdef int feed(self, str text) except -1
     cdef bint finish(self, finish_reason) except -1
 
     cdef int _run(self) except -1
-    cdef bint _read_undecided(self) except -1
-    cdef bint _read_undecided_call(self) except -1
-    cdef bint _decide(self, Thought thought) except -1
     cdef bint _read_start(self) except -1
     cdef bint _read_content(self) except -1
+    cdef bint _read_lone_closer(self) except -1
+    cdef bint _began_in_reasoning(self) except -1
+    cdef bint _read_reasoning_start(self) except -1
     cdef bint _read_reasoning(self) except -1
     cdef bint _read_draft(self) except -1
+    cdef bint _closer_is_in_a_value(self) except -1
     cdef bint _read_call(self) except -1
+    cdef bint _read_after_false_opener(self) except -1
     cdef Py_ssize_t _find_last_calls(self) except -2
-    cdef int _begin_rehearsal(self) except -1
-    cdef int _end_rehearsal(self) except -1
+    cdef bint _rehearse_call(self) except -1
+    cdef MarkupReader _rehearse(self, str text)
+    cdef bint _model_ended_it(self) except -1
+    cdef bint _ends_with(self, tuple tokens) except -1
+    cdef bint _read_again_as_answer(self, finish_reason) except -1
+    cdef int _report_faults(self) except -1
+    cdef int _report_call_in_reasoning(self) except -1
     cdef bint _ends_in_marker(self) except -1
     cdef bint _on_marker(self) except -1
     cdef bint _enter(self, int state) except -1

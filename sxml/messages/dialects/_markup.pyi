@@ -9,6 +9,7 @@ class Role(IntEnum):
     STOP = 1
     END_REASONING = 2
     END_CALL = 3
+    STRAY = 4
 
 class Start(IntEnum):
     OUTSIDE = 0
@@ -26,7 +27,13 @@ class Table:
     content: Context
     stops: Context
     boundaries: Context
-    undecided: Context
+    assumed_reasoning: Context
+    openers: tuple[str, ...]
+    anywhere: tuple[str, ...]
+    reasoning_openers: tuple[str, ...]
+    stop_tokens: tuple[str, ...]
+    stops_for_tools: tuple[str, ...]
+    audit: object
     cut_markers: tuple[str, ...]
     first_thought: Thought | None
     trims_content: bool

@@ -4,13 +4,16 @@ cimport cython
 
 from sxml.syntax._markers cimport Context
 from sxml._tokenizer cimport Tokenizer, pass_plain, reveal
-from sxml.messages.dialects._cursor cimport END, GOT, WAIT
+from sxml.messages._assembler cimport PartialCall
+from sxml.messages.dialects._cursor cimport AFTER_PROSE, END, GOT, IN_SENTENCE, NO_PROSE, OTHER, WAIT
+from sxml.messages.dialects._hindsight cimport audit_content, report_call, take_back_calls
 from sxml.messages.dialects.forms._base cimport (
     CONTENT_FOLLOWS, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Form, new_attempt,
 )
 
 import sys
 
+from sxml.errors import ParseError
 from sxml.finish_reasons import is_cut
 
 cdef enum:
@@ -20,12 +23,23 @@ cdef enum:
     IN_CONTENT
     IN_CALL
     AT_START  # of the message, or right after markup: reasoning may open, and a bare call
+    AFTER_FALSE_OPENER  # no call follows it, but the same opener may
+    AFTER_LONE_CLOSER  # reasoning's closer stands in the content
     AT_REASONING_START  # the prompt opened it, and the model may repeat the opener
     IN_REASONING
     IN_DRAFT  # a call inside reasoning: held, since it is real if the message ends with it
     AFTER_DRAFT
-    UNDECIDED
-    UNDECIDED_IN_CALL
+
+cdef str IN_REASONING_ONLY = "the call stands inside the reasoning; close the reasoning, then write the call"
+cdef str IF_ASSUMED = "; if it is the answer, pass its finish_reason, thinking=False or the prompt"
+cdef str WAS_THE_ANSWER = (
+    "the reply was taken for reasoning, but never closed it, so it is the content; pass thinking=False or "
+    "the prompt to stream it as such"
+)
+cdef str WAS_REASONING = (
+    "the text before {} was taken for content, but is reasoning; pass thinking=True or the prompt to stream "
+    "it as such"
+)
 
 
 @cython.final
@@ -48,16 +62,18 @@ cdef MarkupReader new_markup_reader(Table table, Assembler assembler, Thought th
     cdef MarkupReader reader = MarkupReader.__new__(MarkupReader)
     cdef Cursor cursor = Cursor.__new__(Cursor)
     cursor.tokenizer, cursor.assembler, cursor.kept = Tokenizer.__new__(Tokenizer), assembler, -1
+    assembler.add_raw("")
+    cursor.written, cursor.calls = assembler.raw, []
     cursor.stops, cursor.boundaries = table.stops, table.boundaries
     reader.table, reader.cursor, reader.thought, reader.start = table, cursor, thought, start
-    reader.assembler = assembler
+    reader.assembler, reader.content_before_calls, reader.content_before_last_call = assembler, -1, -1
     reader.content, reader.reasoning = Prose.__new__(Prose), Prose.__new__(Prose)
     reader.content.assembler = reader.reasoning.assembler = assembler
     reader.content.separator = reader.reasoning.separator = table.separator
     reader.content.trims_end = table.trims_content
     reader.reasoning.trims_end = reader.reasoning.is_reasoning = True
-    reader.state = AT_START if start == OUTSIDE else AT_REASONING_START if start == INSIDE else UNDECIDED
-    if start == INSIDE and thought is None:
+    reader.state = AT_REASONING_START if start == INSIDE or start == PROBABLY_INSIDE else AT_START
+    if reader.state == AT_REASONING_START and thought is None:
         raise TypeError("a start inside reasoning needs its Thought")
     return reader
 
@@ -80,7 +96,7 @@ cdef class MarkupReader:
     def native_reasoning(self):
         """The server has split the reasoning off, so the text does not start inside it."""
         if self.cursor is not None and not self.cursor.tokenizer.total:
-            self.state = AT_START
+            self.state, self.start = AT_START, OUTSIDE
 
     cdef int feed(self, str text) except -1:
         cdef Cursor cursor = <Cursor?>self.cursor
@@ -92,17 +108,14 @@ cdef class MarkupReader:
         cursor.tokenizer.feed(text)
         reveal(cursor.tokenizer, cursor.tokenizer.total, False)
         self._run()
-        if self.state >= UNDECIDED:
-            return cursor.tokenizer.release(0)
         return cursor.tokenizer.release(cursor.position if cursor.kept < 0 else cursor.kept)
 
     cdef bint finish(self, finish_reason) except -1:
         """Returns False if the text stops inside markup."""
         cdef Cursor cursor = <Cursor?>self.cursor
-        cdef bint is_whole = not is_cut(finish_reason)
-        cursor.finished_cleanly = is_whole and bool(finish_reason)
-        if self.start == PROBABLY_INSIDE and is_whole:
-            self.start = PROBABLY_OUTSIDE
+        cursor.finished_cut = is_cut(finish_reason)
+        cursor.finished_cleanly = not cursor.finished_cut and bool(finish_reason)
+        cursor.by_stop_string = finish_reason == "stop_sequence"
         cursor.tokenizer.feed("")
         reveal(cursor.tokenizer, cursor.tokenizer.total, True)
         self._run()
@@ -110,7 +123,13 @@ cdef class MarkupReader:
         self.reasoning.finish()
         self.content.finish()
         cursor.tokenizer.release(cursor.position)
-        return not cursor.cut and self.state < AT_REASONING_START and not self._ends_in_marker()
+        if self.start == PROBABLY_INSIDE and not self.content.started and not cursor.calls:
+            if not self.reasoning.started or self._model_ended_it():
+                return self._read_again_as_answer(finish_reason)
+        cursor.cut = cursor.cut or self._ends_in_marker()
+        if not cursor.rehearsing:
+            self._report_faults()
+        return not cursor.cut and self.state < AT_REASONING_START
 
     cdef int _run(self) except -1:
         cdef bint goes_on = True
@@ -121,52 +140,24 @@ cdef class MarkupReader:
                 goes_on = self._read_call()
             elif self.state == AT_START:
                 goes_on = self._read_start()
-            elif self.state <= IN_REASONING:
+            elif self.state == IN_REASONING:
                 goes_on = self._read_reasoning()
-            elif self.state <= AFTER_DRAFT:
-                goes_on = self._read_draft()
+            elif self.state == AT_REASONING_START:
+                goes_on = self._read_reasoning_start()
+            elif self.state == AFTER_FALSE_OPENER:
+                goes_on = self._read_after_false_opener()
             else:
-                goes_on = self._read_undecided() if self.state == UNDECIDED else self._read_undecided_call()
+                goes_on = self._read_lone_closer() if self.state == AFTER_LONE_CLOSER else self._read_draft()
         return 0
-
-    cdef bint _read_undecided(self) except -1:
-        """A closer before any opener shows that reasoning was open; unless it is in a call."""
-        cdef Cursor cursor = self.cursor
-        cdef int step = cursor.scan(self.table.undecided)
-        if step == WAIT:
-            return False
-        if step == END:
-            return self._decide(self.table.first_thought if self.start == PROBABLY_INSIDE else None)
-        action = cursor.marker.action
-        if type(action) is not tuple:
-            return self._decide(action if type(action) is Thought and cursor.marker.closes else None)
-        if not cursor.position and not cursor.tokenizer.slice(0, cursor.marker_start).strip():
-            return self._decide(None)
-        if cursor.stumbled:  # reading on after the opener of each broken call would not be linear
-            return True
-        self._begin_rehearsal()
-        return self._enter(UNDECIDED_IN_CALL)
-
-    cdef bint _read_undecided_call(self) except -1:
-        cdef int result = self.attempt.run()
-        if result == WAITING:
-            return False
-        if result == NOT_A_CALL or self.cursor.stumbled:
-            self.cursor.move_to(self.attempt.end)
-        self._end_rehearsal()
-        return self._enter(UNDECIDED)
-
-    cdef bint _decide(self, Thought thought) except -1:
-        self.cursor.move_to(0)
-        self.cursor.kept, self.thought = -1, thought
-        return self._enter(AT_START if thought is None else AT_REASONING_START)
 
     cdef bint _read_start(self) except -1:
         cdef int step = self.cursor.expect(self.table.start)
         if step == WAIT:
             return False
-        if step == GOT and (self.after_call or self.cursor.marker.action is not Role.END_CALL):
-            return self._on_marker()
+        if step == GOT:
+            action = self.cursor.marker.action
+            if self.after_call or (action is not Role.END_CALL and action is not Role.STRAY):
+                return self._on_marker()
         if step == END and self.after_call and not self.cursor.at_stop_token:
             self.cursor.cut = self.cursor.cut or self.cursor.marker_start < self.cursor.tokenizer.total
         return self._enter(IN_CONTENT)
@@ -179,27 +170,77 @@ cdef class MarkupReader:
             self.cursor.wait(self.content, self.table.content)
         return step == GOT and self._on_marker()
 
+    cdef bint _read_lone_closer(self) except -1:
+        """It ends reasoning that the prompt had opened, or is stray, or is a word in a sentence."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = cursor.marker_start, end = cursor.marker_end
+        cdef bint is_token = cursor.marker.literal in self.table.anywhere
+        cdef bint in_prose = self.content.started and not self.content.after_markup
+        if in_prose and not is_token and cursor.written.slice(start - 1, start) in " \"'(*":
+            if end == cursor.tokenizer.total and cursor.at_end() == WAIT:
+                return False
+            following = cursor.written.slice(end, min(end + 1, cursor.tokenizer.total))
+            if not (following.isalnum() or following in ("\n", "\r", "<", "{")):
+                return self._enter(IN_CONTENT)
+        if self._began_in_reasoning():
+            take_back_calls(cursor, "malformed", IN_REASONING_ONLY)
+            if self.content.started:
+                self.reasoning.add(self.content.take_back())
+                notice = WAS_REASONING.format(cursor.marker.literal)
+                self.assembler.add_error(ParseError(notice, "answer_was_reasoning", start))
+            self.content_before_calls = self.content_before_last_call = -1
+            self.began_with_call, self.saw_reasoning_end = False, True
+        elif in_prose and not is_token:
+            return self._enter(IN_CONTENT)
+        elif in_prose:
+            cursor.report_stray(start, end)
+        cursor.accept()
+        self.reasoning.meet_markup()
+        self.content.meet_markup()
+        return self._enter(AT_START)
+
+    cdef bint _began_in_reasoning(self) except -1:
+        """At a lone closer: whether all before it was reasoning. Only the first closer can show that."""
+        if self.start == OUTSIDE or self.reasoning.started or (self.saw_reasoning_end and self.cursor.calls):
+            return False
+        if not self.content.started:
+            return True
+        self.start = OUTSIDE
+        content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+        return not any([opener in content for opener in self.table.reasoning_openers])
+
+    cdef bint _read_reasoning_start(self) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef bint is_assumed = self.start == PROBABLY_INSIDE
+        cdef int step = cursor.expect(self.table.assumed_reasoning if is_assumed else self.thought.opener)
+        if step == WAIT:
+            return False
+        if step == GOT and is_assumed:  # the first marker shows where the text began
+            self.start, self.began_with_call = PROBABLY_OUTSIDE, type(cursor.marker.action) is tuple
+            return self._enter(AT_START)
+        if step == GOT:
+            cursor.accept()
+        self.reasoning.meet_markup()
+        self.content.meet_markup()
+        return self._enter(IN_REASONING)
+
     cdef bint _read_reasoning(self) except -1:
         cdef Cursor cursor = self.cursor
-        cdef int step
-        if self.state == AT_REASONING_START:
-            step = cursor.expect(self.thought.opener)
-            if step == GOT:
-                cursor.accept()
-            self.reasoning.meet_markup()
-            self.content.meet_markup()
-            return step != WAIT and self._enter(IN_REASONING)
-        step = cursor.scan(self.thought.inside)
+        cdef int step = cursor.scan(self.thought.inside)
         if cursor.marker_start > cursor.position:
             self.reasoning.add(cursor.take_text())
         if step != GOT:
             cursor.wait(self.reasoning, self.thought.inside)
             return False
-        if type(cursor.marker.action) is tuple and not (<Form>cursor.marker.action[0]).interrupts:
+        action = cursor.marker.action
+        if type(action) is tuple and not (<Form>action[0]).interrupts:
             cursor.kept = cursor.marker_start
             return self._enter(IN_DRAFT)
-        if cursor.marker.action is Role.STOP and cursor.marker.literal != self.thought.closer:
+        if action is Role.STOP and cursor.marker.literal != self.thought.closer:
             cursor.cut = True
+        elif self.start == PROBABLY_INSIDE:
+            self.start = INSIDE
+        self.saw_reasoning_end = True
         return self._on_marker()
 
     cdef bint _read_draft(self) except -1:
@@ -211,7 +252,7 @@ cdef class MarkupReader:
             step = cursor.expect(self.thought.in_draft)
         if step == WAIT:
             return False
-        if step == GOT and cursor.marker.action is not Role.END_REASONING:
+        if step == GOT and (cursor.marker.action is not Role.END_REASONING or self._closer_is_in_a_value()):
             cursor.accept()
             return self._enter(AFTER_DRAFT if cursor.marker.action is Role.END_CALL else IN_DRAFT)
         cdef Py_ssize_t start = cursor.kept, end = cursor.marker_start
@@ -219,7 +260,7 @@ cdef class MarkupReader:
             cursor.move_to(end)
             return self._enter(IN_DRAFT)
         if step == END:
-            end = self._find_last_calls()
+            end = -1 if self.start == PROBABLY_INSIDE else self._find_last_calls()
         cursor.move_to(cursor.tokenizer.total if end < 0 else end)
         cursor.position, cursor.kept = start, -1
         if step != END or end < 0:
@@ -228,6 +269,15 @@ cdef class MarkupReader:
         self.reasoning.add(cursor.take_text())
         self.reasoning.meet_markup()
         return self._enter(AT_START)
+
+    cdef bint _closer_is_in_a_value(self) except -1:
+        """If reasoning is only assumed, a closer in a call's argument is no proof of it."""
+        cdef Cursor cursor = self.cursor
+        if self.start != PROBABLY_INSIDE or not cursor.may_read_ahead():
+            return False
+        cursor.reread += cursor.marker_start - cursor.kept
+        cdef MarkupReader rehearsal = self._rehearse(cursor.written.slice(cursor.kept, cursor.marker_end))
+        return rehearsal.state == IN_CALL and rehearsal.cursor.taker is not None
 
     cdef Py_ssize_t _find_last_calls(self) except -2:
         """In the held drafts: the start of the calls that the model stopped on, or -1."""
@@ -243,47 +293,55 @@ cdef class MarkupReader:
                 after_stop_token = True
                 continue
             if step == END:
-                return start if cursor.stopped or after_stop_token else -1
+                return start if cursor.model_stopped() or after_stop_token else -1
             after_stop_token = False
             action = cursor.marker.action if step == GOT else None
             if type(action) is tuple:
                 start = cursor.marker_start if start < 0 else start
-                self._begin_rehearsal()
-                if self.attempt.run() == NOT_A_CALL:
-                    cursor.move_to(self.attempt.end)
-                    start = -1
-                self._end_rehearsal()
+                start = start if self._rehearse_call() else -1
             elif action is Role.END_CALL or action is Role.DROP:
                 cursor.accept()
             else:
                 start = -1
 
-    cdef int _begin_rehearsal(self) except -1:
+    cdef bint _rehearse_call(self) except -1:
+        """Pass over the call that opens here, and keep nothing of it. Returns False if there is none."""
         cdef Cursor cursor = self.cursor
+        cdef bint was_cut = cursor.cut, was_rehearsing = cursor.rehearsing
         cursor.assembler, cursor.rehearsing = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize), True
-        cursor.position = cursor.marker_start
-        self.attempt, self.was_cut = new_attempt(cursor), cursor.cut
-        return 0
+        cursor.position, cursor.place = cursor.marker_start, AFTER_PROSE
+        cdef Attempt attempt = new_attempt(cursor)
+        cdef bint is_call = attempt.run() != NOT_A_CALL
+        if not is_call:
+            cursor.move_to(attempt.end)
+        cursor.assembler, cursor.rehearsing, cursor.cut = self.assembler, was_rehearsing, was_cut
+        cursor.leftover = None
+        return is_call
 
-    cdef int _end_rehearsal(self) except -1:
-        cdef Cursor cursor = self.cursor
-        cursor.assembler, cursor.rehearsing, cursor.cut = self.assembler, False, self.was_cut
-        self.attempt = cursor.leftover = None
-        return 0
+    cdef MarkupReader _rehearse(self, str text):
+        """A reader that has read `text` into a message of its own, without judging its calls."""
+        cdef Assembler scratch = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize)
+        cdef MarkupReader reader = new_markup_reader(self.table, scratch, None, OUTSIDE)
+        reader.cursor.rehearsing = True
+        scratch.add_raw(text)
+        reader.feed(text)
+        return reader
 
     cdef bint _read_call(self) except -1:
         cdef Cursor cursor = self.cursor
         cdef int result = self.attempt.run()
         if result == WAITING:
             return False
-        cursor.kept = -1
         if result == NOT_A_CALL:
             cursor.move_to(self.attempt.end)
-            cursor.position, self.attempt, self.after_call = self.attempt_position, None, False
-            return self._enter(IN_CONTENT)
+            return self._enter(AFTER_FALSE_OPENER)
         self.content.meet_markup()
         self.reasoning.meet_markup()
-        self.attempt, self.after_call = None, True
+        self.attempt, self.after_call, self.saw_doubled_opener, cursor.kept = None, True, False, -1
+        if cursor.calls:
+            self.content_before_last_call = self.assembler.content.chars.length
+            if self.content_before_calls < 0:
+                self.content_before_calls = self.content_before_last_call
         if cursor.leftover:
             self.content.add(cursor.leftover)
             cursor.leftover, result = None, CONTENT_FOLLOWS
@@ -292,13 +350,39 @@ cdef class MarkupReader:
             return self._enter(IN_REASONING)
         return self._enter(IN_CONTENT if result == CONTENT_FOLLOWS else AT_START)
 
+    cdef bint _read_after_false_opener(self) except -1:
+        """The opener is content, unless the model wrote it twice."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = self.attempt.start, end = self.attempt.end
+        cdef int step = OTHER if cursor.place == IN_SENTENCE else cursor.expect(cursor.boundaries)
+        if step == WAIT:
+            return False
+        self.attempt, self.after_call, cursor.kept = None, False, -1
+        if step == GOT and cursor.marker.literal == cursor.written.slice(start, end):
+            if not self.saw_doubled_opener and type(cursor.marker.action) is tuple:
+                cursor.report_stray(start, end)
+                self.saw_doubled_opener = True
+                return self._on_marker()
+        cursor.move_to(start if self.attempt_leads else end)
+        cursor.position = self.attempt_position
+        return self._enter(IN_CONTENT)
+
     cdef bint _on_marker(self) except -1:
         """The text before the marker has been read, but for white space."""
-        action = self.cursor.marker.action
+        cdef Cursor cursor = self.cursor
+        action = cursor.marker.action
         if type(action) is tuple:
-            self.attempt, self.attempt_position = new_attempt(self.cursor), self.cursor.position
+            self.attempt, self.attempt_position = new_attempt(cursor), cursor.position
+            self.attempt_leads = self.state == AT_START and cursor.marker.literal not in self.table.openers
+            cursor.place = NO_PROSE if not self.content.started else (
+                IN_SENTENCE if self.content.is_in_sentence() else AFTER_PROSE
+            )
             return self._enter(IN_CALL)
-        self.cursor.accept()
+        if action is Role.END_REASONING and self.state != IN_REASONING:
+            return self._enter(AFTER_LONE_CLOSER)
+        if action is Role.STRAY:
+            cursor.report_stray(cursor.marker_start, cursor.marker_end)
+        cursor.accept()
         self.reasoning.meet_markup()
         if action is Role.STOP:
             self.content.finish()
@@ -307,6 +391,56 @@ cdef class MarkupReader:
             self.thought = action
             return self._enter(IN_REASONING)
         return self._enter(AT_START)
+
+    cdef bint _model_ended_it(self) except -1:
+        self.cursor.at_end()
+        return self.cursor.model_stopped() or self._ends_with(self.table.stop_tokens)
+
+    cdef bint _ends_with(self, tuple tokens) except -1:
+        cdef Py_ssize_t total = self.cursor.tokenizer.total
+        return self.cursor.written.slice(max(total - LONGEST_MARKER, 0), total).rstrip().endswith(tokens)
+
+    cdef bint _read_again_as_answer(self, finish_reason) except -1:
+        cdef MarkupReader reader = new_markup_reader(self.table, self.assembler, None, OUTSIDE)
+        if self.reasoning.started:
+            self.reasoning.take_back()
+            self.assembler.add_error(ParseError(WAS_THE_ANSWER, "reasoning_was_answer"))
+        reader.feed(self.cursor.written.slice(0, self.cursor.tokenizer.total))
+        return reader.finish(finish_reason)
+
+    cdef int _report_faults(self) except -1:
+        """What only the whole reply shows."""
+        cdef Cursor cursor = self.cursor
+        if self.began_with_call and self.content.started and not self._model_ended_it():
+            take_back_calls(cursor, "cut", "the call may be a draft in reasoning that was cut off")
+        if self.content.started:
+            audit_content(cursor, self.table.audit, self.content_before_calls, self.content_before_last_call)
+        elif not self.assembler.calls and not cursor.finished_cut:
+            self._report_call_in_reasoning()
+        if not self.assembler.calls and self._ends_with(self.table.stops_for_tools):
+            content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+            report_call(self.assembler, "", content, "malformed", "the turn waits for a tool, but names none")
+        if self.state >= AT_REASONING_START and not cursor.finished_cut:
+            advice = IF_ASSUMED if self.start == PROBABLY_INSIDE else ""
+            self.assembler.add_error(ParseError(f"the reply ends in reasoning{advice}", "unclosed_reasoning"))
+        return 0
+
+    cdef int _report_call_in_reasoning(self) except -1:
+        """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
+        cdef PartialCall call
+        reasoning = self.assembler.reasoning.slice(0, self.assembler.reasoning.chars.length)
+        if not reasoning or self.assembler.refusal is not None:
+            return 0
+        kind = "cut" if self.state >= AT_REASONING_START and not self._model_ended_it() else "malformed"
+        cdef MarkupReader rehearsal = self._rehearse(reasoning)
+        rehearsal.finish("stop")
+        for call in reversed(rehearsal.assembler.calls):
+            if call.name:
+                return report_call(self.assembler, call.name, call.raw, kind, IN_REASONING_ONLY)
+        attempt = self.table.audit.inspect(reasoning, self.assembler.tools, False)[0]
+        if attempt is not None and attempt.name:
+            report_call(self.assembler, attempt.name, attempt.text, kind, IN_REASONING_ONLY)
+        return 0
 
     cdef bint _ends_in_marker(self) except -1:
         if self.content.after_markup:

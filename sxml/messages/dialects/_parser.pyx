@@ -20,7 +20,6 @@ cdef class MessageProcessor:
         with cython.critical_section(self):
             if self.markup is not None:
                 raise RuntimeError("this parser is already set up; make a new one for each message")
-            assembler.add_raw("")
             self.assembler, self.markup = assembler, markup
 
     def write(self, chunk, /):

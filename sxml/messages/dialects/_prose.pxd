@@ -17,6 +17,8 @@ cdef class Prose(Taker):
 
     cdef int meet_markup(self) except -1
     cdef int finish(self) except -1
+    cdef bint is_in_sentence(self) except -1
+    cdef str take_back(self)
 
     cdef int _send(self, str text) except -1
     cdef str _take_blank(self)

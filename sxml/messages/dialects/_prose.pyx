@@ -4,6 +4,10 @@ cimport cython
 
 from sxml._text cimport Chars, char_at, chars_of, is_space
 
+import re
+
+cdef object ENDS_IN_SENTENCE = re.compile(r"[\w,] \Z").search
+
 
 @cython.final
 cdef class Prose(Taker):
@@ -43,6 +47,25 @@ cdef class Prose(Taker):
 
     cdef int finish(self) except -1:
         return 0 if self.after_markup else self._send(self._take_blank())
+
+    cdef bint is_in_sentence(self) except -1:
+        """Whether the text so far breaks off after a word and a space."""
+        cdef Rope sent = self.assembler.content
+        tail = sent.slice(max(sent.chars.length - 2, 0), sent.chars.length)
+        if self.blank is not None:
+            tail += self.blank.slice(0, min(self.blank.chars.length, 2))
+        return not self.after_markup and ENDS_IN_SENTENCE(tail) is not None
+
+    cdef str take_back(self):
+        """Take all that was sent out of the message: it has proved to be of the other kind."""
+        cdef Rope sent = self.assembler.reasoning if self.is_reasoning else self.assembler.content
+        if self.is_reasoning:  # a new rope, since earlier snapshots read the old one
+            self.assembler.reasoning = Rope.__new__(Rope)
+        else:
+            self.assembler.content = Rope.__new__(Rope)
+        self.assembler.size -= sent.chars.length
+        self.started, self.blank, self.blank_before_markup = False, None, None
+        return sent.slice(0, sent.chars.length)
 
     cdef int _send(self, str text) except -1:
         return self.assembler.add_reasoning(text) if self.is_reasoning else self.assembler.add_content(text)

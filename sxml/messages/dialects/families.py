@@ -1,5 +1,6 @@
 """The built-in dialects, written as a user would write one."""
 
+import re
 from typing import Literal
 
 from sxml.messages.dialects.dialect import Dialect
@@ -77,36 +78,45 @@ GLM = Dialect(
             Opener("<arg_key>", "</arg_key>"),
             "</arg_value>",
             value_start="<arg_value>",
+            outer_end="</tool_call>",
         ),
         HERMES_JSON,
     ],
     stop=["<|observation|>", "<|user|>", "<|endoftext|>"],
+    stop_for_tools=["<|observation|>"],
 )
 
-# V3 writes function<sep>NAME and a fenced object; V3.1 writes NAME<sep> and a bare one.
-DEEPSEEK_CALL = NamedJsonCalls(
-    Opener(
-        "<｜tool▁call▁begin｜>", pattern=rf"\s*(?:function<｜tool▁sep｜>)?{NAME}\s*(?:<｜tool▁sep｜>\s*)?"
-    ),
-    "<｜tool▁call▁end｜>",
-)
+
+def deepseek_forms(bar: str, space: str) -> list[Form]:
+    """V3 writes function<sep>NAME and a fenced object; V3.1 writes NAME<sep> and a bare one."""
+
+    def token(words: str) -> str:
+        return f"<{bar}tool {words}{bar}>".replace(" ", space)
+
+    sep = re.escape(token("sep"))
+    opener = Opener(token("call begin"), pattern=rf"\s*(?:function{sep})?{NAME}\s*(?:{sep}\s*)?")
+    call = NamedJsonCalls(opener, token("call end"))
+    return [Section(token("calls begin"), token("calls end"), call), call]
+
+
+def dsml_forms(bar: str) -> list[Form]:
+    prefix = f"{bar}DSML{bar}"
+    return [
+        *sections((f"{prefix}function_calls", f"{prefix}tool_calls"), *invoke_xml(prefix)),
+        *sections((f"{prefix} calls",), *invoke_xml(f"{prefix} ")),
+    ]
+
+
+# DeepSeek's markers have full-width bars, which a model that spells them out may write in ASCII.
 DEEPSEEK = Dialect(
     "deepseek",
-    [Section("<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>", DEEPSEEK_CALL), DEEPSEEK_CALL],
+    [*deepseek_forms("｜", "▁"), *deepseek_forms("|", "▁"), *deepseek_forms("|", "_")],
     stop=["<｜end▁of▁sentence｜>"],
     trim_before_calls=False,
     skip_fences=False,
 )
 
-DSML = Dialect(
-    "dsml",
-    [
-        *sections(("｜DSML｜function_calls", "｜DSML｜tool_calls"), *invoke_xml("｜DSML｜")),
-        *sections(("｜DSML｜ calls",), *invoke_xml("｜DSML｜ ")),
-    ],
-    stop=DEEPSEEK.stop,
-    skip_fences=False,
-)
+DSML = Dialect("dsml", [*dsml_forms("｜"), *dsml_forms("|")], stop=DEEPSEEK.stop, skip_fences=False)
 
 # The model copies the ids in its history, where some clients turn functions.NAME:0 into functions_NAME_0.
 KIMI_CALL = NamedJsonCalls(
@@ -124,6 +134,7 @@ KIMI_K2 = Dialect(
         Section("<|tool_call_section_begin|>", "<|tool_call_section_end|>", KIMI_CALL),
         KIMI_CALL,
     ],
+    reasoning=[("<think>", "</think>"), ("◁think▷", "◁/think▷")],
     stop=["<|im_end|>"],
     trim_before_calls=False,
     skip_fences=False,
@@ -147,7 +158,8 @@ KIMI_K3 = Dialect(
     reasoning=[("<|open|>think<|sep|>", "<|close|>think<|sep|>")],
     anywhere=["<|open|>think<|sep|>", "<|close|>think<|sep|>"],
     stop=["<|end_of_msg|>"],
-    ignore=["<|open|>response<|sep|>", "<|close|>response<|sep|>", "<|close|>message<|sep|>"],
+    answer=[("<|open|>response<|sep|>", "<|close|>response<|sep|>")],
+    ignore=["<|close|>message<|sep|>"],
     trim_before_calls=False,
     skip_fences=False,
 )
@@ -157,6 +169,7 @@ HARMONY = Dialect(
     [HarmonyMessages()],
     reasoning=[("<|channel|>analysis<|message|>", "<|end|>")],
     stop=["<|end|>", "<|return|>", "<|call|>"],
+    stop_for_tools=["<|call|>"],
     separator="\n",
     trim_before_calls=False,
     skip_fences=False,
@@ -195,16 +208,19 @@ LLAMA = Dialect(
     trim_before_calls=False,
 )
 
+FIREFUNCTION = Dialect("firefunction", [JsonCalls("functools[", "]")], reasoning=[], stop=LLAMA.stop)
+
 GEMMA = Dialect(
     "gemma4",
     [BraceCalls(Opener("<|tool_call>", pattern=rf"\s*(?:call)?:{NAME}\s*"), "<tool_call|>", '<|"|>')],
     reasoning=[("<|channel>thought", "<channel|>"), ("<|channel>", "<channel|>")],
     anywhere=["<|channel>thought", "<channel|>"],
     stop=["<turn|>", "<|tool_response>", "<eos>"],
+    stop_for_tools=["<|tool_response>"],
     skip_fences=False,
 )
 
 ALL = (
     *(HERMES, QWEN_XML, FUNCTION_XML, NEMOTRON, SEED_OSS, INVOKE, GLM, DEEPSEEK, DSML),
-    *(KIMI_K2, KIMI_K3, HARMONY, MISTRAL, LLAMA, GEMMA),
+    *(KIMI_K2, KIMI_K3, HARMONY, MISTRAL, LLAMA, FIREFUNCTION, GEMMA),
 )

@@ -9,24 +9,28 @@ from sxml.messages.dialects.families import ALL
 
 BY_NAME = {dialect.name: dialect for dialect in ALL}
 
-# Pattern, dialect, and whether the model's chat template may open reasoning in the prompt. The first that
+# Pattern, dialect, and whether the model's chat template opens reasoning by default. The first that
 # fits wins, so fine-tunes come before their base models. In the name, each run of punctuation is one "-".
 MODELS = (
     (r"swe-?(agent|smith)|openhands", "function-xml", False),
     (r"llama-?3-?1-nemotron-(51|70)b", "llama", False),
-    (r"nemotron", "nemotron", True),
-    (r"hermes|tongyi-deepresearch|webdancer", "hermes", False),
-    (r"deepseek-?(chat-)?(v3-?2|v[4-9])(?![\db])", "dsml", True),
-    (r"deepseek-?(chat-)?(r1|v3-?1(?![\db])|reasoner)", "deepseek", True),
+    (r"nemotron-?(3|nano-\d+b-v2)(?![\db])", "nemotron", True),
+    (r"nemotron", "nemotron", False),
+    (r"hermes|tongyi-deepresearch|webdancer|groq-(\d+b-)?(\d+-)?tool-use", "hermes", False),
+    (r"firefunction-?v?2", "firefunction", False),
+    (r"deepseek-?(chat-)?(v4-?[1-9]|v[5-9])(?![\db])", "dsml", True),
+    (r"deepseek-?(chat-)?(v3-?2|v4)(?![\db])", "dsml", False),
+    (r"deepseek-?(chat-)?(r1|reasoner)", "deepseek", True),
     (r"deepseek", "deepseek", False),
     (r"qwen-?3-?(coder|xml)", "qwen-xml", False),
+    (r"qwen-?3-?5-(0-8|2)b", "qwen-xml", False),
     (r"qwen-?3-?[5-9](?!\d*b)", "qwen-xml", True),
     (r"qwq|qwen.*thinking", "hermes", True),
     (r"qwen", "hermes", False),
     (r"glm-?(4-?[7-9]|[5-9])(?![\db])", "glm", True),
     (r"glm-?4-?[56](?![\db])", "glm", False),
     (r"kimi-?k3", "kimi-k3", True),
-    (r"kimi-?k2-?([5-9](?![\db])|thinking)", "kimi-k2", True),
+    (r"kimi-?k2-?[5-9](?![\db])", "kimi-k2", True),
     (r"kimi", "kimi-k2", False),
     (r"gpt-?oss", "harmony", False),
     (r"(mi|magi|mini|dev|code)stral|[mp]ixtral|voxtral", "mistral", False),

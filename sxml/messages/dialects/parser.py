@@ -14,7 +14,7 @@ from sxml.messages.message import Message
 
 
 class MessageParser(MessageProcessor):
-    """Reads one reply. `tools` give the arguments their types; `prompt` tells whether reasoning is open."""
+    """Reads one reply. `tools` give the arguments their types; `prompt` or `thinking` says how it starts."""
 
     __slots__ = ("dialect",)
 
@@ -47,9 +47,9 @@ def parse_message(
     max_size: int = MAX_SIZE,
     max_calls: int = MAX_CALLS,
 ) -> Message:
-    """Read a finished text. With no `prompt`, the text itself shows whether it starts inside reasoning."""
+    """Read a whole text, exactly as `MessageParser` would."""
     assembler, parser = Assembler(tools, max_size, max_calls), MessageProcessor()
-    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, thinking, whole_text=True))
+    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, thinking))
     parser.write(text)
     parser.end(finish_reason)
     return parser.message

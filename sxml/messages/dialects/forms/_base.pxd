@@ -24,6 +24,7 @@ cdef class Reader(Taker):
     cdef int run(self) except -1
     cdef int wait_in_text(self, Context plain) noexcept
     cdef int open_call(self, str name, str call_id) except -1
+    cdef bint is_example(self, str name) except -1
     cdef int close_call(self) except -1
     cdef int cut(self) except -1
     cdef int reject(self, str reason) except -1
@@ -37,6 +38,8 @@ cdef class Form:
     cdef readonly tuple leads  # openers only where a message starts, or right after a call
     cdef readonly tuple ends
     cdef readonly tuple follows  # one of these comes right after an opener; () if anything may
+    cdef readonly tuple inner  # the other markers of its calls
+    cdef readonly tuple value_markers  # pairs of what opens a value and what closes it, where none is escaped
     cdef readonly bint interrupts  # its opener ends reasoning, instead of being a draft in it
     cdef tuple arguments
 

@@ -4,7 +4,7 @@ cimport cython
 
 from sxml._tokenizer cimport Tokenizer, reveal
 from sxml.syntax._markers cimport NEVER, Marker
-from sxml.messages.dialects._cursor cimport GOT, OTHER
+from sxml.messages.dialects._cursor cimport GOT, IN_SENTENCE, NO_PROSE, OTHER
 
 import re
 
@@ -53,7 +53,7 @@ def _rebuild(kind, args, options):
 
 cdef class Form:
     def __cinit__(self, *args, **options):
-        self.starts = self.leads = self.ends = self.follows = ()
+        self.starts = self.leads = self.ends = self.follows = self.inner = self.value_markers = ()
         self.arguments = (args, options)
 
     def __reduce__(self):
@@ -84,7 +84,19 @@ cdef class Reader(Taker):
         """Commit: from here on the text is a call, good or not."""
         self.cursor.kept = -1
         self.call = self.cursor.assembler.open_call(call_id)
+        if not self.cursor.rehearsing:
+            self.cursor.calls.append(self.call)
         return self.cursor.assembler.add_name(self.call, name)
+
+    cdef bint is_example(self, str name) except -1:
+        """Whether a call with no wrapper around it only shows, in prose, what a call looks like."""
+        if self.cursor.place == NO_PROSE or self.cursor.wrapper_end is not None:
+            return False
+        tools = self.cursor.assembler.tools
+        if name in tools if tools else self.cursor.place != IN_SENTENCE:
+            return False
+        self.cursor.saw_example = True
+        return True
 
     cdef int close_call(self) except -1:
         if not self.cursor.rehearsing:  # a tool's validators run once

@@ -12,10 +12,7 @@ from sxml.messages.dialects.forms._base cimport (
 from sxml.messages.dialects.forms._json_calls cimport JsonReader
 
 from sxml.messages.dialects.forms.schema_types import properties_of
-from sxml.messages.dialects.forms.sloppy import arguments_text, read_envelopes
-
-cdef tuple ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
-cdef frozenset ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
+from sxml.messages.dialects.forms.sloppy import ARGUMENT_KEYS, ENVELOPE_KEYS, arguments_text, read_envelopes
 
 cdef enum:
     BETWEEN_OBJECTS
@@ -170,6 +167,7 @@ cdef class EnvelopeReader(JsonReader):
                 self.problem = "the call has its arguments twice"
             else:
                 self.arguments_key, self.arguments_start = key, self.source.chars.length
+                self.value_start = self.cursor.position
         elif not self.committed and not self.form.starts and key not in ENVELOPE_KEYS:
             return False
         if self.call is None and (machine.pause == MEMBER_END or key != "name"):

@@ -10,6 +10,16 @@ from sxml.messages.dialects.forms._base cimport (
 from sxml.messages.dialects.forms._json_text cimport escaped
 from sxml.messages.dialects.forms._literals cimport Transcoder, new_transcoder
 
+import re
+
+from sxml.messages.dialects.forms.schema_types import properties_of
+
+cdef object ENDS_IN_KEY = re.compile(r"[,{]\s*\w+\s*:\s*\[?\Z").search
+cdef str UNCLOSED = "a string lacks its closing quote, or holds a quote, so its end is in doubt"
+
+cdef enum:
+    LONGEST_KEY = 64
+
 cdef enum:
     IN_NAME
     IN_SYNTAX
@@ -31,6 +41,7 @@ cdef class BraceCalls(Form):
         self.opener, self.quote = checked_opener("opener", opener), checked_marker("quote", quote)
         self.heads = {}
         self.starts, self.ends = (opener.start,), (checked_marker("end", end),)
+        self.inner, self.value_markers = (quote,), ((quote, quote),)
         self.head_ends = literals([Marker("{", action="}"), Marker("(", action=")"), opener.start, end])
         self.in_syntax, self.in_string = literals([quote, end]), literals([quote])
         self.after_quote, self.closer = literals([*",}]):", quote, end]), literals([end])
@@ -47,6 +58,8 @@ cdef class BraceReader(Reader):
     cdef BraceCalls form
     cdef Transcoder transcoder
     cdef int state
+    cdef Py_ssize_t string_start
+    cdef bint holds_odd_quotes, holds_key  # of the open string, which then may have run into the next
 
     cdef int run(self) except -1:
         cdef int result = GO_ON
@@ -104,7 +117,7 @@ cdef class BraceReader(Reader):
             transcoder.end_word_as_string()
         else:
             transcoder.begin_string()
-            self.state = IN_STRING
+            self.state, self.string_start = IN_STRING, self.cursor.position
         self._write(transcoder.take())
         return GO_ON
 
@@ -125,9 +138,16 @@ cdef class BraceReader(Reader):
         cdef Py_ssize_t end = self.cursor.marker_start if step == GOT else self.cursor.position
         gap = self.cursor.tokenizer.slice(self.cursor.position, end).strip()
         self.cursor.move_to(self.cursor.position)
-        if literal == self.form.quote or (gap and not (literal == ":" and gap.isidentifier())):
+        if literal == self.form.quote or (gap and not (literal == ":" and self._may_be_key(gap))):
+            end = self.cursor.position - len(self.form.quote)
+            self.holds_odd_quotes = not self.holds_odd_quotes
+            if ENDS_IN_KEY(self.cursor.written.slice(max(end - LONGEST_KEY, self.string_start), end)):
+                self.holds_key = True
             self._write(escaped(self.form.quote))
             self.state = IN_STRING
+            return GO_ON
+        if self.holds_odd_quotes or self.holds_key:
+            self.transcoder.problem, self.state = UNCLOSED, IN_JUNK
             return GO_ON
         self._write('"')
         if gap:  # the next key, with no comma before it
@@ -135,6 +155,11 @@ cdef class BraceReader(Reader):
             self.transcoder.repaired = True
         self.state = IN_SYNTAX
         return GO_ON
+
+    cdef bint _may_be_key(self, str word) except -1:
+        tools = self.cursor.assembler.tools
+        schema = tools.schema(self.call.name) if tools and len(self.transcoder.closers) == 1 else None
+        return word in properties_of(schema) if schema else word.isidentifier()
 
     cdef str _transcode(self, str text):
         """What the transcoder cannot take is kept as written."""

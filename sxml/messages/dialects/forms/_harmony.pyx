@@ -39,7 +39,9 @@ cdef class HarmonyMessages(Form):
 
     def __cinit__(self):
         self.leads = ("<|start|>", "<|channel|>", "<|constrain|>", "to=")
-        self.starts, self.interrupts = ("<|start|>assistant", "<|channel|>final<|message|>"), True
+        headers = ("final<|message|>", "final <|constrain|>", "commentary<|message|>", "commentary to=")
+        self.starts = ("<|start|>assistant", *["<|channel|>" + head for head in (*headers, "analysis to=")])
+        self.interrupts = True
         self.headers = {}
         self.header_ends = literals(["<|message|>", "<|end|>", "<|start|>"])
 

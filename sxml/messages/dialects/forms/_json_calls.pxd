@@ -9,6 +9,7 @@ from sxml.messages.dialects.forms._json_text cimport Straightener
 cdef class JsonReader(Reader):
     cdef Machine machine  # only to find where the JSON ends, so it need not see the plain text of arguments
     cdef Straightener straightener
+    cdef Py_ssize_t value_start  # of the arguments, in the whole text
 
     cdef int begin_json(self) except -1
     cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
@@ -19,7 +20,6 @@ cdef class JsonReader(Reader):
 cdef class ArgumentsReader(JsonReader):
     # Reads the JSON of an open call, and its closer if it has one.
     cdef int state
-    cdef Py_ssize_t value_start
     cdef bint is_object  # only an object streams: some models encode it once more, as a string
     cdef Context closer  # None if the call ends with its JSON
     cdef Context after_value
@@ -27,5 +27,6 @@ cdef class ArgumentsReader(JsonReader):
     cdef int read_arguments(self) except -1
     cdef int read_value(self) except -1
     cdef int read_closer(self) except -1
+    cdef int read_follower(self) except -1
     cdef int read_sloppy(self) except -1
     cdef str _take_sloppy(self)

@@ -11,7 +11,7 @@ from sxml.messages.dialects.forms._base cimport (
 from sxml.messages.dialects.forms._json_text cimport Straightener
 
 from sxml.errors import SxmlError
-from sxml.messages.dialects.forms.sloppy import arguments_text, leading_value
+from sxml.messages.dialects.forms.sloppy import arguments_text, leading_value, misread_arguments
 
 cdef enum:
     IN_VALUE
@@ -20,6 +20,7 @@ cdef enum:
     IN_JUNK  # something followed the value, which therefore may have ended too early
 
 cdef Context STRING_SYNTAX = literals(['"'])
+cdef Context MORE_JSON = literals([*',:"{}]'])
 
 
 cdef class JsonReader(Reader):
@@ -47,6 +48,18 @@ cdef class JsonReader(Reader):
     cdef int add(self, str text) except -1:
         return self.cursor.assembler.add_arguments(self.call, self.straightener.push(text))
 
+    cdef int close_call(self) except -1:
+        """An unknown escape can show that backslashes sent earlier as escapes were meant as written."""
+        if self.straightener.saw_unknown_escape:
+            written = self.cursor.written.slice(self.value_start, self.cursor.position)
+            try:
+                exact = misread_arguments(self.call.raw, written)
+            except SxmlError as error:
+                return self.reject(str(error))
+            if exact is not None:
+                self.cursor.assembler.replace_arguments(self.call, exact)
+        return Reader.close_call(self)
+
     cdef int wait_in_arguments(self) noexcept:
         if self.machine.state != IN_STRING or self.machine.escape_length:
             return WAITING
@@ -60,7 +73,9 @@ cdef class ArgumentsReader(JsonReader):
             self.cursor.kept = self.value_start = self.cursor.position
         if self.state == IN_VALUE:
             return self.read_value()
-        return self.read_closer() if self.state == AFTER_VALUE else self.read_sloppy()
+        if self.state != AFTER_VALUE:
+            return self.read_sloppy()
+        return self.read_follower() if self.closer is None else self.read_closer()
 
     cdef int read_value(self) except -1:
         cdef Machine machine = self.machine
@@ -87,8 +102,6 @@ cdef class ArgumentsReader(JsonReader):
             self.cursor.assembler.add_arguments(self.call, self.straightener.take_held())
             self.cursor.assembler.add_arguments(self.call, self.cursor.take_to_end().lstrip())
             return self.cut()
-        if machine.done and self.closer is None:
-            return self.close_call()
         self.state = AFTER_VALUE if machine.done else IN_SLOPPY_JSON
         return self.read_arguments()
 
@@ -109,6 +122,17 @@ cdef class ArgumentsReader(JsonReader):
             self.state = IN_JUNK
             return self.read_sloppy()
         return self.close_call() if step == GOT or self.cursor.stopped else self.cut()
+
+    cdef int read_follower(self) except -1:
+        """With no closer, only what follows the JSON shows whether it ended too early."""
+        cdef int step = self.cursor.expect(MORE_JSON)
+        while step == GOT and self.cursor.marker.literal == "}":
+            self.cursor.accept()
+            self.call.repaired, step = True, self.cursor.expect(MORE_JSON)
+        if step != GOT:
+            return WAITING if step == WAIT else self.close_call()
+        self.state = IN_JUNK
+        return self.read_sloppy()
 
     cdef int read_sloppy(self) except -1:
         """Without a closer of its own, broken JSON runs to the next call or stop token."""
@@ -148,6 +172,7 @@ cdef class NamedJsonCalls(Form):
     def __cinit__(self, opener, end=None):
         self.opener, self.heads = checked_opener("opener", opener), {}
         self.starts, self.opener_end = (opener.start,), opener.end
+        self.inner = () if opener.end is None else (opener.end,)
         if end is not None:
             self.ends = (checked_marker("end", end),)
             self.closer, self.after_value = literals([end]), literals([end, "```"])
@@ -180,6 +205,8 @@ cdef class NamedReader(ArgumentsReader):
             text = text[:len(text) - len(end)]
         head = read_opener(self.form.opener, self.form.heads, text)
         if head is None or literal == self.form.starts[0]:
+            return NOT_A_CALL
+        if self.closer is not None and self.is_example(head[0]):
             return NOT_A_CALL
         self.open_call(head[0], head[1])
         self.cursor.move_to(self.cursor.marker_start)

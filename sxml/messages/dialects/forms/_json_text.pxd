@@ -3,6 +3,7 @@
 cdef class Straightener:
     cdef bint in_string
     cdef bint changed
+    cdef bint saw_unknown_escape
     cdef str held  # an escape, a comma or a literal that waits for what follows it, or None
 
     cdef str push(self, str text)

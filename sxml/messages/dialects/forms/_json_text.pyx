@@ -48,6 +48,7 @@ cdef class Straightener:
                 break
             if length == CROOKED:
                 pieces, self.changed, length = pieces or [], True, 1
+                self.saw_unknown_escape = self.saw_unknown_escape or point == "\\"
                 pieces += (text[start:index], "" if point == "," else escaped(point))
                 start = index + 1
             index += length

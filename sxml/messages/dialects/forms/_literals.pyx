@@ -71,6 +71,8 @@ cdef class Transcoder:
     cdef str take_word(self):
         word = self.word.slice(0, self.word.chars.length)
         self.word.drop_front(self.word.chars.length)
+        if self.problem is None and ("<|" in word or "|>" in word or '"|' in word):
+            self.problem = "a quote or marker is misspelt"
         return word
 
     cdef bint is_in_plain_string(self) noexcept:
@@ -111,6 +113,8 @@ cdef class Transcoder:
             self.write("{" if self.in_key else "[")
         elif point in "}]" and not self.in_key:
             self.problem = f"{mark!r} closes nothing"
+        elif point in "{}" and self.in_key:
+            self.problem = f"{mark!r} stands in a key"
         else:
             self.word.append(mark, 0, 1)
         return 0

@@ -14,8 +14,11 @@ from sxml.messages.dialects.forms._literals cimport Transcoder, new_transcoder
 
 import re
 
+from sxml.messages.dialects.forms.sloppy import has_doubtful_backslashes
+
 cdef object HEAD = re.compile(r"\s*([^\W\d][\w.-]*?)(?:\.call)?\((?=\s*(?:\)|\w+\s*=))").match
 cdef object START_OF_CALL = re.compile(r"\s*[^\W\d][\w.-]*\(\s*\w*\s*").fullmatch
+cdef str BACKSLASHES = "a string's backslashes may be escapes or a path's or formula's own; double them"
 cdef Context STRING_SYNTAX = literals(['"', "'", "\\"])
 
 cdef enum:
@@ -157,8 +160,12 @@ cdef class PythonReader(Reader):
         return DONE
 
     cdef int _close_all(self) except -1:
+        is_doubtful = has_doubtful_backslashes(self.cursor.written.slice(self.start, self.cursor.position))
         for self.call in self.listed:
-            self.close_call()
+            if is_doubtful:
+                self.reject(BACKSLASHES)
+            else:
+                self.close_call()
         return DONE
 
     cdef int _cut_all(self) except -1:

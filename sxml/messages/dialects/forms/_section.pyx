@@ -8,8 +8,13 @@ from sxml.messages.dialects.forms._base cimport (
     DONE, GO_ON, NOT_A_CALL, WAITING, Attempt, Form, Reader, checked_marker, literals, new_attempt,
 )
 
+import re
+
+cdef object ONLY_MARKUP = re.compile(r"(?:[\W_]*?<[^<>\s]*+>)*+[\W_]*+").fullmatch
+
 cdef enum:
     BETWEEN_CALLS
+    IN_NOISE  # text follows a call: it is inside the section if the section goes on after it
     IN_CALL
     IN_MALFORMED_CALL
     AFTER_NO_CALLS
@@ -38,6 +43,8 @@ cdef class Section(Form):
         self.calls, self.starts = calls, (checked_marker("start", start),)
         self.ends = (checked_marker("end", end), *[closer for form in calls for closer in form.ends])
         self.follows = (end, *[opener for form in calls for opener in form.starts])
+        self.inner = tuple([marker for form in calls for marker in (*form.starts, *form.inner)])
+        self.value_markers = tuple([pair for form in calls for pair in form.value_markers])
         self.inside = literals([end, *opener_markers(calls)])
         self.malformed_ends = literals([*self.ends, start])
 
@@ -57,6 +64,7 @@ cdef class SectionReader(Reader):
 
     cdef int run(self) except -1:
         cdef int result = GO_ON
+        outer_end, self.cursor.wrapper_end = self.cursor.wrapper_end, self.form.ends[0]
         while result == GO_ON:
             if self.state == IN_CALL:
                 result = self._read_call()
@@ -64,8 +72,11 @@ cdef class SectionReader(Reader):
                 result = self._read_between()
             elif self.state == IN_MALFORMED_CALL:
                 result = self._read_malformed()
+            elif self.state == IN_NOISE:
+                result = self._read_noise()
             else:
                 result = self._read_after_none()
+        self.cursor.wrapper_end = outer_end
         return result
 
     cdef int _read_between(self) except -1:
@@ -77,6 +88,9 @@ cdef class SectionReader(Reader):
         if step == END and not self.cursor.stopped:
             self.cursor.take_to_end()
             self.cursor.cut = True
+        if step == OTHER and self.committed:
+            self.state = IN_NOISE
+            return GO_ON
         if step != GOT:
             return DONE if self.committed else NOT_A_CALL
         if self.cursor.marker.action is not None:
@@ -96,6 +110,21 @@ cdef class SectionReader(Reader):
         else:
             self.committed, self.cursor.kept, self.state = True, -1, BETWEEN_CALLS
         return GO_ON
+
+    cdef int _read_noise(self) except -1:
+        """Stray tags are reported and left out. Anything else ends the section, and is content."""
+        cdef Py_ssize_t start = self.cursor.position
+        cdef int step = self.read_head(self.form.inside)
+        if step == WAIT:
+            return WAITING
+        noise = self.cursor.take_text() if step == GOT else ""
+        if noise and ONLY_MARKUP(noise) and not any([end in noise for _, end in self.form.value_markers]):
+            self.cursor.report_stray(start, self.cursor.marker_start)
+            self.cursor.move_to(self.cursor.marker_start)
+            self.state = BETWEEN_CALLS
+            return GO_ON
+        self.cursor.move_to(start)
+        return DONE
 
     cdef int _read_malformed(self) except -1:
         """Two openers in a row were meant as a call, if a closer shows it or the text ends too soon to."""

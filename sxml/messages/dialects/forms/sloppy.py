@@ -7,9 +7,17 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sxml.errors import IncompleteError, SxmlError
-from sxml.json.repair import read_leading
+from sxml.errors import IncompleteError, ParseError, SxmlError
+from sxml.json.repair import has_literal_backslashes, read_json, read_leading
+from sxml.messages.tools import Tools
 
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
+
+_FENCED = re.compile(r"```\w*+(.*)```\s*+", re.DOTALL)
+_PYTHON_STRING = re.compile(r"""('{3}|"{3}|["'])((?:\\.|(?!\1)[^\\])*+)\1?""", re.DOTALL)
+_CONTROL_ESCAPE = re.compile(r"(?:[^\\]|\\[^abfnrtv])*+\\", re.DOTALL)
+_PYTHON_ONLY_ESCAPE = re.compile(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
 _SPELLING = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\s+|-?\d[\d.eE+-]*', re.DOTALL)
 
 
@@ -64,3 +72,36 @@ def _respelled(token: re.Match[str]) -> str:
     with suppress(ValueError):
         return "" if token[0].isspace() else json.dumps(json.loads(token[0]))
     return token[0]
+
+
+def misread_arguments(sent: str, written: str) -> str | None:
+    """The JSON of the arguments that start the `written` text, if they differ from what was `sent`."""
+    value, end = leading_value(written.lstrip("`json \t\r\n"))
+    if not end:
+        raise ParseError("a string's backslashes have two readings; double those that are text", "ambiguous")
+    return None if value == read_json(sent)[0] else json.dumps(value, ensure_ascii=False)
+
+
+def has_doubtful_backslashes(python: str) -> bool:
+    """Whether a Python string in the text would turn part of a path or formula into a control character."""
+    bodies = (string[2] for string in _PYTHON_STRING.finditer(python)) if "\\" in python else ()
+    return any(
+        _CONTROL_ESCAPE.match(body) and has_literal_backslashes(_PYTHON_ONLY_ESCAPE.sub(r"\1", body))
+        for body in bodies
+    )
+
+
+def unmarked_calls(text: str, tools: Tools) -> list[tuple[str, str]]:
+    """The name and the arguments of each call, if the text is nothing but calls to declared tools."""
+    fenced = _FENCED.fullmatch(text)
+    body = (fenced[1] if fenced else text).strip()
+    value, end = leading_value(body)
+    calls = []
+    for envelope in value if isinstance(value, list) else [value]:
+        if end < len(body) or not isinstance(envelope, dict) or not ENVELOPE_KEYS.issuperset(envelope):
+            return []
+        name, arguments = envelope.get("name"), [envelope[key] for key in ARGUMENT_KEYS if key in envelope]
+        if not isinstance(name, str) or name not in tools or len(arguments) != 1:
+            return []
+        calls.append((name, arguments_text(arguments[0])))
+    return calls

@@ -1,0 +1,6 @@
+from typing import final
+
+from sxml.messages.dialects.forms._base import Form
+
+@final
+class UnmarkedCalls(Form): ...
