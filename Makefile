@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 CLANG ?= clang
 FUZZ_SECONDS ?= 60
-FUZZ_TARGETS ?= tags json streams records dialects
+FUZZ_TARGETS ?= tags json streams records dialects calls
 # More arguments for pytest: make sanitize TESTS='tests/json -x'
 TESTS ?=
 

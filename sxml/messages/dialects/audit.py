@@ -29,6 +29,7 @@ _CODE = re.compile(
 )
 _ENDS_IN_WORDS = re.compile(r"""[^\W_][^\n<>{}]{0,3}[ (]["'*(]*\Z""")
 _STARTS_WITH_WORDS = re.compile(r"""["'*)]*+(?:[.,;:!?](?:\s|\Z)|[ \t]++[^\W_]|[^\x00-\x7f])""")
+_MORE_JSON = re.compile(r"""[\s}\]]*+[,;]\s*+[{"]""")
 _CLOSES = ("}", "]", ")", ">", "```")
 
 # What stands before a declared tool's name, and after it, when a model means to call it in any format.
@@ -90,7 +91,9 @@ class Audit:
         ends = "|".join(map(re.escape, self._closers))
         ending = rf"[\s}}\]]{{0,{_NEAR}}}+(?:\Z|{ends or '(?!)'})"
         return '"' in text and (
-            _has_lone_closer(text, "{", "}", ending) or _has_lone_closer(text, "(", ")]", r"\s*\Z")
+            _MORE_JSON.match(text) is not None
+            or _has_lone_closer(text, "{", "}", ending)
+            or _has_lone_closer(text, "(", ")]", r"\s*\Z")
         )
 
     def leaves_a_value_open(self, text: str) -> bool:
