@@ -152,9 +152,6 @@ def _texts_in(parents: list[Any], value: object, path: Path) -> Found:
                 sample.finish_reason = nearest_reason([*parents, value], sample.path)
         return found
     if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
-        return [
-            text
-            for index, item in enumerate(value)
-            for text in _texts_in([*parents, value], item, (*path, index)) or [shapes.no_text_in(index)]
-        ]
+        inside = [*parents, value]
+        return shapes.of_each(_texts_in(inside, item, (*path, index)) for index, item in enumerate(value))
     return shapes.read_value(value, path, reason)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 from sxml.batch.endings import stated_reason
 from sxml.batch.problems import TOO_DEEP, Fault
 from sxml.batch.roles import is_prompt, is_turn, role_of, speaker_of
-from sxml.batch.stored import CONVERSATION_KEYS, TEXT_KEYS, decoded, is_response, unpacked
+from sxml.batch.stored import CONVERSATION_KEYS, TEXT_KEYS, decoded, flat_text_key, is_response, unpacked
 from sxml.batch.transcripts import model_turns
 from sxml.messages.responses import Path, Record, Reply, message_reply, replies
 from sxml.messages.responses.calls import read_call
@@ -25,6 +26,7 @@ _OUTPUT_KEYS = ("response", "responses", "completion", "completions", "output", 
 _OUTPUT_LIKE = re.compile(r"response|completion|output|generat|predict|reply|choices|chosen", re.I)
 _SAMPLING_KEYS = {"temperature", "top_p", "max_tokens", "max_completion_tokens", "stream", "tool_choice"}
 _BARE_REQUEST = {"model", "messages", "system", "tools", "functions"}
+_MOST_FAULTS = 1000  # error rows for the items of one list
 _REDACTED = "redacted-by-litellm"
 
 
@@ -35,13 +37,15 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
         return [value]
     if isinstance(value, str):
         return _ending(model_turns(value, path) or [message_reply(value, path)], reason)
+    if isinstance(value, dict) and (key := flat_text_key(value)):
+        place, text = (*path, key), value[key]
+        return _ending(
+            model_turns(text, place) or [message_reply(text, place)], stated_reason(value) or reason
+        )
     if not isinstance(value, list) or any(map(is_turn, value)):
         return recognise(value, path, reason)
     if not records_in(value) or all(map(is_response, value)):
-        found: Found = []
-        for index, item in enumerate(value):
-            found += read_value(item, (*path, index), reason) or [no_text_in(index)]
-        return found
+        return of_each(read_value(item, (*path, index), reason) for index, item in enumerate(value))
     if are_samples(value, path):
         return _each_ending(samples(value, path), reason)
     reply = message_reply(value, path)
@@ -209,17 +213,21 @@ def samples(items: list[Any], path: Path) -> Found:
     """A list of choices, or of vLLM's outputs: each is a text of its own, with its own finish reason."""
     found = replies({"choices": items})
     by_place = {reply.path[1]: reply for reply in found}
-    texts: Found = []
-    for index, item in enumerate(items if found else ()):
-        if reply := by_place.get(index):
-            reply.path = path + reply.path[1:]
-            reply.finish_reason = reply.finish_reason or stated_reason(item)
-        texts.append(reply or no_text_in(index))
-    return texts
+    for reply in found:
+        reply.finish_reason = reply.finish_reason or stated_reason(items[int(reply.path[1])])
+        reply.path = path + reply.path[1:]
+    return of_each([by_place[at]] if at in by_place else [] for at in range(len(items))) if found else []
 
 
-def no_text_in(index: int) -> Fault:
-    return Fault("no_text", f"item {index} of the field is no text")
+def of_each(items: Iterable[Found]) -> Found:
+    """The texts of a list's items, and a fault for each item that has none."""
+    found: Found = []
+    empty = 0
+    for index, texts in enumerate(items):
+        found += texts
+        if not texts and (empty := empty + 1) <= _MOST_FAULTS:
+            found.append(Fault("no_text", f"item {index} of the field is no text"))
+    return found
 
 
 def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
@@ -264,6 +272,7 @@ def _litellm(record: Record, path: Path) -> Found:
 
 def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
     found: Found = []
+    strangers = 0
     for index, turn in enumerate(turns):
         place = (*path, index)
         match speaker_of(turn):
@@ -274,7 +283,8 @@ def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
             case None if isinstance(turn, dict) and turn.get("type"):  # an item of Responses
                 if says_something(reply := message_reply([turn], place)):
                     found.append(reply)
-            case None | "unknown" if turn is not None:
+            case None | "unknown" if turn is not None and strangers < _MOST_FAULTS:
+                strangers += 1
                 role = role_of(turn)
                 what = f"has the role {role[1]!r:.60}, which sxml does not know" if role else "has no role"
                 found.append(

@@ -32,8 +32,17 @@ _PART_KEYS = {
 _RECEIPTS = {
     *("usage", "usageMetadata", "usage_metadata", "meta_info", "created", "created_at", "system_fingerprint"),
     *("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "logprobs", "call_type"),
-    *("promptFeedback", "prompt_feedback", "tokens_predicted", "generated_text"),
+    *("promptFeedback", "prompt_feedback"),
 }
+# Servers whose response is flat: the key of the text, and one that shows the server.
+_FLAT_RESPONSES = (
+    ("text", "meta_info"),  # SGLang
+    ("text", "generation_id"),  # Cohere's first API
+    ("content", "tokens_predicted"),  # llama.cpp
+    ("completion", "stop_reason"),  # Anthropic's first API
+    ("generation", "stop_reason"),  # Llama on Bedrock
+    ("generated_text", "details"),  # TGI
+)
 _OBJECTS = ("chat.completion", "chat.completion.chunk", "text_completion", "response")
 _JSON_START = re.compile(r"""\s*(?:[{\[]|"[{\[\\])""")
 _SHOWS_A_RESPONSE = (
@@ -104,7 +113,7 @@ def is_response(record: object) -> bool:
     """Stricter than `replies`, to which a quiz with `choices` is one too."""
     if not isinstance(record, dict):
         return False
-    if record.get("object") in _OBJECTS:
+    if record.get("object") in _OBJECTS or flat_text_key(record):
         return True
     if not replies(record):
         return False
@@ -115,6 +124,13 @@ def is_response(record: object) -> bool:
         or any(isinstance(one.get("message") or one.get("content"), dict) for one in inner)
         or any(_is_envelope(record.get(key)) for key in ("output", "content", "message"))
     )
+
+
+def flat_text_key(record: Record) -> str | None:
+    for key, sign in _FLAT_RESPONSES:
+        if isinstance(record.get(key), str) and (sign in record or record.keys() == {"generated_text"}):
+            return key
+    return None
 
 
 def _is_conversation(turns: object) -> bool:

@@ -215,3 +215,12 @@ def test_a_stray_quote_spoils_one_record_of_an_indented_array(log):
 def test_a_bad_first_line_does_not_change_the_format(log, first, name):
     rows = extracted(log(first + b"\n" + json_lines(RECORDS[:2]), name), field="out")
     assert outcomes(rows) == [(1, "bad_json"), (2, ["0"]), (3, ["1"])]
+
+
+@pytest.mark.parametrize("name", ["log.jsonl", "log.json", "log.csv", "log.txt"])
+def test_a_record_of_nothing_but_tags_counts_as_larger(log, name):
+    frame = {"jsonl": b'{"out": "%s"}', "json": b'[{"out": "%s"}]', "csv": b"out\n%s", "txt": b"%s"}[name[4:]]
+    [row] = extracted(log(frame % (b"<" * 1_500_000), name), field=None if "txt" in name else "out")
+    assert row["errors"][0]["message"].endswith(
+        "need a max_record_size of 18,000,0" + ("24" if "json" in name else "00")
+    )

@@ -21,6 +21,13 @@ STORED = {
     "gemini": {"candidates": [{"content": {"parts": [{"text": OUT}]}}]},
     "ollama": {"model": "m", "response": OUT, "done": True},
     "batch": {"response": {"status_code": 200, "body": chat(OUT)}},
+    "bedrock": {
+        "output": {"message": {"role": "assistant", "content": [{"text": OUT}]}},
+        "stopReason": "end_turn",
+    },
+    "cohere": {"message": {"role": "assistant", "content": PARTS}, "finish_reason": "COMPLETE"},
+    "sglang": {"text": OUT, "meta_info": {"finish_reason": {"type": "stop"}}},
+    "tgi": [{"generated_text": OUT}],
     "message": SAID,
     "langchain": {"type": "ai", "content": OUT},
     "parts": PARTS,

@@ -16,12 +16,12 @@ from sxml.batch.compression import compression_of
 from sxml.batch.problems import Fault, invalid_utf8, too_large
 from sxml.batch.readers import blocks
 from sxml.batch.readers._json_values import RecordSplitter
-from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText
+from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText, size_fault, within
 from sxml.batch.readers.formats import detect_format, refuse_foreign
 from sxml.batch.readers.streams import Chunks, ReadFailure, whole_lines
 
 STDIN = "-"
-MAX_RECORD_SIZE = 2**28
+MAX_RECORD_SIZE = 2**24
 
 
 class Reading(NamedTuple):
@@ -83,8 +83,8 @@ def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: Reading
         case "json":
             splitter = RecordSplitter(limit)
             for chunk in chunks:
-                yield Block(splitter.feed(chunk))
-            yield Block(splitter.end())
+                yield Block(within(limit, splitter.feed(chunk)))
+            yield Block(within(limit, splitter.end()))
         case "csv":
             from sxml.batch.readers.csv_files import read_csv
 
@@ -133,6 +133,9 @@ def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:
                 return
     except ReadFailure as error:
         failure = error
+    if fault := size_fault(data, limit):
+        yield Block([fault])
+        return
     text = PlainText(data.decode(errors="replace"), "incomplete" if failure else None)
     if failure:
         yield Block([failure.fault._replace(rest=text)])

@@ -6,10 +6,13 @@ import io
 from codecs import BOM_UTF8
 from typing import Any
 
-from sxml.batch.problems import too_large
+from sxml.batch.problems import Fault, too_large
 
 # Large enough to hide the cost of a task, and small enough to stay in a core's cache.
 BLOCK_SIZE = 1 << 19
+# A tag or a text takes about a kilobyte on its way into a row, so each counts as at least so many bytes.
+_LEAST_SIZE = 12
+_ALWAYS_FITS = 1 << 20
 
 
 class Block:
@@ -34,7 +37,7 @@ class LineBlock(Block):
         self.limit = max_record_size
 
     def load(self) -> list[Any]:
-        return _within(self.limit, io.BytesIO(self.content).readlines())
+        return within(self.limit, io.BytesIO(self.content).readlines())
 
 
 class FileRange(Block):
@@ -56,13 +59,29 @@ class FileRange(Block):
             lines: list[Any] = io.BytesIO(file.read(max(self.start + self.size - file.tell(), 0))).readlines()
             if lines and not lines[-1].endswith(b"\n"):
                 lines[-1] += file.readline(self.limit + 1)
-        return _within(self.limit, lines)
+        return within(self.limit, lines)
 
 
-def _within(limit: int, lines: list[Any]) -> list[Any]:
-    if max(map(len, lines), default=0) <= limit:
-        return lines
-    return [too_large(limit) if len(line) > limit else line for line in lines]
+def within(limit: int, records: list[Any]) -> list[Any]:
+    """A fault stands in for each record that is past `max_record_size`."""
+    if max(map(len, records), default=0) <= min(limit, _ALWAYS_FITS):
+        return records
+    return [(isinstance(record, bytes) and size_fault(record, limit)) or record for record in records]
+
+
+def size_fault(record: bytes | bytearray, limit: int) -> Fault | None:
+    if len(record) > limit:
+        return too_large(limit)
+    if len(record) <= _ALWAYS_FITS:
+        return None
+    strings = (record.count(b'"') - record.count(b'\\"')) // 2
+    count = strings + record.count(b"<") + record.count(b"\\u003c")
+    if count * _LEAST_SIZE <= max(limit, _ALWAYS_FITS * _LEAST_SIZE):
+        return None
+    return Fault(
+        "max_record_size",
+        f"the record has {count:,} tags and strings, which need a max_record_size of {count * _LEAST_SIZE:,}",
+    )
 
 
 class PlainText:

@@ -74,13 +74,16 @@ def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tupl
             continue
         if width > 1 and [cells[0].removeprefix("\ufeff"), *cells[1:]] == header_cells:  # Files were joined.
             continue
+        size = sum(map(len, cells))
         record: object = dict(zip(header, cells, strict=False))
         if len(cells) < width or any(cells[len(header) :]):
             message = f"the row that starts on line {line} has {len(cells)} cells, and the header {width}"
             record = Fault("bad_csv", message)
+        elif size > blocks.BLOCK_SIZE and (fault := blocks.size_fault("".join(cells).encode(), limit)):
+            record = fault
         elif source.damaged and any("\ufffd" in cell for cell in cells):
             record = invalid_utf8(record)
-        yield record, sum(map(len, cells)) + 64 * len(cells)
+        yield record, size + 64 * len(cells)
 
 
 def _find_header(lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str], int, str]:
