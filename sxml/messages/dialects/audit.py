@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _NEAR = 160  # how far around a name or a marker to look
 
-_SPECIAL_TOKEN = r"<[|｜][\w▁]{1,40}[|｜]>|\[(?:ARGS|/?INST)\]"
+_SPECIAL_TOKEN = r"(?<=<)[|｜][\w▁]{1,40}[|｜]>|(?<=\[)(?:ARGS|/?INST)\]"
 _CODE = re.compile(
     r"`(?:(?<![^\n ]`)(?P<ticks>``++)[^`\n]*+\n(?P<body>.*?)(?:(?P<closer>(?<!`)`(?P=ticks)`*+[ \t]*+$)|\Z)"
     r"|(?<!``)(?:<[^`]*+|[^`\n]++)`|`*+)",
@@ -156,24 +156,27 @@ class Audit:
     @cached_property
     def _markers(self) -> re.Pattern[str]:
         """The dialect's own markers in any case and punctuation, and every model's special tokens."""
-        calls = "|".join(_loosely(self._call_markers)) or "(?!)"
-        others = "|".join([*map(re.escape, sorted(self._other_markers)), _SPECIAL_TOKEN])
+        calls = "|".join(
+            sorted(filter(None, map(_loosely, sorted(self._call_markers))), key=len, reverse=True)
+        )
+        others = "|".join([*map(_exactly, sorted(self._other_markers)), _SPECIAL_TOKEN])
+        # `re` skips quickly to a set of first characters, so each pattern starts after its first.
         firsts = re.escape("".join(sorted(self._first_characters)))
-        return re.compile(f"(?=[{firsts}])(?:(?P<call>(?i:{calls}))|{others})")
+        return re.compile(f"[{firsts}](?:(?P<call>(?i:{calls or '(?!)'}))|{others})")
 
 
-def _loosely(markers: Iterable[str]) -> list[str]:
-    patterns = set()
-    for marker in markers:
-        words = re.findall(r"[^\W_]+", marker)
-        if len("".join(words)) > 2 and marker[0] in "<[":
-            name = r"[\W_]{0,3}".join(map(re.escape, words)).removesuffix("s") + r"s?(?![^\W_])"
-            patterns.add(
-                rf"<[ /|｜]{{0,3}}{name}[^<>\n]{{0,{_NEAR}}}+>?" if marker[0] == "<" else rf"\[{name}\](?!\()"
-            )
-        elif len(marker) > 3:
-            patterns.add(re.escape(marker))
-    return sorted(patterns, key=lambda pattern: (-len(pattern), pattern))
+def _exactly(marker: str) -> str:
+    return f"(?<={re.escape(marker[0])}){re.escape(marker[1:])}"
+
+
+def _loosely(marker: str) -> str | None:
+    words = re.findall(r"[^\W_]+", marker)
+    if len("".join(words)) <= 2 or marker[0] not in "<[":
+        return _exactly(marker) if len(marker) > 3 else None
+    name = r"[\W_]{0,3}".join(map(re.escape, words)).removesuffix("s") + r"s?(?![^\W_])"
+    if marker[0] == "[":
+        return rf"(?<=\[){name}\](?!\()"
+    return rf"(?<=<)[ /|｜]{{0,3}}{name}[^<>\n]{{0,{_NEAR}}}+>?"
 
 
 def _without_examples(content: str) -> str:
