@@ -1,14 +1,22 @@
 # Whether the single backslashes of a string are escapes, or belong to a Windows path or to LaTeX.
 
-from libc.stdint cimport uint32_t
+from sxml._text cimport Chars
+from sxml.json._scalars cimport at
 
 
-cdef inline bint may_start_word(uint32_t before, uint32_t escape, uint32_t after) noexcept nogil:
-    # Whether a valid escape could be the start of a name, as in `\frac` or `C:\new`. A string that has neither
-    # such an escape nor an unknown one means what it says. Most line breaks fail the test, which keeps it cheap.
-    return 0x61 <= after <= 0x7A and (
-        escape in b"bfrt" or (escape == c"n" and before in b" :$")
-    )
+cdef inline bint may_start_word(const Chars *chars, Py_ssize_t index, Py_UCS4 letter, Py_UCS4 after) noexcept:
+    # Whether the valid escape at `index` could start a name, as in `\frac` or `C:\new`. A string with neither
+    # such an escape nor an unknown one means what it says. Line breaks and indents fail this cheap test.
+    cdef Py_UCS4 before = at(chars, index - 1), earlier = at(chars, index - 2)
+    if not "a" <= after <= "z" or letter not in "bfnrt":
+        return False
+    if letter in "bfr" or before == "$" or (before == ":" and "C" <= earlier <= "H"):
+        return True
+    if letter == "n":
+        return before == " " and after in "aeou"
+    if before in "\n\t" or (before in "nt" and earlier == "\\"):
+        return False
+    return after in "ehi" or before in '\0" {}(='
 
 
 # The value of `text[start:end]`, a string as written without its quotes. None if it has two readings.

@@ -5,9 +5,10 @@ that JSON does not have, a drive letter, or the name of a LaTeX command.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport uint32_t
 
 from sxml._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
-from sxml.json._scalars cimport hex_value, short_escape, slice_of
+from sxml.json._scalars cimport at, hex_value, short_escape, slice_of
 
 from sxml.errors import ParseError
 
@@ -19,20 +20,20 @@ cdef enum:
 
 # Commands that no tab, line break or other control character is followed by in ordinary text.
 cdef frozenset SURE_COMMANDS = frozenset("""
-    backslash bar because begin beta bigcap bigcup bigg biggl biggr bigl bigoplus bigr binom bmod boldsymbol bot
-    bowtie boxed bullet fbox flat footnote forall frac nabla neq notin rangle rbrace rceil rfloor rho right
-    rightarrow rightleftharpoons rvert tbinom textbf textcolor textit textrm textsf texttt tfrac therefore theta
-    tilde times triangle triangleq
+    backslash bar because begin beta bigcap bigcup bigg biggl biggr bigl bigoplus bigr binom bmod boldsymbol
+    bot bowtie boxed bullet fbox flat footnote forall frac nabla neq notin rangle rbrace rceil rfloor rho
+    right rightarrow rightleftharpoons rvert tbinom textbf textcolor textit textrm textsf texttt tfrac
+    therefore theta tilde times triangle triangleq
 """.split())
-# These count only beside other signs of LaTeX. The last lines are no escapes, but tell LaTeX from a path.
+# These count only beside other signs of LaTeX. Those that start with no escape tell LaTeX from a path.
 cdef frozenset COMMANDS = SURE_COMMANDS | frozenset("""
-    bf big bm ne nearrow neg newcommand newline newpage nexists ngeq ni nleq nmid noindent nolimits nonumber not
-    nu ref rm tag tan tanh tau text textstyle tiny to top tt
-    Big Delta Gamma Lambda Leftrightarrow Omega Phi Pi Rightarrow Sigma Theta alpha angle approx cap cdot cdots
-    chi circ cite cos cot cup deg delta det dfrac displaystyle div dot dots ell emph end epsilon equiv eta exists
-    exp gamma gcd ge geq hat hline implies in infty int item kappa label lambda langle ldots le left leq lim ln
-    log mapsto mathbb mathbf mathcal mathrm max mid min mod mu omega operatorname overline partial perp phi pi pm
-    pmod prod psi qquad quad sec section sigma sim sin sqrt subset subseteq sum underline varepsilon varphi vec xi
+    bf big bm ne nearrow neg newcommand newline newpage nexists ngeq ni nleq nmid noindent nolimits nonumber
+    not nu ref rm tag tan tanh tau text textstyle tiny to top tt Big Delta Gamma Lambda Leftrightarrow Omega
+    Phi Pi Rightarrow Sigma Theta alpha angle approx cap cdot cdots chi circ cite cos cot cup deg delta det
+    dfrac displaystyle div dot dots ell emph end epsilon equiv eta exists exp gamma gcd ge geq hat hline
+    implies in infty int item kappa label lambda langle ldots le left leq lim ln log mapsto mathbb mathbf
+    mathcal mathrm max mid min mod mu omega operatorname overline partial perp phi pi pm pmod prod psi qquad
+    quad sec section sigma sim sin sqrt subset subseteq sum underline varepsilon varphi vec xi
 """.split())
 cdef frozenset FOLDERS = frozenset("bin new node repo repos temp test tests tmp tools".split())
 
@@ -103,7 +104,8 @@ cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint
         if point != c"\\":
             dollars += point == c"$"
             path.spaces += point == c" "
-            path.is_open = path.is_open and path.spaces <= MOST_SPACES_IN_A_NAME and not ends_path(body, index)
+            if path.is_open and (path.spaces > MOST_SPACES_IN_A_NAME or ends_path(body, index)):
+                path.is_open = False
         else:
             meaning = meaning_at(body, index, &evidence, &path, dollars % 2) if is_in_doubt else ESCAPE
             if meaning == UNCLEAR:
@@ -121,10 +123,6 @@ cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint
         count += 1
         index += size
     return count
-
-
-cdef inline Py_UCS4 at(const Chars *body, Py_ssize_t index) noexcept:
-    return char_at(body, index) if 0 <= index < body.length else 0
 
 
 cdef Py_ssize_t read_escape(const Chars *body, Py_ssize_t index, bint is_python, uint32_t *point) noexcept:
@@ -158,7 +156,7 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
         evidence.dollars += point == c"$"
         if point == c"\\":
             size, letter = read_escape(body, index, is_python, &point), at(body, index + 1)
-            is_word = may_start_word(at(body, index - 1), letter, at(body, index + 2))
+            is_word = may_start_word(body, index, letter, at(body, index + 2))
             evidence.has_word |= is_word
             evidence.has_unknown |= size == 1 and letter != "'" and index + 1 < body.length
             evidence.has_doubled |= letter == "\\"
@@ -168,8 +166,8 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
                 evidence.has_rows |= name in ("begin", "end")
                 if is_command(body, index, name, COMMANDS if size == 1 else SURE_COMMANDS):
                     evidence.has_latex = True
-                elif at(body, index + 1 + len(name)) == "{" and (name == "text" or (size == 1 and len(name) > 2)):
-                    evidence.has_latex = True
+                elif at(body, index + 1 + len(name)) == "{":
+                    evidence.has_latex |= name == "text" or (size == 1 and len(name) > 2)
         index += size
     return evidence
 
@@ -177,7 +175,7 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
 cdef str name_at(const Chars *body, Py_ssize_t index):
     """The letters after a backslash."""
     cdef Py_ssize_t end = index + 1
-    while end - index <= LONGEST_NAME and 0x61 <= (<uint32_t>at(body, end) | 0x20) <= 0x7A:
+    while end - index <= LONGEST_NAME and is_ascii_letter(at(body, end)):
         end += 1
     return slice_of(body, index + 1, end)
 
@@ -227,7 +225,9 @@ cdef bint ends_row(const Chars *body, Py_ssize_t index, const Evidence *evidence
     return name_at(body, index + 1) not in COMMANDS
 
 
-cdef Meaning meaning_in_path(const Chars *body, Py_ssize_t index, const Evidence *evidence, Path *path) noexcept:
+cdef Meaning meaning_in_path(
+    const Chars *body, Py_ssize_t index, const Evidence *evidence, Path *path
+) noexcept:
     cdef Py_UCS4 letter = at(body, index + 1), after = at(body, index + 2)
     if letter in "bf":
         return LITERAL
@@ -247,6 +247,10 @@ cdef inline bint ends_path(const Chars *body, Py_ssize_t index) noexcept:
     return char < " " or char in "\"'`<>|*?:;,=" or (char == "." and at(body, index + 1) == " ")
 
 
+cdef inline bint is_ascii_letter(Py_UCS4 char) noexcept:
+    return "a" <= char <= "z" or "A" <= char <= "Z"
+
+
 cdef inline bint is_in_name(Py_UCS4 char) noexcept:
     return char.isalnum() or char in "_-.~%$"
 
@@ -254,7 +258,7 @@ cdef inline bint is_in_name(Py_UCS4 char) noexcept:
 cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence, Path *path) except -1:
     """Open `path` if this backslash is the first of one."""
     cdef Py_ssize_t start = index, end = index, dot = -1
-    cdef bint has_drive = at(body, index - 1) == ":" and "a" <= <Py_UCS4>(<uint32_t>at(body, index - 2) | 0x20) <= "z"
+    cdef bint has_drive = at(body, index - 1) == ":" and is_ascii_letter(at(body, index - 2))
     cdef bint is_share = at(body, index + 1) == "\\" and not is_in_name(at(body, index - 1)) and not has_drive
     cdef bint has_unknown_name = False, has_odd_control = False, is_path
     cdef Py_UCS4 char, letter
@@ -287,7 +291,8 @@ cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence
     if has_unknown_name:
         is_path = evidence.has_unknown
     elif has_drive:  # as against "A:\nyes" and "if x:\nbreak"
-        is_path = "C" <= at(body, start) <= "H" and (is_file or has_odd_control or name_at(body, index) in FOLDERS)
+        is_path = is_file or has_odd_control or name_at(body, index) in FOLDERS
+        is_path = is_path and "C" <= at(body, start) <= "H"
     else:
         is_path = is_file and has_odd_control and not is_share and not evidence.has_latex
     path.is_open = is_path

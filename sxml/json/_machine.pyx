@@ -344,9 +344,10 @@ cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
 
 
 cdef inline void note_word(Machine self, Py_UCS4 char) noexcept:
-    cdef Chars text = self.token.chars()
-    cdef Py_UCS4 before = char_at(&text, text.length - 2) if text.length > 1 else 0
-    self.may_be_literal |= may_start_word(before, escape_letter(char_at(&text, text.length - 1)), char)
+    cdef Chars text = chars_of(<str>self.token.buffer)
+    cdef Py_ssize_t last = self.token.length - 1
+    text.length = last + 1
+    self.may_be_literal |= may_start_word(&text, last, escape_letter(char_at(&text, last)), char)
 
 
 cdef inline Py_UCS4 escape_letter(Py_UCS4 char) noexcept:

@@ -67,6 +67,11 @@ cdef inline Py_ssize_t scan_plain(
     return _scan_units(<const uint32_t *>chars.data, index, end, bits)
 
 
+cdef inline Py_UCS4 at(const Chars *chars, Py_ssize_t index) noexcept nogil:
+    # The character there, or 0 outside the text.
+    return char_at(chars, index) if 0 <= index < chars.length else 0
+
+
 cdef inline str slice_of(const Chars *chars, Py_ssize_t start, Py_ssize_t end):
     return PyUnicode_FromKindAndData(chars.kind, <const char *>chars.data + start * chars.kind, end - start)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json.repair import read_json
-from sxml.messages._keys import repeated_key
 from sxml.messages.message import InvalidCall, ToolCall
 
 if TYPE_CHECKING:
@@ -15,23 +14,16 @@ if TYPE_CHECKING:
     from sxml.messages.tools import Tools
 
 
-class _TwoValues(Exception):
-    """One key has two values, and either may be the one that was meant."""
-
-
 def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | InvalidCall:
     try:
         arguments, repaired = _read_arguments(raw)
-    except _TwoValues as error:
-        return _invalid(
-            call, "invalid_json", f"the arguments give {error.args[0]!r:.100} more than once", None
-        )
     except IncompleteError as error:
         if error.kind == "no_json":
             return _invalid(call, "invalid_json", "the arguments are not JSON", None)
         return _invalid(call, "cut", "the arguments were cut off", error.partial)
     except (ParseError, LimitError) as error:
-        return _invalid(call, "invalid_json", f"the arguments are not JSON: {error}", error.partial)
+        fault = "have two readings" if error.kind == "ambiguous" else "are not JSON"
+        return _invalid(call, "invalid_json", f"the arguments {fault}: {error}", error.partial)
     if not isinstance(arguments, dict):
         return _invalid(call, "invalid_json", "the arguments are not a JSON object", arguments)
     if not call.name:
@@ -64,26 +56,7 @@ def _read_arguments(raw: str) -> tuple[Any, bool]:
         return {}, True
     if isinstance(value, str) and value.lstrip().startswith("{"):  # encoded twice
         return _read_arguments(value)[0], True
-    if isinstance(value, dict) and (key := repeated_key(raw)) is not None:
-        try:
-            json.loads(raw, object_pairs_hook=_one_value_each, strict=False)
-        except (ValueError, RecursionError):  # the values of a sloppy text cannot be compared
-            raise _TwoValues(key) from None
     return value, repaired
-
-
-def _one_value_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members and not is_same_json(members[key], value):
-            raise _TwoValues(key)
-        members[key] = value
-    return members
-
-
-def is_same_json(one: Any, other: Any) -> bool:
-    """Python takes `true` for 1."""
-    return bool(one == other) and json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 def _with_defaults(written: Any, validated: Any) -> Any:

@@ -17,6 +17,7 @@ from sxml.structured.shapes import Shape
 Path = tuple[str | int, ...]
 FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input
 
+MAX_LISTED_ERRORS = 100_000
 MAX_EARLY_ERRORS = 1000
 
 
@@ -29,6 +30,10 @@ def to_json(value: Any) -> str | bytes:
 
 
 def errors_of(error: Any, loc: Path = ()) -> list[FieldError]:
+    if (count := error.error_count()) > MAX_LISTED_ERRORS:  # a list of them all could take gigabytes
+        return [
+            {"type": "too_many_errors", "loc": loc, "msg": f"{count:,} values are invalid", "input": None}
+        ]
     return [{**one, "loc": (*loc, *one["loc"])} for one in error.errors(include_url=False)]
 
 

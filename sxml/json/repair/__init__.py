@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
-from sxml.errors import IncompleteError, LimitError, ParseError
+from sxml.errors import IncompleteError, ParseError
 from sxml.json._backslashes import has_literal_backslashes, read_string
-from sxml.json._parser import MAX_SIZE
 from sxml.json.repair._finder import (
     find_answer,
     find_arguments,
@@ -17,7 +15,7 @@ from sxml.json.repair._finder import (
     read_leading,
     stops_inside_json,
 )
-from sxml.json.repair._screening import may_repeat_key, needs_own_parser, read_well_formed
+from sxml.json.repair._well_formed import may_repeat_key, read_well_formed
 
 __all__ = [
     "has_literal_backslashes",
@@ -44,7 +42,7 @@ def parse_json(text: str | bytes, *, partial: bool = False) -> Any:
     """
     if type(text) is not str:
         text = _as_str(text)
-    value = _decode(text)
+    value = read_well_formed(text, _UNDECODED)
     if value is not _UNDECODED:
         return value
     try:
@@ -57,7 +55,7 @@ def parse_json(text: str | bytes, *, partial: bool = False) -> Any:
 
 def read_answer(text: str, admits: Callable[[Any], bool], ignores: Callable[[Any], bool]) -> Any:
     """`parse_json` with a schema: `admits` settles a tie, and a value that `ignores` takes is no answer."""
-    value = _decode(text)
+    value = read_well_formed(text, _UNDECODED)
     return find_answer(text, admits, ignores) if value is _UNDECODED or ignores(value) else value
 
 
@@ -69,7 +67,7 @@ def read_json(text: str | bytes) -> tuple[Any, bool]:
     """
     if type(text) is not str:
         text = _as_str(text)
-    value = _decode(text)
+    value = read_well_formed(text, _UNDECODED)
     if value is not _UNDECODED and not may_repeat_key(text, value):
         return value, False
     is_well_formed, value = value is not _UNDECODED, None
@@ -88,24 +86,3 @@ def _as_str(text: str | bytes) -> str:
     if isinstance(text, (bytes, bytearray, memoryview)):
         return str(text, "utf-8", "replace")
     raise TypeError(f"JSON text is str or bytes, not {type(text).__name__}")
-
-
-@cache
-def _decoder() -> tuple[Callable[[str], Any], tuple[type[Exception], ...]]:
-    import msgspec
-
-    # Before msgspec 0.21, DecodeError is no ValueError.
-    return msgspec.json.Decoder().decode, (msgspec.DecodeError, ValueError, RecursionError)
-
-
-def _decode(text: str) -> Any:
-    """The value of a text that is RFC 8259 and means what it says."""
-    if len(text) > MAX_SIZE:
-        raise LimitError(f"the input runs past max_size={MAX_SIZE}", "max_size", MAX_SIZE)
-    if not needs_own_parser(text):
-        decode, errors = _decoder()
-        try:
-            return decode(text)
-        except errors:
-            pass  # it also refuses lone surrogates and huge numbers
-    return read_well_formed(text, _UNDECODED)

@@ -7,8 +7,9 @@ rank holds the answer. A candidate that the end of the text cuts overrules them 
 cimport cython
 
 from sxml._text cimport Chars, chars_of
-from sxml.json.repair._reader cimport BROKEN, CUT, WHOLE, SloppyReader, is_same
-from sxml.json.repair._tokens cimport at, is_blank, is_fence, is_letter, is_quote, is_word, skip_blanks
+from sxml.json._scalars cimport at
+from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader, is_same
+from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_word, skip_blanks
 
 import re
 
@@ -27,7 +28,9 @@ cdef enum:
     LONGEST_KEY = 100  # how far to look for the colon after a bare key
 
 cdef str BROKEN_AROUND = "the brackets around this JSON are broken"
-cdef object SCALAR = re.compile(r"(-?\d[\d.eE+-]*+|true|false|null)(?=\s*+(?:```|\Z))|(?:-|t|tru?|f|fa|fals?|n|nul?)\Z").match
+cdef object SCALAR = re.compile(
+    r"(-?\d[\d.eE+-]*+|true|false|null)(?=\s*+(?:```|\Z))|(?:-|t|tru?|f|fa|fals?|n|nul?)\Z"
+).match
 cdef object MORE_MEMBERS = re.compile(
     r"""(?x) , \s*+ (?: (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : | \w++ : [ ]*+ ["'{\[\d] )
            | (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : \s*+ (?: ["'{\[\d-] | true | false | null )"""
@@ -106,7 +109,7 @@ cdef class Finder:
     cdef bint at_line_start, at_opening  # only blanks since then; an opening is the text's or a fence's
     cdef bint in_fence, in_json_fence, in_code_fence
     cdef bint in_double_quotes, in_single_quotes  # on this line
-    cdef bint has_parenthesis  # one was tried as a tuple in vain, and to try each would be quadratic
+    cdef bint tried_tuple  # in vain, and to try each parenthesis would be quadratic
     cdef Py_ssize_t looked_to  # for a second closer
     cdef Py_ssize_t open_brackets, open_braces  # of prose; the first counts both kinds
 
@@ -130,8 +133,8 @@ cdef class Finder:
                 raise self.nothing_yet()
             raise ParseError("the text holds no JSON value", "no_json", self.chars.length, path=())
         if self.rival_at and self.admitted != 1:
-            problem = f"a second JSON value follows the first, and only one can count (at offset {self.rival_at})"
-            raise ParseError(problem, "ambiguous", self.rival_at, path=())
+            problem = "a second JSON value follows the first, and only one can count"
+            raise ParseError(f"{problem} (at offset {self.rival_at})", "ambiguous", self.rival_at, path=())
         return self.value
 
     cdef object nothing_yet(self):
@@ -151,11 +154,11 @@ cdef class Finder:
                 index += 1
                 continue
             following = 0
-            if is_fence(&self.chars, index) and (self.at_line_start or (char == "`" and not self.is_quoted(index))):
+            if is_fence(&self.chars, index) and (self.at_line_start or self.is_inline_fence(index)):
                 following = self.read_fence(index)
             elif char in "<[" or (char > 0x7F and not is_letter(char)):
                 following = self.read_marker(index)
-            if not following and (char in "{[" or (char == "(" and self.at_opening and not self.has_parenthesis)):
+            if not following and (char in "{[" or (char == "(" and self.at_opening and not self.tried_tuple)):
                 following = self.read_brackets(index)
             elif not following and self.at_opening and self.reader.builds and not self.in_code_fence:
                 following = self.read_scalar(index)
@@ -219,19 +222,21 @@ cdef class Finder:
 
     cdef Py_ssize_t read_scalar(self, Py_ssize_t start) except -1:
         """A string, number or literal counts only if it is alone in the text, or in a fence."""
-        cdef Py_ssize_t end = start + 1
+        cdef Py_ssize_t following, end = start + 1
         cdef Py_UCS4 char = at(&self.chars, start)
         if char == '"':
             while end < self.chars.length and at(&self.chars, end) != '"':
                 end += 1 + (at(&self.chars, end) == "\\")
             end = min(end + 1, self.chars.length)
             if at(&self.chars, end) == ":":
-                return self.offer_error(ON_OWN_LINE, broken("a key stands outside any object", None, start), start, end)
+                fault = broken("a key stands outside any object", None, start)
+                return self.offer_error(ON_OWN_LINE, fault, start, end)
         elif char in "-0123456789tfn" and (scalar := SCALAR(self.text, start)):
             end = scalar.end()
         else:
             return 0
-        if skip_blanks(&self.chars, end) < self.chars.length and not is_fence(&self.chars, skip_blanks(&self.chars, end)):
+        following = skip_blanks(&self.chars, end)
+        if following < self.chars.length and not is_fence(&self.chars, following):
             return 0
         parser = JsonParser()
         parser.write(self.text[start:end])
@@ -265,7 +270,7 @@ cdef class Finder:
         reader.read(start, not is_declared and not is_block)
         is_data = is_declared or reader.has_quotes or reader.has_object
         if opener == "(" and (reader.outcome != WHOLE or self.rank_at(reader.end, is_data) < ON_OWN_LINE):
-            self.has_parenthesis = True
+            self.tried_tuple = True
             return 0
         if reader.outcome == WHOLE:
             return self.weigh_whole(start, is_data)
@@ -288,7 +293,7 @@ cdef class Finder:
             rank = DOUBTFUL if self.at_line_start and (self.at_opening or reader.scalars > 1) else NO_RANK
         elif rank == IN_SENTENCE and not is_data and skip_blanks(&self.chars, start + 1) < end - 1:
             rank = NO_RANK  # a block of code that holds only a comment
-        if rank != NO_RANK and reader.builds and not (self.ignores is not None and self.ignores(reader.value)):
+        if rank != NO_RANK and reader.builds and not (self.ignores and self.ignores(reader.value)):
             value, is_mended = reader.value, reader.is_mended
             if (error := self.early_closer(start, end)) is not None:
                 return self.offer_error(max(rank, self.rank_at(reader.end, True)), error, start, reader.end)
@@ -327,8 +332,9 @@ cdef class Finder:
             return self.open_braces and (after in ",}" or is_quote(at(&self.chars, start - 2)))
         return (self.open_brackets and before in ",{[") or (before == "," and after in "]}")
 
-    cdef bint is_quoted(self, Py_ssize_t fence) noexcept:
-        return is_quote(at(&self.chars, fence - 1)) and is_quote(at(&self.chars, fence + 3))
+    cdef bint is_inline_fence(self, Py_ssize_t index) noexcept:
+        cdef bint is_quoted = is_quote(at(&self.chars, index - 1)) and is_quote(at(&self.chars, index + 3))
+        return at(&self.chars, index) == "`" and not is_quoted
 
     cdef bint closes_quotation(self, Py_ssize_t index) noexcept:
         """Whether prose quotes the bracket before `index`, as in split("[") or `{"`."""
@@ -348,7 +354,7 @@ cdef class Finder:
         while index < limit and (is_word(at(&self.chars, index)) or at(&self.chars, index) in "$@. -"):
             index += 1
         index = skip_blanks(&self.chars, index)
-        return index == self.chars.length or at(&self.chars, index) in ":\"'/#"
+        return index == self.chars.length or at(&self.chars, index) in ":\"'/#="
 
     cdef Rank rank_at(self, Py_ssize_t end, bint is_data) noexcept:
         cdef Py_UCS4 char = at(&self.chars, end)
@@ -365,9 +371,10 @@ cdef class Finder:
         return FENCED if self.in_fence else ON_OWN_LINE
 
     cdef Py_ssize_t skip_prose_brackets(self, Py_ssize_t start, Py_ssize_t fault) except -1:
-        """As in [see above] or [0, 1). A list that breaks on its own line is broken JSON, though."""
+        """As in [see above] or [0, 1). A list that opens the text and breaks is broken JSON, though."""
         cdef Py_UCS4 char = at(&self.chars, fault)
-        if self.at_opening and not self.in_code_fence and char != ")" and (self.reader.scalars or not is_letter(char)):
+        cdef bint is_list = char != ")" and (self.reader.scalars or not is_letter(char))
+        if is_list and self.at_opening and not self.in_code_fence:
             self.offer_error(DOUBTFUL, self.reader.error(), start, fault)
         self.open_brackets += max(self.reader.depth + (char in "}]") - (char in "{[)"), 0)
         self.open_braces += at(&self.chars, start) == "{"
@@ -379,7 +386,8 @@ cdef class Finder:
         if self.wants_one or self.reader.fault_at < 0 or self.reader.depth == 0:
             return 0
         cdef Py_ssize_t end = 0
-        for closer in reasoning_markers().lone_closer.finditer(self.text, self.reader.fault_at, self.reader.end):
+        closers = reasoning_markers().lone_closer
+        for closer in closers.finditer(self.text, self.reader.fault_at, self.reader.end):
             if not is_quote(at(&self.chars, closer.end())):
                 end = closer.end()
         return end and self.start_again(end)
@@ -400,13 +408,14 @@ cdef class Finder:
         return self.chars.length
 
     cdef object early_closer(self, Py_ssize_t start, Py_ssize_t end):
-        """The error, if the JSON goes on after the closer at `end`. The reader then stands after all of it."""
+        """The error, if the JSON goes on after the closer at `end`. The reader then stands past it all."""
         cdef Py_ssize_t index = end
         cdef Py_UCS4 char = at(&self.chars, end)
         cdef bint goes_on = False
         value = self.reader.value
-        if char in "\"'" and at(&self.chars, start - 1) != char and (found := CLOSER_IN_STRING(self.text, end)):
-            goes_on, self.reader.end = True, found.end()
+        if char in "\"'" and at(&self.chars, start - 1) != char:
+            if found := CLOSER_IN_STRING(self.text, end):
+                goes_on, self.reader.end = True, found.end()
         while is_blank(at(&self.chars, index)) or at(&self.chars, index) in "]}":
             index += 1
         char = at(&self.chars, index)
@@ -454,7 +463,7 @@ cdef class Finder:
             self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
             self.start, self.end, self.is_mended = start, end, is_mended
             self.best_is_in_braces = self.open_braces > 0
-        elif rank == self.rank and self.error is None and self.admitted < 2 and not is_same(self.value, value):
+        elif rank == self.rank and not self.error and self.admitted < 2 and not is_same(self.value, value):
             self.rival_at = self.rival_at or start
             if self.admits is None:
                 self.admitted = 2

@@ -6,10 +6,11 @@ from sxml._text cimport chars_of
 from sxml.json._backslashes cimport string_value
 from sxml.json._machine cimport DEFAULT_MAX_DIGITS
 from sxml.json._scalars cimport (
-    AFTER_MINUS, AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, NumberState, number_of, number_step, slice_of,
+    AFTER_MINUS, AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, NumberState, at, number_of, number_step, slice_of,
 )
 from sxml.json.repair._tokens cimport (
-    END, FENCE, MARK, STRING, WORD, at, is_blank, is_fence, is_letter, is_word, read_token, skip_blanks, skip_filler,
+    END, FENCE, MARK, STRING, WORD, is_blank, is_fence, is_letter, is_word, read_token, skip_blanks,
+    skip_filler,
 )
 
 import re
@@ -59,7 +60,8 @@ cdef class SloppyReader:
         found = self.text[self.fault_at:min(self.fault_end, self.fault_at + 20)]
         problem = self.problem or f"the JSON cannot be repaired without a guess at {found!r}"
         kind = "ambiguous" if self.is_ambiguous else "invalid_json"
-        return ParseError(f"{problem} (at offset {self.fault_at})", kind, self.fault_at, path=(), partial=self.value)
+        offset = self.fault_at
+        return ParseError(f"{problem} (at offset {offset})", kind, offset, path=(), partial=self.value)
 
 
 cdef int run(SloppyReader self, Py_ssize_t index, bint may_be_prose, bint is_rest) except -1:
@@ -138,8 +140,9 @@ cdef bint holds_last_closer(SloppyReader self, const Token *string) noexcept:
             following = skip_blanks(&self.chars, index + 1)
             if has_stray_quote and (following == self.chars.length or at(&self.chars, index + 1) in "\r\n"):
                 return True
-            if is_fence(&self.chars, following) and skip_blanks(&self.chars, following + 3) == self.chars.length:
-                return True
+            if is_fence(&self.chars, following):
+                if skip_blanks(&self.chars, following + 3) == self.chars.length:
+                    return True
     return False
 
 
@@ -162,6 +165,8 @@ cdef int read_mark(SloppyReader self, const Token *previous) except -1:
             return fault(self)
         self.expected = MEMBER_VALUE
         self.has_object |= self.fault_at < 0
+        return 0
+    if mark == "," and self.expected == COLON:  # {"a",: 1}; anything but a colon after it is a fault
         return 0
     if self.expected == COLON or self.expected == MEMBER_VALUE:
         fault(self)
@@ -282,7 +287,8 @@ cdef int read_scalar(SloppyReader self, const Token *previous) except -1:
 
 cdef object read_string(SloppyReader self):
     cdef Token *token = &self.token
-    cdef Py_ssize_t start = token.start + token.quotes, end = token.end - (0 if token.is_open else token.quotes)
+    cdef Py_ssize_t start = token.start + token.quotes
+    cdef Py_ssize_t end = token.end - (0 if token.is_open else token.quotes)
     cdef bint is_python = token.first != '"' or token.quotes == 3
     self.is_python |= token.first == "'"
     if token.has_member:
@@ -311,7 +317,7 @@ cdef object read_bare_key(SloppyReader self):
 cdef object read_word(SloppyReader self, const Token *previous):
     cdef Py_ssize_t index, start = self.token.start, end = self.token.end
     cdef Py_UCS4 following
-    if not is_letter(self.token.first) and not is_letter(at(&self.chars, start + 1) if self.token.first == "-" else 0):
+    if not is_letter(at(&self.chars, start + (self.token.first == "-"))):
         return read_number(self, start, end)
     word = slice_of(&self.chars, start, end)
     value = CONSTANTS.get(word, MISSING)
@@ -319,7 +325,9 @@ cdef object read_word(SloppyReader self, const Token *previous):
         return value
     # Bare text counts only in an object, where it stands alone: [see above] is prose.
     following = at(&self.chars, skip_filler(&self.chars, end))
-    if not self.has_object or previous.kind != MARK or following == ":" or word in SLIPS or self.token.first == "-":
+    if not self.has_object or previous.kind != MARK or following == ":":
+        return MISSING
+    if word in SLIPS or self.token.first == "-" or at(&self.chars, end - 1) == "'":
         return MISSING
     if previous.first != ":" and following not in ",]":
         return MISSING

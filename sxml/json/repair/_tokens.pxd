@@ -1,6 +1,7 @@
 # The tokens of sloppy JSON.
 
 from sxml._text cimport Chars, char_at
+from sxml.json._scalars cimport at
 
 cdef enum TokenKind:
     END  # of the text
@@ -21,10 +22,6 @@ cdef struct Token:
     bint has_backslash
     bint has_inner_quote  # an unescaped quote was taken for content
     bint has_member  # that quote looks like the end of a key or an item
-
-
-cdef inline Py_UCS4 at(const Chars *chars, Py_ssize_t index) noexcept:
-    return char_at(chars, index) if 0 <= index < chars.length else 0
 
 
 cdef inline bint is_blank(Py_UCS4 char) noexcept:

@@ -62,11 +62,12 @@ cdef Py_ssize_t word_end(const Chars *chars, Py_ssize_t start) noexcept:
 
 
 cdef bint starts_constant(const Chars *chars, Py_ssize_t start) noexcept:
-    cdef const char *words = b"true false null none nan inf infinity "
-    cdef Py_ssize_t length = 0
+    """Whether the first word is one of these, in any case."""
+    cdef const unsigned char *words = b"true false null none nan inf infinity "
+    cdef Py_ssize_t length
     while words[0]:
         length = 0
-        while words[length] != c" " and (<unsigned int>at(chars, start + length) | 0x20) == <unsigned char>words[length]:
+        while words[length] != c" " and (<unsigned int>at(chars, start + length) | 0x20) == words[length]:
             length += 1
         if words[length] == c" " and not is_word(at(chars, start + length)):
             return True
@@ -101,9 +102,9 @@ cdef void scan_string(const Chars *chars, Token *token) noexcept:
                 token.end = index + 1
                 return
             token.has_inner_quote = True
-            token.has_member |= closer == '"' and (
-                ends_member(chars, index + 1) or ends_member(chars, following) or (following > index + 1 and opens_item(chars, following - 1))
-            )
+            if closer == '"':
+                token.has_member |= ends_member(chars, index + 1) or ends_member(chars, following)
+                token.has_member |= following > index + 1 and opens_item(chars, following - 1)
         index = following
     token.is_open, token.end = True, chars.length
 

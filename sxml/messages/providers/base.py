@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 from sxml.errors import ParseError
 from sxml.finish_reasons import is_clean, tells_of_a_call
+from sxml.json.repair import is_same_value
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError
 from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
 from sxml.messages.responses.reply import MAX_UNKNOWN, not_read, records_in
-from sxml.messages.verdict import is_same_json
 
 # A free-text tool's input is given as the arguments {"input": text}.
 FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
@@ -220,7 +220,7 @@ def is_resent(call: PartialCall, text: str) -> bool:
     if call.size > 8 * len(text) + 64:  # so that a comparison never costs much more than its text
         return False
     try:
-        return call.raw == text or is_same_json(json.loads(call.raw), json.loads(text))
+        return call.raw == text or is_same_value(json.loads(call.raw), json.loads(text))
     except (ValueError, RecursionError):
         return False
 
