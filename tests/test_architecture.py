@@ -18,6 +18,7 @@ LAYERS = [
     "_tokenizer",
     "events",
     "_opening",
+    "_raw_children",
     "_processor",
     "_engine",
     "_delta_stream",

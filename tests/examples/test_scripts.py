@@ -15,13 +15,14 @@ SHOWN = r"\x1b[2J\x9b[red]x[/blue]"
 
 
 def run(name, *arguments, provider=None, **environment):
+    inherited = {name: value for name, value in os.environ.items() if name != "FORCE_COLOR"}
     server = ["--base-url", provider.url, "--model", "m"] if provider else ["--pause", "0"]
     done = subprocess.run(
         [sys.executable, ROOT / "examples" / f"{name}.py", *server, *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
-        env=os.environ | {"PYTHONUTF8": "1", "COLUMNS": "120", "FORCE_COLOR": ""} | environment,
+        env=inherited | {"PYTHONUTF8": "1", "COLUMNS": "120"} | environment,
     )
     assert "Traceback" not in done.stdout
     return done.returncode, done.stdout

@@ -252,7 +252,7 @@ def test_a_namespace_stays_in_the_name(hold_calls):
 def test_signed_reasoning_is_passed_on(signed):
     events = [chunk(reasoning_content="Hm", **signed), chunk("stop", content="Hi")]
     again = read(list(read_stream(events).openai_sse()))
-    assert again.signed_reasoning() == signed
+    assert (again.reasoning, again.signed_reasoning()) == ("Hm", signed)
 
 
 def test_usage_keeps_its_details():
