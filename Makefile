@@ -107,7 +107,7 @@ $(VENV)/.base: pyproject.toml
 # Polars and Ray have no wheels for every Python, free-threaded ones among them. Their tests then skip.
 $(VENV)/.dev: $(VENV)/.base
 	$(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'
-	-$(BIN)/pip install --quiet --only-binary=:all: 'polars>=1.3'
+	-$(BIN)/pip install --quiet --only-binary=:all: 'polars>=1.10'
 	-$(BIN)/pip install --quiet --only-binary=:all: 'ray[data]>=2.40'
 	touch $@
 
