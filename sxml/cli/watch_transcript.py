@@ -90,11 +90,15 @@ class Transcript:
         self._calls: dict[int, _Arguments] = {}
         self._judged: set[int] = set()
         self._repeats = Repeats(lambda: stream.message)
+        self._answer_is_shown = False
 
     def show(self, delta: MessageDelta) -> None:
         if self._repeats.is_repeat(delta):  # it is on the screen already
             self._leave_section()
             self._screen.mark("note", delta.kind, f"the text above was {_PROVED_TO_BE[delta.kind]}")
+            self._answer_is_shown = delta.kind == "content"
+        elif delta.kind == "content" and self._answer_is_shown:
+            return
         elif delta.index is None:
             self._show_prose(delta.kind, delta.text)
         elif delta.kind == "tool_done":

@@ -274,6 +274,21 @@ def test_thinking_says_where_the_text_starts():
     assert shown("a", "--dialect", "qwq", "--no-thinking") == (0, "[content]\n  a\n[complete]\n")
 
 
+def test_text_that_was_misjudged_is_shown_once():
+    note = "[note] the text above was the answer, not reasoning"
+    output = f"[reasoning]\n  a\n{note}\n[complete] finish reason stop\n"
+    assert shown(sse([chunk("stop", content="a")]), "--dialect", "deepseek-r1") == (0, output)
+    note = "[note] the text above was reasoning, not the answer"
+    output = f"[content]\n  a\n{note}\n[content]\n  b\n[complete]\n"
+    assert shown("a</think>b", "--dialect", "qwen3") == (0, output)
+
+
+def test_a_part_that_is_not_known_is_noted():
+    status, output = shown(sse([chunk("stop", content=[{"type": "hologram"}])]))
+    assert (status, marks(output)[0]) == (1, "note")
+    assert "hologram" in output
+
+
 def test_tools_give_types(tmp_path):
     tool = {"name": "f", "parameters": {"properties": {"n": {"type": "integer"}}}}
     (tmp_path / "request.json").write_text(json.dumps({"tools": [{"function": tool}]}))

@@ -166,7 +166,7 @@ def test_an_invalid_calls_text_is_content_that_nothing_runs(dialect):
     assert source.message.invalid_calls[0].raw in html.unescape(content)
     assert source.message.invalid_calls[0].reason in html.unescape(content)
     again = parse_message(content, dialect, tools=tools)
-    assert (again.content, again.tool_calls, again.invalid_calls) == (content, [], [])
+    assert (again.content, again.tool_calls) == (content, [])
     with pytest.raises(SxmlError):
         parse_json(content)
 
@@ -273,3 +273,25 @@ def test_usage_keeps_its_details():
 def test_a_reply_that_cannot_be_passed_on_is_an_error(upstream, kind):
     *_, last = read_stream(upstream).openai_sse()
     assert json.loads(last[5:])["error"]["type"] == kind
+
+
+def texts(response, dialect, **options):
+    """The reasoning and the content that a client gets. `text()` gives the same content."""
+    message = read(list(read_stream(response, dialect, **options).openai_sse()))
+    assert "".join(read_stream(response, dialect, **options).text()) == message.content
+    return message.reasoning, message.content
+
+
+@pytest.mark.parametrize("split", [list, lambda text: [text]])
+def test_reasoning_that_was_misjudged(split):
+    def said(text):
+        return [*(chunk(content=piece) for piece in split(text)), chunk("stop")]
+
+    assert texts(said("It is 4."), "deepseek-r1") == ("It is 4.", "It is 4.")
+    assert texts(said("Is it 5?</think>It is 4."), "qwen3") == ("", "Is it 5?</think>It is 4.")
+
+
+def test_an_attempt_that_went_out_as_content_is_not_sent_again():
+    text, tools = 'So: tool_call>{"name": "rm", "arguments": {"a": 1}}</tool_call>', [{"name": "rm"}]
+    assert read_stream(list(text), "hermes", tools).read().invalid_calls
+    assert texts(list(text), "hermes", tools=tools)[1].count('"a": 1') == 1

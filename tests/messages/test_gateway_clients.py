@@ -1,5 +1,6 @@
 """A LangChain agent and the openai client behind the gateway, over a socket, wherever the upstream is cut."""
 
+import html
 import json
 import os
 from contextlib import suppress
@@ -50,7 +51,7 @@ def assert_only_good_calls_run(server, hold_calls, run):
             outcomes.add("error")
         else:
             assert paths == [PATH] * len(message.tool_calls), body
-            assert paths or "not run" in content or not message.invalid_calls
+            assert all(call.raw in html.unescape(content) for call in message.invalid_calls)
             outcomes.add("ran" if paths else "text")
     assert outcomes >= {"ran", "text" if hold_calls else "error"}
 
