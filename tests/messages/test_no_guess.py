@@ -178,6 +178,11 @@ def test_arguments_that_follow_a_placeholder_and_an_early_finish():
     assert calls_of(read([fragment("{}", "f"), CALLED, fragment('{"a":1}')])) == [("f", {"a": 1})]
 
 
+def test_done_alone_ends_a_placeholder_only_for_a_tool_without_arguments():
+    for name, calls in (("now", [("now", {})]), ("other", [])):
+        assert calls_of(read(sse([fragment("{}", name)]) + DONE, tools=TOOLS)) == calls
+
+
 def test_two_declared_names_are_not_the_pieces_of_one():
     message = read([fragment("", "now"), fragment('{"dir":"/"}', "ls"), CALLED], tools=TOOLS)
     assert calls_of(message) == [("now", {}), ("ls", {"dir": "/"})]

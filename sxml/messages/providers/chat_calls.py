@@ -183,7 +183,7 @@ class ChatCalls:
             # After a cut, only a closed object that the model had moved on from is known to be finished.
             left_behind = draft is not self.latest and not (stopped and draft.placeholder)
             # Gateways send `[DONE]` after a cut too, so it ends only what would show a cut by itself.
-            shows_cuts = (draft.call.size or draft.placeholder) and not draft.free_text
+            shows_cuts = (draft.call.size and not draft.free_text) or self._takes_nothing(draft.call.name)
             may_be_cut = draft is self.latest and not (has_reason or shows_cuts)
             if (clean and not may_be_cut) or (left_behind and draft.is_whole):
                 draft.finish()
@@ -209,6 +209,10 @@ class ChatCalls:
                 self.out.note(index)
             self.by_index[index] = draft
         return draft
+
+    def _takes_nothing(self, name: str) -> bool:
+        schema = tools.schema(name) if (tools := self.out.assembler.tools) else None
+        return schema is not None and not (schema.get("properties") or schema.get("required"))
 
     def _is_other_tool(self, name: str, piece: str) -> bool:
         """Whether what could be more of a name is rather the start of the next call."""
