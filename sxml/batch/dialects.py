@@ -81,4 +81,9 @@ class MessageReader:
 
 
 def _first(fields: list[Field], text: Text) -> Any:
-    return next(filter(None, (field.value_for(text.record, text.path or ()) for field in fields)), None)
+    record = text.record
+    for field in fields:
+        is_absent = field.root_keys and isinstance(record, dict) and record.keys().isdisjoint(field.root_keys)
+        if not is_absent and (value := field.value_for(record, text.path or ())):
+            return value
+    return None

@@ -20,7 +20,7 @@ def stated_reason(record: Record, index: int = 0) -> str | None:
     own = {}
     for key in FINISH_KEYS.intersection(record):
         value = record[key]
-        if isinstance(value, str) and value.startswith(("{", "[")):  # as in CSV
+        if isinstance(value, str) and (value := value.strip()).startswith(("{", "[")):  # as in CSV
             value = inner if isinstance(inner := decoded(value), dict | list) else value
         if isinstance(value, list):
             value = value[index] if index < len(value) else None

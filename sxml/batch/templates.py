@@ -113,6 +113,7 @@ IN_WORDS = (
     # What is left of Llama 3, and of ChatML and Gemma, when they are decoded without special tokens.
     Template(("assistant\n\n",), ("user\n\n", "ipython\n\n"), starts=("system\n\n", "user\n\n")),
     Template(("\nassistant\n", "\nmodel\n"), ("\nuser\n", "\ntool\n"), starts=("system\n", "user\n")),
+    Template(("\r\nassistant\r\n", "\r\nmodel\r\n"), ("\r\nuser\r\n",), starts=("system\r\n", "user\r\n")),
     Template(("\n\nAssistant:",), ("\n\nHuman:",), starts=("Human:",)),
     Template(
         ("\nAssistant:", " Assistant:"), ("\nUser:",), starts=("A conversation between User and Assistant",)

@@ -142,3 +142,10 @@ def test_batch_and_streams_judge_calls_alike(log, reason, content):
 def test_thinking_tells_where_a_cut_text_starts(log, thinking, column):
     [row] = read_rows(log([chat("Let me", "length")]), dialect="Qwen/Qwen3.5-4B", thinking=thinking)
     assert row[column] == "Let me"
+
+
+def test_spaces_around_a_finish_reason_are_no_part_of_it(log):
+    path = log(b"out, finish_reason\n<answer>1, stop\n", "log.csv")
+    assert outcomes(extracted(path, SxmlConfig([Tag("answer", unclosed="close")]), field="out")) == [
+        (1, ["1"])
+    ]

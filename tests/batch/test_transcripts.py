@@ -52,6 +52,7 @@ TEMPLATES = {
     ),
     "minimax": ("]~!b[", "]~b]user\n%s[e~[\n", "]~b]ai\n", "[e~[\n"),
     "no-tokens": ("system\nS", "\nuser\n%s", "\nassistant\n", ""),
+    "no-tokens-crlf": ("system\r\nS", "\r\nuser\r\n%s", "\r\nassistant\r\n", ""),
     "human": ("", "\n\nHuman: %s", "\n\nAssistant: ", ""),
     "r1-zero": (
         "A conversation between User and Assistant. <answer>here</answer>.",
