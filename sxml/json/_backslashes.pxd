@@ -13,7 +13,7 @@ cdef inline bint may_start_word(const Chars *chars, Py_ssize_t index, Py_UCS4 le
     if letter in "bfr" or before == "$" or (before == ":" and "C" <= earlier <= "H"):
         return True
     if letter == "n":
-        return before == " " and after in "aeou"
+        return before in '\0" ' and after in "aeou"
     if before in "\n\t" or (before in "nt" and earlier == "\\"):
         return False
     return after in "ehi" or before in '\0" {}(='

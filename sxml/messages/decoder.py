@@ -12,11 +12,12 @@ import msgspec
 
 from sxml.errors import ParseError, SxmlError
 from sxml.finish_reasons import is_clean
+from sxml.json.repair import stops_inside_json
 from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError
-from sxml.messages.plain_text import is_wire_format, stops_inside_json
+from sxml.messages.plain_text import is_wire_format
 from sxml.messages.providers import is_error_body, reader_for
 from sxml.messages.providers.base import Reader
 from sxml.messages.responses.reply import as_text

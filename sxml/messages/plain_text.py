@@ -4,10 +4,6 @@ from __future__ import annotations
 
 import re
 
-from sxml.json.repair import stops_inside_json
-
-__all__ = ["is_wire_format", "stops_inside_json"]
-
 _WIRE_FORMAT = re.compile(
     r"""(?x) \ufeff?
       (?: \s*+ (?: : | event: ) (?: (?!data:) [\w .-] )*+ )*+ \s*+ data: \ ? \{ [^\n]{0,2000}?

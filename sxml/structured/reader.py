@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MAX_SIZE = 4_194_304  # less than a message's, since the value is held several times over
+MAX_SIZE = 3_145_728  # less than a message's, since the value is held several times over
 
 
 class ObjectReader(Generic[T]):

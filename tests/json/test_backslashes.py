@@ -31,6 +31,7 @@ LITERAL = [
     r"\text{m} \left( x \right)",
     r"\begin{matrix} a \\ b \end{matrix}",
     r"\boxed{42}",
+    r"\nabla f",
     r"\bfoo\d+\b",
 ]
 MIXED = [

@@ -130,6 +130,8 @@ def test_well_formed_text_is_not_called_repaired(text):
         "{'a': 'yes' or 'no'}",
         '["a";"b"]',
         '{"a": (1)}',
+        '{"a": [1]}, 2]}',
+        r'{"a": "C:\Users\"}',
         '{"a": "x"y"}',
         '{"a": [1, 2}',
         '{"a": [1, 2]\n\nHope that helps!',

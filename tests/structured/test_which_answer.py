@@ -32,6 +32,8 @@ def last(response, model=Person, **options):
         f"The `<think>` tag aside, {GOOD}",
         f'Maybe {{"name": "x", hmm </think>{GOOD}',
         f"{GOOD}<|end|>",
+        f"It starts with {{\n\n{GOOD}",
+        f"{GOOD}\nSorry :-[",
         "{'note': '<think>a</think> </think>', " + GOOD[1:],
         *(f"{opener}Perhaps\n```json\n{DRAFT}\n```{closer}{GOOD}" for opener, closer in MARKERS),
         f"Perhaps\n{DRAFT}\n[/THINK]So {GOOD}",
@@ -123,3 +125,8 @@ def test_commentary_is_not_the_answer():
         for phase, text in (("commentary", f"```json\n{DRAFT}\n```\n"), ("final_answer", GOOD))
     ]
     assert last({"object": "response", "status": "completed", "output": output}).object == ADA
+
+
+def test_a_flood_of_errors_is_counted_and_not_listed(monkeypatch):
+    monkeypatch.setattr("sxml.structured.checker.MAX_LISTED_ERRORS", 3)
+    assert [error["msg"] for error in last(["[{}, {}]"], list[Person]).errors] == ["4 values are invalid"]

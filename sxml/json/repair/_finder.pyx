@@ -325,9 +325,13 @@ cdef class Finder:
     cdef bint is_fragment(self, Py_ssize_t start, Py_ssize_t end) noexcept:
         """Whether the value is an item or a member of something that could not be read."""
         cdef Py_UCS4 before, after = at(&self.chars, skip_blanks(&self.chars, end))
+        cdef int line_breaks = 0
         while is_blank(at(&self.chars, start - 1)):
             start -= 1
+            line_breaks += at(&self.chars, start) == "\n"
         before = at(&self.chars, start - 1)
+        if line_breaks > 1 and after not in ",]}":  # a paragraph of its own
+            return False
         if before == ":":
             return self.open_braces and (after in ",}" or is_quote(at(&self.chars, start - 2)))
         return (self.open_brackets and before in ",{[") or (before == "," and after in "]}")
@@ -403,9 +407,15 @@ cdef class Finder:
             )
         if is_data or self.at_line_start:
             self.cut = reader.error()
-        elif self.rank == NO_RANK or not is_bare or is_blank(at(&self.chars, start - 1)):  # not :-[
+        elif self.rank == NO_RANK or not self.is_loose_bracket(start, is_bare):
             self.cut = self.nothing_yet()
         return self.chars.length
+
+    cdef bint is_loose_bracket(self, Py_ssize_t start, bint is_bare) noexcept:
+        """As in :-[ or [see, which cannot be the start of a later answer."""
+        if is_bare:
+            return at(&self.chars, start - 1) in "-:;" and not is_word(at(&self.chars, start - 2))
+        return at(&self.chars, start) == "[" and is_letter(at(&self.chars, start + 1))
 
     cdef object early_closer(self, Py_ssize_t start, Py_ssize_t end):
         """The error, if the JSON goes on after the closer at `end`. The reader then stands past it all."""
@@ -440,7 +450,7 @@ cdef class Finder:
             return False
         self.reader.read_rest(index)
         self.looked_to = self.reader.end
-        if self.reader.depth == 0 and at(&self.chars, self.reader.end - 1) == closer:
+        if self.reader.depth == 0 and closer in self.text[self.reader.end - 1:self.reader.end + 1]:
             return True
         self.reader.end = end
         return False

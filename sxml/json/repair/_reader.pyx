@@ -32,6 +32,7 @@ cdef dict CONSTANTS = {
 cdef frozenset SLIPS = frozenset(
     [word[:n] for word in ("true", "false", "null", "undefined", "nil") for n in range(3, len(word) + 1)]
 )
+cdef object PATH_AND_QUOTE = re.compile(r'"[A-Za-z]:(?:\\[^"\\]++)*+\\"').match  # "C:\Users\"
 cdef object UNFINISHED_ESCAPE = r"(?s)(?:[^\\]++|\\(?!u[dD][89abAB]..\\?(?:u.{0,3})?\Z|u.{0,3}\Z).)*+"
 
 
@@ -135,6 +136,8 @@ cdef bint holds_last_closer(SloppyReader self, const Token *string) noexcept:
     """Whether a string that never closes has swallowed the end of the JSON, by a quote gone astray."""
     cdef Py_ssize_t index, following
     cdef bint has_stray_quote = self.fault_at >= 0 or self.has_inner_quote
+    if string.has_backslash and PATH_AND_QUOTE(self.text, string.start):
+        has_stray_quote = True
     for index in range(string.start, string.end):
         if at(&self.chars, index) == self.closers[0]:
             following = skip_blanks(&self.chars, index + 1)
