@@ -1,10 +1,13 @@
-"""JsonParser and parse_json: any split gives the same, `json.loads` agrees, and a cut is never complete."""
+"""JsonParser and parse_json: any split gives the same, `json.loads` agrees, a cut is never complete, and a
+value that was written sloppily comes back as it was, or not at all."""
 
 import json
 import random
+import re
 
 from fuzz.inputs import pack, unpack
 from sxml import IncompleteError, JsonParser, LimitError, SxmlError, parse_json
+from sxml.json.repair import has_literal_backslashes
 from tests.json.documents import random_container
 from tests.json.sloppy import check_written_value
 from tests.json.test_parser import outcome
@@ -13,8 +16,10 @@ from tests.support import random_split
 WORDS = ["true", "false", "null", "NaN", "True", "None", "```json", "```", "//", "/*", "*/", '"a":', "{'a':"]
 WORDS += "é上🦔\ufeff“”"
 WORDS += [r"\ud83e", r"\udd94", r"\u0000", r"\u00e9", "1e308", "-0.0", "9007199254740993", "1" * 19, "\n["]
+WORDS += ["\\frac", "\\alpha", "C:\\new", "</think>", '"""', "\u200b"]
 AROUND = ["%s", "%s", "%s", "See [1] and {x}: %s.", "```json\n%s\n```", '"Q" is %s', "[note %s]"]
 LIMITS = [{}, {}, {}, {}, {"max_depth": 2}, {"max_size": 20}, {"max_digits": 3}]
+STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 REFUSED = "refused"  # no repr of a JSON value
 
 
@@ -67,7 +72,8 @@ def _check_against_json_loads(text, rng):
     expected = _read(_json_loads, text, (ValueError, RecursionError))
     assert strict == expected
     if expected != REFUSED:
-        assert lenient == repaired == expected
+        assert lenient == repaired
+        assert repaired == expected or any(map(has_literal_backslashes, STRING.findall(text)))
         if expected[0] in "[{":
             cut = text[: rng.randrange(text.index(expected[0]) + 1, len(text.rstrip()))]
             for read in _strictly, _leniently, parse_json:

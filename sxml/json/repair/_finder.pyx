@@ -9,7 +9,7 @@ cimport cython
 from sxml._text cimport Chars, chars_of
 from sxml.json._scalars cimport at
 from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader, is_same
-from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_word, skip_blanks
+from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_quoted, is_word, skip_blanks
 
 import re
 
@@ -109,6 +109,7 @@ cdef class Finder:
     cdef bint at_line_start, at_opening  # only blanks since then; an opening is the text's or a fence's
     cdef bint in_fence, in_json_fence, in_code_fence
     cdef bint in_double_quotes, in_single_quotes  # on this line
+    cdef bint follows_fault
     cdef bint tried_tuple  # in vain, and to try each parenthesis would be quadratic
     cdef Py_ssize_t looked_to  # for a second closer
     cdef Py_ssize_t open_brackets, open_braces  # of prose; the first counts both kinds
@@ -117,7 +118,9 @@ cdef class Finder:
     cdef Rank rank
     cdef object value, error, cut
     cdef Py_ssize_t start, end
-    cdef bint is_mended, is_plainly_cut, best_is_in_braces
+    cdef bint is_mended, is_plainly_cut
+    cdef bint may_be_inside  # of braces that are open, or of broken JSON that seemed to end before it
+    cdef Py_ssize_t braces_around
     cdef Py_ssize_t rival_at  # another value of that rank, or 0
     cdef int admitted  # how many of the rivals fit, up to 2; -1 until asked
 
@@ -167,8 +170,9 @@ cdef class Finder:
 
     cdef Py_ssize_t read_prose(self, Py_ssize_t index) except -1:
         cdef Py_UCS4 char = at(&self.chars, index)
-        if char == "}" and self.open_braces and self.best_is_in_braces and self.error is None:
-            self.error = broken(BROKEN_AROUND, self.value, self.start)
+        if char == "}" and self.may_be_inside and self.error is None:
+            if self.open_braces == self.braces_around:
+                self.error = broken(BROKEN_AROUND, self.value, self.start)
         self.at_line_start = self.at_opening = False
         self.in_double_quotes ^= char == '"'
         if char == "'" and not (is_word(at(&self.chars, index - 1)) and is_word(at(&self.chars, index + 1))):
@@ -188,7 +192,7 @@ cdef class Finder:
         self.in_json_fence = self.in_fence and end > info and self.text[info:end].lower().startswith("json")
         self.in_code_fence = self.in_fence and end > info and not self.in_json_fence
         self.at_line_start = self.at_opening = self.in_fence
-        self.open_brackets = self.open_braces = self.best_is_in_braces = 0
+        self.open_brackets = self.open_braces = self.may_be_inside = self.follows_fault = 0
         return end
 
     cdef Py_ssize_t read_marker(self, Py_ssize_t start) except -1:
@@ -201,7 +205,7 @@ cdef class Finder:
         marker = self.markers.any.match(self.text, start)
         if marker is None or at(&self.chars, start - 1) == "`" and at(&self.chars, marker.end()) == "`":
             return 0
-        if is_quote(at(&self.chars, start - 1)) and is_quote(at(&self.chars, marker.end())):
+        if is_quoted(&self.chars, start, marker.end()):
             return 0
         if (closer := self.markers.closer_of.get(marker[0].lower())) is None:
             return self.start_again(marker.end()) if self.markers.lone_closer.match(marker[0]) else 0
@@ -215,7 +219,7 @@ cdef class Finder:
     cdef Py_ssize_t start_again(self, Py_ssize_t index) noexcept:
         self.rank, self.open_brackets, self.open_braces, self.rival_at = NO_RANK, 0, 0, 0
         self.value = self.error = self.cut = None
-        self.best_is_in_braces = False
+        self.may_be_inside = self.follows_fault = False
         self.in_fence = self.in_json_fence = self.in_code_fence = False
         self.at_line_start = self.at_opening = True
         return index
@@ -312,6 +316,7 @@ cdef class Finder:
         # A wrong bracket may have ended it early, so what follows on its line says little.
         if self.at_line_start and not self.in_code_fence and (self.in_fence or not self.has_words_after(end)):
             rank = FENCED if self.in_fence else ON_OWN_LINE
+        self.follows_fault = True
         error = reader.error() if self.would_report(rank) else None
         if reader.builds and isinstance(cut := self.early_closer(start, end), IncompleteError):
             error = cut
@@ -337,8 +342,7 @@ cdef class Finder:
         return (self.open_brackets and before in ",{[") or (before == "," and after in "]}")
 
     cdef bint is_inline_fence(self, Py_ssize_t index) noexcept:
-        cdef bint is_quoted = is_quote(at(&self.chars, index - 1)) and is_quote(at(&self.chars, index + 3))
-        return at(&self.chars, index) == "`" and not is_quoted
+        return at(&self.chars, index) == "`" and not is_quoted(&self.chars, index, index + 3)
 
     cdef bint closes_quotation(self, Py_ssize_t index) noexcept:
         """Whether prose quotes the bracket before `index`, as in split("[") or `{"`."""
@@ -472,7 +476,8 @@ cdef class Finder:
         elif rank > self.rank:
             self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
             self.start, self.end, self.is_mended = start, end, is_mended
-            self.best_is_in_braces = self.open_braces > 0
+            self.braces_around = self.open_braces
+            self.may_be_inside = self.open_braces > 0 or self.follows_fault
         elif rank == self.rank and not self.error and self.admitted < 2 and not is_same(self.value, value):
             self.rival_at = self.rival_at or start
             if self.admits is None:

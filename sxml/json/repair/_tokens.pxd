@@ -50,6 +50,10 @@ cdef inline bint is_fence(const Chars *chars, Py_ssize_t index) noexcept:
     return char in "`~" and at(chars, index + 1) == char and at(chars, index + 2) == char
 
 
+cdef inline bint is_quoted(const Chars *chars, Py_ssize_t start, Py_ssize_t end) noexcept:
+    return is_quote(at(chars, start - 1)) and is_quote(at(chars, end))
+
+
 cdef inline Py_ssize_t skip_blanks(const Chars *chars, Py_ssize_t index) noexcept:
     while is_blank(at(chars, index)):
         index += 1

@@ -36,7 +36,7 @@ cdef void read_token(const Chars *chars, Py_ssize_t index, Token *token) noexcep
     elif is_quote(token.first):
         token.kind = STRING
         scan_string(chars, token)
-    elif is_fence(chars, index):
+    elif is_fence(chars, index) and not is_quoted(chars, index, index + 3):
         token.kind, token.end = FENCE, index
     else:
         token.kind, token.end = WORD, word_end(chars, index)
@@ -56,6 +56,8 @@ cdef Py_ssize_t word_end(const Chars *chars, Py_ssize_t start) noexcept:
     while index < chars.length:
         char = at(chars, index)
         if is_blank(char) or char in '{}[](),:"`' or (char == "/" and at(chars, index + 1) in "/*"):
+            break
+        if is_quote(char) and not is_word(at(chars, index - 1)):
             break
         index += 1
     return index
@@ -138,9 +140,8 @@ cdef Py_ssize_t past_inner_quote(const Chars *chars, Py_ssize_t index) noexcept:
 
 cdef bint closes_tuple(const Chars *chars, Py_ssize_t index) noexcept:
     while at(chars, index) == ")":
-        index += 1
-    index = skip_blanks(chars, index)
-    return index == chars.length or at(chars, index) in ",]}"
+        index = skip_blanks(chars, index + 1)
+    return index == chars.length or at(chars, index) in ",]}" or starts_comment(chars, index)
 
 
 cdef bint means_inches(const Chars *chars, Py_ssize_t index) noexcept:
