@@ -32,7 +32,10 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-UPWARD = {("events", "structured")}  # Event.to_model loads Pydantic when it is called
+UPWARD = {  # each is made only when it is needed
+    ("events", "structured"),  # Event.to_model loads Pydantic
+    ("json", "messages"),  # the dialects say which markers mean reasoning
+}
 IMPORT = re.compile(r"^\s*(?:from|import|cimport) sxml(?:\.(\w+)| c?import )", re.MULTILINE)
 SOURCES = [
     path.relative_to(ROOT / "sxml")
