@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 from tests.dialects.promises import calls_of, check_dialect_promises, random_chunks
 from tests.dialects.render import STYLES, tools_for
@@ -63,7 +62,7 @@ def could_mean(style, text, call):
     """Whether the text holds this call, but for layout and one slip, and no value's closer follows it."""
     if not all(isinstance(value, str) for value in call[1].values()):
         return False
-    text, bare = squeezed(text), replace(style, section="{}")
+    text, bare = squeezed(text), style.bare
     opener = squeezed(bare.calls([("\0", {})]).partition("\0")[0])
     for written in ("".join(piece for piece, _ in pieces_of(bare, [call])), *slips(bare, [call])):
         _, found, rest = text.rpartition(squeezed(written))

@@ -1,72 +1,12 @@
-"""Write a reply as each family's chat template would, and make up replies to write."""
+"""Write whole replies in each family's markup, and make up replies to write."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from html import escape
+from dataclasses import dataclass, replace
 
 from sxml import dialect_for
+from sxml.messages.dialects import NamedJsonCalls, Section, TaggedCalls
+from sxml.messages.dialects.forms import Form
 
-
-def as_json(value):
-    return json.dumps(value, ensure_ascii=False)
-
-
-def as_text(value):
-    return value if isinstance(value, str) else as_json(value)
-
-
-def each(template, arguments):
-    return "".join(template(key, value) for key, value in arguments.items())
-
-
-def envelope(name, arguments, key="arguments"):
-    return as_json({"name": name, key: arguments})
-
-
-def function_xml(name, arguments, frame):
-    parameters = each(lambda k, v: f"<parameter={k}>{frame}{as_text(v)}{frame}</parameter>\n", arguments)
-    return f"<function={name}>\n{parameters}</function>"
-
-
-def invoke_xml(name, arguments, prefix=""):
-    def parameter(key, value):
-        stated = f' string="{as_json(isinstance(value, str))}"' if prefix else ""
-        return f'<{prefix}parameter name="{key}"{stated}>{as_text(value)}</{prefix}parameter>\n'
-
-    return f'<{prefix}invoke name="{name}">\n{each(parameter, arguments)}</{prefix}invoke>\n'
-
-
-def glm(name, arguments, gap):
-    pairs = each(
-        lambda k, v: f"<arg_key>{k}</arg_key>{gap}<arg_value>{as_text(v)}</arg_value>{gap}", arguments
-    )
-    return f"<tool_call>{name}{gap}{pairs}</tool_call>"
-
-
-def kimi_k3(name, arguments):
-    def argument(key, value):
-        head = f'key="{escape(key)}" type="{type_name(value)}"'
-        return f"<|open|>argument {head}<|sep|>{as_text(value)}<|close|>argument<|sep|>"
-
-    return f'<|open|>call tool="{name}" index="1"<|sep|>{each(argument, arguments)}<|close|>call<|sep|>'
-
-
-def gemma_value(value):
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{gemma_value(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(gemma_value, value)) + "]"
-    return f'<|"|>{value}<|"|>' if isinstance(value, str) else as_json(value)
-
-
-def harmony(name, arguments):
-    header = f"<|start|>assistant<|channel|>commentary to=functions.{name} <|constrain|>json"
-    return f"{header}<|message|>{as_json(arguments)}<|call|>"
-
-
-def python_call(name, arguments):
-    return f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
+THINK = "<think>\n{}\n</think>\n\n"
 
 
 @dataclass(frozen=True)
@@ -74,111 +14,73 @@ class Style:
     """One way of writing replies in a dialect."""
 
     dialect: str
-    call: Callable
-    section: str = "{}"
-    between: str = ""
-    reasoning: str | None = "<think>\n{}\n</think>\n\n"
+    form: Form
+    reasoning: str | None = THINK
     content: str | None = "{}"
-    closers: tuple = ()  # the markers that end a value, where values are not escaped
-    openers: tuple = ()
+
+    @property
+    def bare(self):
+        """The same with no section around the calls."""
+        return replace(self, form=self.form.calls[0]) if isinstance(self.form, Section) else self
+
+    @property
+    def openers(self):
+        """The markers that start a value and a call, where values are written as tags."""
+        form = self.bare.form
+        return (form.parameter.start, form.call.start) if isinstance(form, TaggedCalls) else ()
+
+    @property
+    def closers(self):
+        """The markers that end a value, and a tag-written call, where values are not escaped."""
+        closers = tuple(closer for _, closer in self.bare.form.value_markers)
+        return closers + self.bare.form.ends if self.openers else closers
+
+    def call(self, name, arguments):
+        return self.bare.calls([(name, arguments)])
 
     def calls(self, calls):
-        return self.section.format(self.between.join(self.call(*call) for call in calls)) if calls else ""
+        return self.form.write(calls) if calls else ""
 
     def reply(self, reasoning="", content="", calls=()):
         thought = self.reasoning.format(reasoning) if reasoning else ""
         return thought + (self.content.format(content) if content else "") + self.calls(calls)
 
 
-FUNCTION_MARKERS = {"closers": ("</parameter>", "</function>"), "openers": ("<parameter=", "<function=")}
-DEEPSEEK_SECTION = "<｜tool▁calls▁begin｜>{}<｜tool▁calls▁end｜>"
+def style(dialect, reasoning=THINK, content="{}", form=0):
+    return Style(dialect, dialect_for(dialect).calls[form], reasoning, content)
+
+
+def deepseek_v3():
+    """A spelling that the dialect reads, but does not write."""
+    section = dialect_for("deepseek").calls[0]
+    call = section.calls[0]
+    opener = replace(call.opener, spelling="function<｜tool▁sep｜>{name}\n```json\n")
+    return Style("deepseek", Section(section.start, section.end, NamedJsonCalls(opener, "\n```" + call.end)))
+
 
 STYLES = {
-    "hermes": Style("hermes", lambda n, a: f"<tool_call>\n{envelope(n, a)}\n</tool_call>", between="\n"),
-    "qwen-xml": Style(
-        "qwen-xml",
-        lambda n, a: "<tool_call>\n" + function_xml(n, a, "\n") + "\n</tool_call>",
-        between="\n",
-        **FUNCTION_MARKERS,
-    ),
-    "function-xml": Style("function-xml", lambda n, a: function_xml(n, a, "\n"), **FUNCTION_MARKERS),
-    "nemotron": Style("nemotron", envelope, "<TOOLCALL>[{}]</TOOLCALL>", ", "),
-    "seed-oss": Style(
-        "seed-oss",
-        lambda n, a: f"<seed:tool_call>\n{function_xml(n, a, '')}\n</seed:tool_call>",
-        between="\n",
-        reasoning="<seed:think>{}</seed:think>",
-        **FUNCTION_MARKERS,
-    ),
-    "invoke": Style(
-        "invoke",
-        invoke_xml,
-        "<minimax:tool_call>\n{}</minimax:tool_call>",
-        closers=("</parameter>", "</invoke>"),
-        openers=("<parameter", "<invoke"),
-    ),
-    "glm": Style(
-        "glm", lambda n, a: glm(n, a, ""), closers=("</arg_value>", "</tool_call>"), openers=("<arg_key>",)
-    ),
-    "glm 4.5": Style(
-        "glm", lambda n, a: glm(n, a, "\n"), closers=("</arg_value>", "</tool_call>"), openers=("<arg_key>",)
-    ),
-    "deepseek": Style(
-        "deepseek",
-        lambda n, a: f"<｜tool▁call▁begin｜>{n}<｜tool▁sep｜>{as_json(a)}<｜tool▁call▁end｜>",
-        DEEPSEEK_SECTION,
-    ),
-    "deepseek v3": Style(
-        "deepseek",
-        lambda n, a: (
-            f"<｜tool▁call▁begin｜>function<｜tool▁sep｜>{n}\n```json\n{as_json(a)}\n```<｜tool▁call▁end｜>"
-        ),
-        DEEPSEEK_SECTION,
-        "\n",
-    ),
-    "dsml": Style(
-        "dsml",
-        lambda n, a: invoke_xml(n, a, "｜DSML｜"),
-        "\n\n<｜DSML｜tool_calls>\n{}</｜DSML｜tool_calls>",
-        closers=("</｜DSML｜parameter>", "</｜DSML｜invoke>"),
-        openers=("<｜DSML｜parameter", "<｜DSML｜invoke"),
-    ),
-    "kimi-k2": Style(
-        "kimi-k2",
-        lambda n, a: (
-            f"<|tool_call_begin|>functions.{n}:0<|tool_call_argument_begin|>{as_json(a)}<|tool_call_end|>"
-        ),
-        "<|tool_calls_section_begin|>{}<|tool_calls_section_end|>",
-    ),
-    "kimi-k3": Style(
+    **{name: style(name) for name in ("hermes", "qwen-xml", "function-xml", "nemotron", "invoke", "glm")},
+    **{name: style(name) for name in ("deepseek", "dsml", "kimi-k2")},
+    "seed-oss": style("seed-oss", "<seed:think>{}</seed:think>"),
+    "glm 4.5": Style("glm", replace(dialect_for("glm").calls[0], gap="\n")),
+    "deepseek v3": deepseek_v3(),
+    "kimi-k3": style(
         "kimi-k3",
-        kimi_k3,
-        "<|open|>tools<|sep|>{}<|close|>tools<|sep|><|close|>message<|sep|>",
-        reasoning="<|open|>think<|sep|>{}<|close|>think<|sep|>",
-        content="<|open|>response<|sep|>{}<|close|>response<|sep|>",
-        closers=("<|close|>argument<|sep|>", "<|close|>call<|sep|>"),
-        openers=("<|open|>argument", "<|open|>call"),
+        "<|open|>think<|sep|>{}<|close|>think<|sep|>",
+        "<|open|>response<|sep|>{}<|close|>response<|sep|>",
     ),
-    "harmony": Style(
+    "harmony": style(
         "harmony",
-        harmony,
-        reasoning="<|channel|>analysis<|message|>{}<|end|>",
-        content="<|start|>assistant<|channel|>commentary<|message|>{}<|end|>",
+        "<|channel|>analysis<|message|>{}<|end|>",
+        "<|start|>assistant<|channel|>commentary<|message|>{}<|end|>",
     ),
-    "mistral": Style(
-        "mistral", lambda n, a: f"[TOOL_CALLS]{n}[ARGS]{as_json(a)}", reasoning="[THINK]{}[/THINK]"
-    ),
-    "mistral v3": Style("mistral", envelope, "[TOOL_CALLS] [{}]", ", ", "[THINK]{}[/THINK]"),
-    "llama": Style("llama", lambda n, a: envelope(n, a, "parameters"), "{}", "; ", None, None),
-    "llama 3.1": Style("llama", lambda n, a: f"<function={n}>{as_json(a)}</function>", reasoning=None),
-    "llama 4": Style("llama", python_call, "[{}]", ", ", None, None),
-    "firefunction": Style("firefunction", envelope, "functools[{}]", ", ", None),
-    "gemma4": Style(
-        "gemma4",
-        lambda n, a: f"<|tool_call>call:{n}{gemma_value(a)}<tool_call|>",
-        reasoning="<|channel>thought\n{}\n<channel|>",
-        closers=('<|"|>',),
-    ),
+    "mistral": style("mistral", "[THINK]{}[/THINK]", form=1),
+    "mistral v3": style("mistral", "[THINK]{}[/THINK]"),
+    "llama": style("llama", None, None, form=1),
+    "llama 3.1": style("llama", None, form=-1),
+    "llama 4": style("llama", None, None),
+    "firefunction": style("firefunction", None),
+    "gemma4": style("gemma4", "<|channel>thought\n{}\n<channel|>"),
 }
 
 TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}

@@ -112,6 +112,11 @@ def test_a_call_is_done_when_its_wrapper_closes(way):
             '<invoke name="write"><parameter name="path">a<parameter name="content">b</parameter></invoke>',
         ),
         ("invoke", '<invoke name="ls"><parameter name="dir">a</parameter></parameter></invoke>'),
+        ("qwen-xml", "<tool_call><function=ls><parameter=dir>a</parameter></function> and so"),
+        ("qwen-xml", "<tool_call><function=ls><parameter=dir>a</parameter></function> b</tool_call>"),
+        ("qwen-xml", "<function=write><parameter=path>a</param>\n<param=content>b</parameter></function>"),
+        ("qwen-xml", "<function=write><parameter=path>a</path><content>b</parameter></function>"),
+        ("qwen-xml", "<function=ls><parameter=dir>a</dir></parameter></function>"),
         ("llama", r'[ls(dir="C:\Users\new")]'),
     ],
 )
@@ -151,6 +156,10 @@ def test_a_bare_example_in_prose_is_content(dialect, example, tools):
         ("glm", f"<think>So.</think>[{JSON}]<|observation|>"),
         ("llama", JSON.replace('"', "'")),
         ("hermes", f"<tool_call>\n{CALL}"),
+        ("hermes", f"{CALL}\n</think>"),
+        ("hermes", CALL + "}"),
+        ("harmony", '<|channel|>commentary to= functions.ls<|message|>{"dir": "/srv"}'),
+        ("harmony", '<|channel|>ls<|channel|>commentary<|message|>{"dir": "/srv"}'),
         ("hermes", f"{CALL}\n</function_call>"),
         ("qwen-xml", STYLES["qwen-xml"].calls(LS).replace("</function>", "</function>\n</function_call>")),
         ("dsml", STYLES["dsml"].calls(LS).replace("｜", "|")),
@@ -171,6 +180,15 @@ def test_an_attempt_with_one_reading_is_a_call(dialect, text):
     [
         ("hermes", f"Sure.\n{JSON}", "starts with <tool_call>"),
         ("hermes", f"Sure.\n```json\n{JSON}\n```", "fence"),
+        ("hermes", f"Let me look.\n```json\n{JSON}\n```\nOne moment.", "fence"),
+        ("hermes", f"I will run {JSON} now.", "format"),
+        ("hermes", f"`{CALL}`", "format"),
+        ("hermes", f"Sure.\n<think>\nOr {CALL} no.\n</think>\nNine.", "inside the reasoning"),
+        ("hermes", f"<think>Look.\n```\n{CALL}\n```\n</think>", "inside the reasoning"),
+        ("qwen-xml", "&lt;function=ls&gt;\n&lt;/function&gt;", "misspelt"),
+        ("qwen-xml", "Look.\n<function=nope>\n</function>\nOne moment.", "no declared tool"),
+        ("harmony", '<|channel|>commentary to=functions.lsjson<|message|>{"dir": "/"}', "runs into"),
+        ("glm", "<tool_call>lsdir/srv</tool_call>", "runs into"),
         ("hermes", f"```xml\n{CALL}\n```", "fence"),
         ("hermes", f"Here:\n```\n{CALL}", "fence"),
         ("hermes", f"```py\nx = 1```\n{CALL}\n```py\ny = 2\n```", "format"),
@@ -200,7 +218,11 @@ def test_any_other_attempt_is_an_invalid_call(dialect, text, reason):
     "text",
     [
         '{"name": "ls", "size": 3}',
-        f"Send this:\n```json\n{JSON}\n```\nThat is all.",
+        '{"fields": [{"name": "write", "type": "string"}], "shown": [{"name": "ls"}]}',
+        "```java\nList<Function<A, B>> x;\n```",
+        'Output:\n<function foo at 0x7f00>\n<config>\n<parameter name="a">1</parameter>\n</config>',
+        "<write>\n<to>Tove</to>\n</write>",
+        'Write <tool_call>{"name": "NAME", "arguments": {}}</tool_call> to call.',
         f"```xml\n{CALL}\n```\nThat is a call.",
         'I will write a note: ls (the command) lists files.\nUse `ls(dir="x")`.',
         "<ul><li>write</li><li>ls</li></ul>\n\nSee [write](docs) and {x: 1}.",
@@ -257,3 +279,28 @@ def test_a_call_in_reasoning_that_the_server_split_off_is_reported():
     delta = {"reasoning_content": STYLES["kimi-k2"].calls(LS)}
     message = read_stream([{"choices": [{"delta": delta, "finish_reason": "stop"}]}], "kimi-k2").read()
     assert [(call.name, call.raw) for call in message.invalid_calls] == [("ls", '{"dir": "/srv"}')]
+
+
+@pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Each value ends with `</parameter>`, as usual.",
+        'See:\n```xml\n<parameter name="a">1</parameter>\n```\nDone.',
+        'Then close the "if" block with }',
+        "Reasoning ends with </think> or [/THINK] tags.",
+    ],
+)
+def test_a_remark_after_a_call_leaves_it_standing(style, remark):
+    text = style.calls(LS) + (style.content or "{}").format("\n" + remark)
+    assert calls_of(checked(style.dialect, text, tools=TOOLS)) == LS
+
+
+def test_tags_around_a_word_in_a_sentence_call_nothing():
+    text = "Wrap calls in <tool_call> and </tool_call> tags."
+    assert checked("glm", text).content == text
+
+
+def test_an_opener_mentioned_in_reasoning_does_not_stall_the_stream():
+    text = "I should use <tool_call> here. " + "And so on. " * 100
+    assert joined(MessageParser("glm-4.7").write(text), "reasoning") == text.rstrip()

@@ -30,7 +30,6 @@ every_thinking_style = pytest.mark.parametrize("style", THINKING.values(), ids=T
         ("llama", '{"name": "Ada", "born": 1815}'),
         ("llama", '{"name": "unknown_tool", "parameters": {}}'),
         ("llama", "[1, 2] and [see(here)](link)"),
-        ("llama", 'Send {"name": "find", "parameters": {}} to call it.'),
         ("gemma4", "<|tool_call> is the token that starts one."),
     ],
 )

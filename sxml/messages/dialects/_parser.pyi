@@ -1,7 +1,7 @@
 from typing_extensions import disjoint_base
 
 from sxml.messages._assembler import Assembler, MessageDelta
-from sxml.messages.dialects._markup import MarkupReader
+from sxml.messages.dialects.reply._markup import MarkupReader
 from sxml.messages.message import Message
 
 @disjoint_base

@@ -4,7 +4,7 @@ cimport cython
 
 from sxml._text cimport Utf8Decoder, check_chunk
 from sxml.messages._assembler cimport Assembler
-from sxml.messages.dialects._markup cimport MarkupReader
+from sxml.messages.dialects.reply._markup cimport MarkupReader
 
 from sxml.errors import LimitError
 from sxml.finish_reasons import is_cut

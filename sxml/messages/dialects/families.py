@@ -10,12 +10,11 @@ from sxml.messages.dialects.forms import (
     HarmonyMessages,
     JsonCalls,
     NamedJsonCalls,
-    Opener,
     PythonCalls,
     Section,
     TaggedCalls,
 )
-from sxml.messages.dialects.forms.opener import NAME
+from sxml.messages.dialects.opener import NAME, Opener
 
 CHATML_STOPS = ("<|im_end|>", "<|endoftext|>")
 FUNCTION = Opener("<function=", ">", pattern=rf"""\s*["']?{NAME}["']?\s*""")
@@ -30,18 +29,19 @@ def function_xml(trim: Literal[False, "newline", "paired"], outer_end: str | Non
 def invoke_xml(prefix: str = "") -> list[Form]:
     """With a tag for each parameter, or with a JSON object in their place."""
     call, end = Opener(f"<{prefix}invoke", ">", attribute="name"), f"</{prefix}invoke>"
-    parameter = Opener(f"<{prefix}parameter", ">", attribute="name", type_attribute="string")
+    spelling = ' name="{name}" string="{is_string}"' if prefix else None
+    parameter = Opener(f"<{prefix}parameter", ">", "name", type_attribute="string", spelling=spelling)
     return [TaggedCalls(call, end, parameter, f"</{prefix}parameter>"), NamedJsonCalls(call, end)]
 
 
-def sections(names: tuple[str, ...], *forms: Form) -> list[Form]:
+def sections(names: tuple[str, ...], *forms: Form, each: bool = False) -> list[Form]:
     """The forms inside any of these tags, or bare: models often leave the outer opener out."""
-    return [*(Section(f"<{name}>", f"</{name}>", *forms) for name in names), *forms]
+    return [*(Section(f"<{name}>", f"</{name}>", *forms, each=each) for name in names), *forms]
 
 
-HERMES_JSON = JsonCalls("<tool_call>", "</tool_call>")
+HERMES_JSON = JsonCalls("<tool_call>", "</tool_call>", gap="\n")
 QWEN_FUNCTION = function_xml("newline", "</tool_call>")
-QWEN_SECTION = Section("<tool_call>", "</tool_call>", QWEN_FUNCTION, FUNCTION_WITH_JSON)
+QWEN_SECTION = Section("<tool_call>", "</tool_call>", QWEN_FUNCTION, FUNCTION_WITH_JSON, each=True)
 
 HERMES = Dialect("hermes", [HERMES_JSON, QWEN_SECTION], stop=CHATML_STOPS)
 QWEN_XML = Dialect(
@@ -51,20 +51,20 @@ FUNCTION_XML = Dialect("function-xml", [function_xml("paired")])
 
 NEMOTRON = Dialect(
     "nemotron",
-    [JsonCalls("<TOOLCALL>", "</TOOLCALL>"), *QWEN_XML.calls],
+    [JsonCalls("<TOOLCALL>", "</TOOLCALL>", layout="array"), *QWEN_XML.calls],
     stop=(*CHATML_STOPS, "<SPECIAL_12>", "<|eot_id|>"),
 )
 
 SEED_OSS = Dialect(
     "seed-oss",
-    sections(("seed:tool_call",), function_xml(False, "</seed:tool_call>")),
+    sections(("seed:tool_call",), function_xml(False, "</seed:tool_call>"), each=True),
     reasoning=[("<seed:think>", "</seed:think>")],
     stop=["<seed:eos>"],
 )
 
 INVOKE = Dialect(
     "invoke",
-    sections(("function_calls", "minimax:tool_call"), *invoke_xml()),
+    sections(("minimax:tool_call", "function_calls"), *invoke_xml()),
     reasoning=[("<think>", "</think>"), ("<thinking>", "</thinking>")],
     stop=["[e~["],
 )
@@ -79,6 +79,7 @@ GLM = Dialect(
             "</arg_value>",
             value_start="<arg_value>",
             outer_end="</tool_call>",
+            gap="",
         ),
         HERMES_JSON,
     ],
@@ -94,7 +95,8 @@ def deepseek_forms(bar: str, space: str) -> list[Form]:
         return f"<{bar}tool {words}{bar}>".replace(" ", space)
 
     sep = re.escape(token("sep"))
-    opener = Opener(token("call begin"), pattern=rf"\s*(?:function{sep})?{NAME}\s*(?:{sep}\s*)?")
+    pattern = rf"\s*(?:function{sep})?{NAME}\s*(?:{sep}\s*)?"
+    opener = Opener(token("call begin"), pattern=pattern, spelling="{name}" + token("sep"))
     call = NamedJsonCalls(opener, token("call end"))
     return [Section(token("calls begin"), token("calls end"), call), call]
 
@@ -124,6 +126,7 @@ KIMI_CALL = NamedJsonCalls(
         "<|tool_call_begin|>",
         "<|tool_call_argument_begin|>",
         pattern=r"\s*(?P<id>(?:functions\.|(functions_))?(?P<name>\w[\w.:/-]*)(?(2)_|:)\d+)\s*",
+        spelling="functions.{name}:{index}",
     ),
     "<|tool_call_end|>",
 )
@@ -142,10 +145,11 @@ KIMI_K2 = Dialect(
 
 KIMI_K3_CALLS = (
     TaggedCalls(
-        Opener("<|open|>call", "<|sep|>", attribute="tool"),
+        Opener("<|open|>call", "<|sep|>", "tool", spelling=' tool="{name}" index="{number}"'),
         "<|close|>call<|sep|>",
-        Opener("<|open|>argument", "<|sep|>", attribute="key", type_attribute="type"),
+        Opener("<|open|>argument", "<|sep|>", "key", "type", spelling=' key="{name}" type="{type}"'),
         "<|close|>argument<|sep|>",
+        gap="",
     ),
     NamedJsonCalls(
         Opener("<|open|>call", '<|sep|><|open|>json type="object"<|sep|>', attribute="tool"),
@@ -178,9 +182,13 @@ HARMONY = Dialect(
 MISTRAL = Dialect(
     "mistral",
     [
-        JsonCalls("[TOOL_CALLS]"),
+        JsonCalls("[TOOL_CALLS]", layout="array"),
         NamedJsonCalls(
-            Opener("[TOOL_CALLS]", pattern=rf"\s*{NAME}(?:\[CALL_ID\](?P<id>[\w-]+))?(?:\[ARGS\]\s*)?")
+            Opener(
+                "[TOOL_CALLS]",
+                pattern=rf"\s*{NAME}(?:\[CALL_ID\](?P<id>[\w-]+))?(?:\[ARGS\]\s*)?",
+                spelling="{name}[ARGS]",
+            )
         ),
     ],
     reasoning=[("[THINK]", "[/THINK]"), ("<think>", "</think>")],
@@ -194,7 +202,7 @@ LLAMA = Dialect(
     "llama",
     [
         PythonCalls(),
-        JsonCalls(),
+        JsonCalls(arguments_key="parameters"),
         *(
             form(start)
             for start in ("<|python_tag|>", "<|python_start|>")
@@ -208,11 +216,19 @@ LLAMA = Dialect(
     trim_before_calls=False,
 )
 
-FIREFUNCTION = Dialect("firefunction", [JsonCalls("functools[", "]")], reasoning=[], stop=LLAMA.stop)
+FIREFUNCTION = Dialect(
+    "firefunction", [JsonCalls("functools[", "]", layout="items")], reasoning=[], stop=LLAMA.stop
+)
 
 GEMMA = Dialect(
     "gemma4",
-    [BraceCalls(Opener("<|tool_call>", pattern=rf"\s*(?:call)?:{NAME}\s*"), "<tool_call|>", '<|"|>')],
+    [
+        BraceCalls(
+            Opener("<|tool_call>", pattern=rf"\s*(?:call)?:{NAME}\s*", spelling="call:{name}"),
+            "<tool_call|>",
+            '<|"|>',
+        )
+    ],
     reasoning=[("<|channel>thought", "<channel|>"), ("<|channel>", "<channel|>")],
     anywhere=["<|channel>thought", "<channel|>"],
     stop=["<turn|>", "<|tool_response>", "<eos>"],

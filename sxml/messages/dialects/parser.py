@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
-from sxml.messages.dialects._markup import MarkupReader
 from sxml.messages.dialects._parser import MessageProcessor
 from sxml.messages.dialects.dialect import Dialect
 from sxml.messages.dialects.lookup import dialect_for
+from sxml.messages.dialects.reply._markup import MarkupReader
+from sxml.messages.dialects.tables import start_reader
 from sxml.messages.message import Message
 
 
@@ -30,7 +31,7 @@ class MessageParser(MessageProcessor):
     ) -> None:
         self.dialect = dialect_for(dialect)
         assembler = Assembler(tools, max_size, max_calls)
-        self._set_up(assembler, self.dialect._reader(assembler, prompt, thinking))
+        self._set_up(assembler, start_reader(self.dialect, assembler, prompt, thinking))
 
     def __repr__(self) -> str:
         return f"<MessageParser for {getattr(self, 'dialect', None)!r}>"
@@ -49,7 +50,7 @@ def parse_message(
 ) -> Message:
     """Read a whole text, exactly as `MessageParser` would."""
     assembler, parser = Assembler(tools, max_size, max_calls), MessageProcessor()
-    parser._set_up(assembler, dialect_for(dialect)._reader(assembler, prompt, thinking))
+    parser._set_up(assembler, start_reader(dialect_for(dialect), assembler, prompt, thinking))
     parser.write(text)
     parser.end(finish_reason)
     return parser.message
@@ -59,4 +60,4 @@ def markup_reader(
     dialect: str | Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None = None
 ) -> MarkupReader:
     """What `read_stream` sends a provider's content through."""
-    return dialect_for(dialect)._reader(assembler, prompt, thinking)
+    return start_reader(dialect_for(dialect), assembler, prompt, thinking)

@@ -1,9 +1,0 @@
-from typing import final
-
-from typing_extensions import disjoint_base
-
-@disjoint_base
-class Taker: ...
-
-@final
-class Cursor: ...

@@ -1,0 +1,6 @@
+from typing import final
+
+from sxml.messages.dialects.arguments.schema_types import WORDS as WORDS
+
+@final
+class Transcoder: ...

@@ -1,0 +1,6 @@
+from typing import final
+
+from sxml.messages.dialects.readers._cursor import TextSink
+
+@final
+class ValueWriter(TextSink): ...

@@ -1,0 +1,138 @@
+"""The types of arguments that a model wrote as bare text. They come from the tool's schema."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sxml.errors import SxmlError
+from sxml.json.repair import read_json
+from sxml.messages.dialects.arguments.sloppy import leading_value
+
+STRING = frozenset({"string"})
+NOT_STRING = frozenset({"null", "boolean", "integer", "number", "array", "object"})
+
+# Chat templates that call str() on a value teach the model Python's words.
+WORDS = {"true": "true", "True": "true", "false": "false", "False": "false", "null": "null", "None": "null"}
+
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_LOOSE_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_TYPE_NAMES = {
+    **{name: name for name in STRING | NOT_STRING},
+    **{"str": "string", "int": "integer", "float": "number", "bool": "boolean"},
+    **{"list": "array", "tuple": "array", "dict": "object"},
+}
+_ONE_TYPE = {"string": STRING, **{name: frozenset({name}) for name in NOT_STRING}}
+
+
+def parameter_types(schema: Mapping[str, Any] | None, name: str) -> frozenset[str]:
+    """The JSON types that a parameter may have. Where the schema is silent, it stays a string."""
+    if schema is None:
+        return STRING
+    declared = properties_of(schema).get(name, schema.get("additionalProperties"))
+    if type(declared) is dict and "nullable" not in declared:
+        stated = declared.get("type")
+        if type(stated) is str and stated in _ONE_TYPE:
+            return _ONE_TYPE[stated]
+    found = frozenset(_types(declared, schema))
+    return found if found - STRING else STRING
+
+
+def properties_of(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    properties = schema.get("properties")
+    if type(properties) is dict:
+        return properties
+    found = (part.get("properties") for part in _parts(schema, schema))  # a recursive model is a reference
+    return {key: value for each in found if isinstance(each, Mapping) for key, value in each.items()}
+
+
+def may_become_other_type(start: str, types: frozenset[str]) -> bool:
+    """Whether a value that starts like this, after white space, could still be something but a string."""
+    if start[0] in "[{":
+        return ("array" if start[0] == "[" else "object") in types
+    if start[0] in "-0123456789":
+        return "integer" in types or "number" in types
+    return any(word.startswith(start.rstrip()) and _type_of_word(word) in types for word in WORDS)
+
+
+def typed_json(text: str, types: frozenset[str]) -> tuple[str, bool] | None:
+    """The value as JSON, and whether that took repair; None if it has none of the types but string."""
+    text = text.strip()
+    exact = "string" in types  # then only a perfect fit is taken from it
+    word = WORDS.get(text if exact else text.lower().replace("none", "None"))
+    if word is not None:
+        return (word, False) if not exact or _type_of_word(word) in types else None
+    if text.startswith(("[", "{", '"')):
+        try:
+            value, repaired = read_json(text)
+        except SxmlError:
+            return None
+        if exact and (repaired or _TYPE_NAMES[type(value).__name__] not in types - STRING):
+            return None
+        if repaired and leading_value(text)[1] != len(text):  # repair would drop what follows the value
+            return None
+        return (json.dumps(value, ensure_ascii=False) if repaired else text), repaired
+    if number := _JSON_NUMBER.fullmatch(text):
+        fits = "number" in types or ("integer" in types and number.lastindex is None)
+        return (text, False) if fits or not exact else None
+    return None if exact or (loose := loose_number(text)) is None else (loose, False)
+
+
+def loose_number(text: str) -> str | None:
+    """The JSON of a number as Python would take it, such as 007, +1 or .5."""
+    if _JSON_NUMBER.fullmatch(text):
+        return text
+    if len(text) > 100 or not _LOOSE_NUMBER.fullmatch(text):
+        return None
+    if text.lstrip("+-").isdigit():
+        return str(int(text))
+    return repr(float(text)) if math.isfinite(float(text)) else None
+
+
+def _type_of_word(word: str) -> str:
+    return "null" if WORDS[word] == "null" else "boolean"
+
+
+def _types(schema: Any, root: Mapping[str, Any]) -> Iterator[str]:
+    for part in _parts(schema, root):
+        stated = part.get("type")
+        names = _listed(stated) or ([stated] if stated else [])
+        if not names:
+            values = _listed(part.get("enum")) or ([part["const"]] if "const" in part else [])
+            names = ["null" if value is None else type(value).__name__ for value in values]
+            names += [kind for key, kind in (("properties", "object"), ("items", "array")) if key in part]
+        for name in names:
+            yield _TYPE_NAMES.get(name.lower(), "string") if isinstance(name, str) else "null"
+        if part.get("nullable"):
+            yield "null"
+
+
+def _parts(schema: Any, root: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """The schema, and all those that it refers to or combines."""
+    waiting, seen = [schema], {}
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Mapping) and id(part) not in seen:
+            seen[id(part)] = part
+            yield part
+            waiting += [each for key in ("anyOf", "oneOf", "allOf") for each in _listed(part.get(key))]
+            if "$ref" in part:
+                waiting.append(_resolve(part["$ref"], root))
+
+
+def _listed(value: object) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def _resolve(reference: object, root: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not isinstance(reference, str) or not reference.startswith("#"):
+        return {}
+    target: Any = root
+    for key in reference.split("/")[1:]:
+        target = (
+            target.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(target, Mapping) else None
+        )
+    return target if isinstance(target, Mapping) else {}

@@ -1,0 +1,342 @@
+"""The ways in which models write tool calls, as data.
+
+A form names its markers and writes its canonical spelling. Its reader, in `readers/`, takes that spelling
+and the slips that models make in it. White space between markers matters only to `write`.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from sxml.config.options import check_choice
+from sxml.messages.dialects.opener import Opener, check_marker
+
+Arguments = Mapping[str, Any]
+Call = tuple[str, Arguments]
+
+
+class Form:
+    """What every form tells about its markers."""
+
+    gap = ""  # the white space between its markers
+    interrupts = False  # its opener ends reasoning, instead of being a draft in it
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        """The markers that open a call anywhere in the content."""
+        return ()
+
+    @property
+    def leads(self) -> tuple[str, ...]:
+        """Those that open one only where a message starts, or right after other markup."""
+        return ()
+
+    @property
+    def follows(self) -> tuple[str, ...]:
+        """One of these comes right after an opener. If there are none, anything may."""
+        return ()
+
+    @property
+    def inner(self) -> tuple[str, ...]:
+        """The markers between a call's opener and its closer."""
+        return ()
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def value_markers(self) -> tuple[tuple[str, str], ...]:
+        """Each pair of markers around a value that is not escaped."""
+        return ()
+
+    def write(self, calls: Sequence[Call]) -> str:
+        return self.gap.join(self.write_call(*call, index) for index, call in enumerate(calls))
+
+    def write_call(self, name: str, arguments: Arguments, index: int) -> str:
+        return self.write([(name, arguments)])
+
+
+@dataclass(frozen=True)
+class TaggedCalls(Form):
+    """`call`, then `parameter`, a value and `parameter_end` for each argument, then `call_end`.
+
+    `trim="newline"` removes one line break from each end of a value, and `"paired"` does so only if the
+    value starts with one. `value_start` is a marker between the parameter's opener and its value.
+    `outer_end` is the enclosing section's closer, for models that skip `call_end`; or `call_end` itself, if
+    the call's own markers are its wrapper.
+    """
+
+    call: Opener
+    call_end: str
+    parameter: Opener
+    parameter_end: str
+    _: KW_ONLY
+    trim: Literal[False, "newline", "paired"] = False
+    value_start: str | None = None
+    outer_end: str | None = None
+    gap: str = "\n"
+
+    def __post_init__(self) -> None:
+        _check(
+            self, openers="call parameter", markers="call_end parameter_end", optional="value_start outer_end"
+        )
+        if self.parameter.end is None:
+            raise ValueError("a parameter's Opener needs its end, as in Opener('<parameter=', '>')")
+        check_choice("trim", self.trim, False, "newline", "paired")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return (self.call.start,)
+
+    @property
+    def inner(self) -> tuple[str, ...]:
+        return _given(self.parameter.start, self.parameter.end, self.value_start, self.parameter_end)
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return (self.call_end,)
+
+    @property
+    def value_markers(self) -> tuple[tuple[str, str], ...]:
+        return ((self.value_start or self.parameter.start, self.parameter_end),)
+
+    def write_call(self, name: str, arguments: Arguments, index: int) -> str:
+        frame, value_start = (
+            "\n" if self.trim else "",
+            self.gap + self.value_start if self.value_start else "",
+        )
+        parameters = [
+            f"{self.parameter.write(key, value=value)}{value_start}{frame}"
+            f"{value if isinstance(value, str) else _json(value)}{frame}{self.parameter_end}"
+            for key, value in arguments.items()
+        ]
+        return self.gap.join([self.call.write(name, index), *parameters, self.call_end])
+
+
+@dataclass(frozen=True)
+class JsonCalls(Form):
+    """`start`, one JSON object for each call, and `end` if the format has a closer.
+
+    With no `start`, an object counts only where the message starts, and only once it proves to be a call.
+    `layout` is how several calls are written: "each" with its own markers, in one "array", or as its "items".
+    """
+
+    start: str | None = None
+    end: str | None = None
+    _: KW_ONLY
+    arguments_key: str = "arguments"
+    layout: Literal["each", "array", "items"] = "each"
+    gap: str = ""
+
+    def __post_init__(self) -> None:
+        _check(self, optional="start end")
+        check_choice("layout", self.layout, "each", "array", "items")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return _given(self.start)
+
+    @property
+    def leads(self) -> tuple[str, ...]:
+        return () if self.start else ("{", "[", ";")
+
+    @property
+    def follows(self) -> tuple[str, ...]:
+        return ("{", "[", "```") if self.start else ()
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return _given(self.end)
+
+    def write(self, calls: Sequence[Call]) -> str:
+        bodies = [_json({"name": name, self.arguments_key: arguments}) for name, arguments in calls]
+        if self.layout != "each":
+            bodies = [("[{}]" if self.layout == "array" else "{}").format(", ".join(bodies))]
+        between = self.gap if self.start else "; "
+        return between.join(self.gap.join(_given(self.start, body, self.end)) for body in bodies)
+
+
+@dataclass(frozen=True)
+class NamedJsonCalls(Form):
+    """An opener that holds the name, the arguments as JSON, and `end` if the format has a closer."""
+
+    opener: Opener
+    end: str | None = None
+
+    def __post_init__(self) -> None:
+        _check(self, openers="opener", optional="end")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return (self.opener.start,)
+
+    @property
+    def inner(self) -> tuple[str, ...]:
+        return _given(self.opener.end)
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return _given(self.end)
+
+    def write_call(self, name: str, arguments: Arguments, index: int) -> str:
+        return self.opener.write(name, index) + _json(arguments) + (self.end or "")
+
+
+@dataclass(frozen=True)
+class PythonCalls(Form):
+    """A list of calls, or after `start` also a single one. With no `start`, only where the message starts."""
+
+    start: str | None = None
+
+    def __post_init__(self) -> None:
+        _check(self, optional="start")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return _given(self.start)
+
+    @property
+    def leads(self) -> tuple[str, ...]:
+        return () if self.start else ("[",)
+
+    def write(self, calls: Sequence[Call]) -> str:
+        written = (
+            f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
+            for name, arguments in calls
+        )
+        return f"{self.start or ''}[{', '.join(written)}]"
+
+
+@dataclass(frozen=True)
+class BraceCalls(Form):
+    """An opener that holds the name, an object with bare keys and strings between `quote`s, and `end`."""
+
+    opener: Opener
+    end: str
+    quote: str
+
+    def __post_init__(self) -> None:
+        _check(self, openers="opener", markers="end quote")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return (self.opener.start,)
+
+    @property
+    def inner(self) -> tuple[str, ...]:
+        return (self.quote,)
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return (self.end,)
+
+    @property
+    def value_markers(self) -> tuple[tuple[str, str], ...]:
+        return ((self.quote, self.quote),)
+
+    def write_call(self, name: str, arguments: Arguments, index: int) -> str:
+        return self.opener.write(name, index) + self._literal(arguments) + self.end
+
+    def _literal(self, value: Any) -> str:
+        if isinstance(value, Mapping):
+            return "{" + ",".join(f"{key}:{self._literal(item)}" for key, item in value.items()) + "}"
+        if isinstance(value, list):
+            return "[" + ",".join(map(self._literal, value)) + "]"
+        return self.quote + value + self.quote if isinstance(value, str) else _json(value)
+
+
+@dataclass(frozen=True)
+class HarmonyMessages(Form):
+    """The messages of one turn in OpenAI's harmony format."""
+
+    interrupts = True
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        heads = ("final<|message|>", "final <|constrain|>", "commentary<|message|>", "commentary to=")
+        return ("<|start|>assistant", *(f"<|channel|>{head}" for head in (*heads, "analysis to=")))
+
+    @property
+    def leads(self) -> tuple[str, ...]:
+        return ("<|start|>", "<|channel|>", "<|constrain|>", "to=", "assistant<|channel|>")
+
+    def write_call(self, name: str, arguments: Arguments, index: int) -> str:
+        header = f"<|start|>assistant to=functions.{name}<|channel|>commentary json"
+        return f"{header}<|message|>{_json(arguments)}<|call|>"
+
+
+@dataclass(frozen=True)
+class UnmarkedCalls(Form):
+    """A reply that is only the JSON of calls to declared tools. Every dialect reads it."""
+
+    @property
+    def leads(self) -> tuple[str, ...]:
+        return ("{", "[", "```")
+
+    def write(self, calls: Sequence[Call]) -> str:
+        return JsonCalls(layout="array").write(calls)
+
+
+@dataclass(frozen=True, init=False)
+class Section(Form):
+    """`start`, any number of calls in the given forms, and `end`. The first form is the canonical one.
+
+    With `each`, every call is written in a section of its own.
+    """
+
+    start: str
+    end: str
+    calls: tuple[Form, ...]
+    each: bool
+    gap: str
+
+    def __init__(self, start: str, end: str, *calls: Form, each: bool = False) -> None:
+        if not calls or not all(isinstance(form, Form) for form in calls):
+            raise TypeError("a Section takes its start, its end, and the forms of the calls inside it")
+        vars(self).update(start=start, end=end, calls=calls, each=each, gap=calls[0].gap)
+        _check(self, markers="start end")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return (self.start,)
+
+    @property
+    def follows(self) -> tuple[str, ...]:
+        return (self.end, *(opener for form in self.calls for opener in form.starts))
+
+    @property
+    def inner(self) -> tuple[str, ...]:
+        return tuple(marker for form in self.calls for marker in (*form.starts, *form.inner))
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return (self.end, *(closer for form in self.calls for closer in form.ends))
+
+    @property
+    def value_markers(self) -> tuple[tuple[str, str], ...]:
+        return tuple(pair for form in self.calls for pair in form.value_markers)
+
+    def write(self, calls: Sequence[Call]) -> str:
+        groups = [[call] for call in calls] if self.each else [calls]
+        return self.gap.join(self.gap.join([self.start, self.calls[0].write(g), self.end]) for g in groups)
+
+
+def _check(form: Form, openers: str = "", markers: str = "", optional: str = "") -> None:
+    """Each argument names fields of the form, with spaces between them."""
+    for name in openers.split():
+        if not isinstance(opener := getattr(form, name), Opener):
+            raise TypeError(f"{name} is an Opener, such as Opener('<function=', '>'), not {opener!r}")
+    for name in markers.split() + [name for name in optional.split() if getattr(form, name) is not None]:
+        check_marker(name, getattr(form, name))
+
+
+def _given(*markers: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, markers))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

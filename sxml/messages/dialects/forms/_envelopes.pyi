@@ -1,7 +1,0 @@
-from typing import Self, final
-
-from sxml.messages.dialects.forms._base import Form
-
-@final
-class JsonCalls(Form):
-    def __new__(cls, start: str | None = None, end: str | None = None) -> Self: ...

@@ -1,0 +1,101 @@
+"""Steps over the tokenizer: expect a marker, scan for one, or take the text as it comes."""
+
+cimport cython
+
+from sxml.syntax._markers cimport FOUND, MORE
+
+from sxml.errors import ParseError
+
+cdef enum:
+    FREE_REREADING = 65_536
+
+
+cdef class TextSink:
+    cdef int add(self, str text) except -1:
+        return 0
+
+
+@cython.final
+cdef class Cursor:
+    cdef int expect(self, Context context) except -1:
+        """Look at what follows `position`, after white space. A stop token counts as the END."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef int step = tokenizer.peek(context, self.position)
+        self.marker_start, self.marker_end = tokenizer.ahead.start, tokenizer.ahead.end
+        if step == FOUND:
+            self.marker = <Marker>tokenizer.ahead.marker
+        if step != OTHER:
+            return step
+        step = tokenizer.peek(self.stops, self.marker_start)
+        if step == FOUND:
+            self.stopped = self.at_stop_token = True
+            return END
+        if tokenizer.window.final and tokenizer.ends_in_marker(context):
+            return self.at_end()
+        return step
+
+    cdef int scan(self, Context context) except -1:
+        """Find the next marker. Whatever the Step, the text up to `marker_start` is no part of one."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        if tokenizer.next(context) == MORE:
+            self.marker_start = self.marker_end = tokenizer.position
+            return self.at_end()
+        self.marker = <Marker>tokenizer.tag.marker
+        self.marker_start, self.marker_end = tokenizer.tag.start, tokenizer.tag.end
+        return GOT
+
+    cdef void wait(self, TextSink sink, Context plain) noexcept:
+        """Chunks in which no marker of `plain` can start may go straight to `sink`. Most tokens do."""
+        self.sink, self.plain = sink, plain
+
+    cdef int at_end(self) noexcept:
+        """The Step of a reader that has used up the text."""
+        if not self.tokenizer.window.final:
+            return WAIT
+        self.stopped, self.at_stop_token = self.finished_cleanly, False
+        return END
+
+    cdef bint model_stopped(self) noexcept:
+        """At the last END: the model chose to end here. A stop string may fire anywhere."""
+        return self.at_stop_token or (self.stopped and not self.by_stop_string)
+
+    cdef bint may_read_ahead(self) noexcept:
+        return self.reread <= 4 * self.position + FREE_REREADING
+
+    cdef int report_stray(self, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Markup that belongs to nothing is left out of the content, and quoted in an error."""
+        message = f"stray markup at offset {start} was left out: {self.written.slice(start, end)!r}"
+        return self.assembler.add_error(ParseError(message, "stray_marker", start))
+
+    cdef str take_to_end(self):
+        """The unread text before the last END."""
+        if not self.at_stop_token:
+            self.marker_start = self.tokenizer.total
+        text = self.take_text()
+        self.move_to(self.marker_start)
+        return text
+
+    cdef str take_text(self):
+        """The text from `position` up to `marker_start`."""
+        cdef Py_ssize_t start = self.position
+        if self.marker_start <= start:
+            return ""
+        self.position = self.marker_start
+        return self.tokenizer.slice(start, self.marker_start)
+
+    cdef str rest(self, Py_ssize_t *start, Py_ssize_t *end):
+        """All the unread text, as a span of the str returned, for a body that finds its own end."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Py_ssize_t stop = tokenizer.total
+        if tokenizer.holding:  # then this is a copy, and a short body must not pay for a long input
+            stop = min(stop, self.position + 4096)
+        text = tokenizer.source(self.position, stop, start)
+        end[0] = start[0] + stop - self.position
+        return text
+
+    cdef void move_to(self, Py_ssize_t position) noexcept:
+        self.position = position
+        self.tokenizer.seek(position)
+
+    cdef void accept(self) noexcept:
+        self.move_to(self.marker_end)

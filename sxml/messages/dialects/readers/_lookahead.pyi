@@ -1,0 +1,14 @@
+from typing import final
+
+from typing_extensions import disjoint_base
+
+from sxml.messages.dialects.readers._base import Reader, Syntax
+
+@disjoint_base
+class TaggedMarkers(Syntax): ...
+
+@disjoint_base
+class KeyReader(Reader): ...
+
+@final
+class Lookahead(KeyReader): ...

@@ -1,0 +1,138 @@
+"""Markers around a group of calls."""
+
+cimport cython
+
+from sxml.syntax._markers cimport Context, Marker
+from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
+from sxml.messages.dialects.readers._base cimport (
+    DONE, GO_ON, NOT_A_CALL, WAITING, Attempt, Syntax, Reader, literals, new_attempt,
+)
+
+
+from sxml.messages.dialects.arguments.readings import is_only_markup
+from sxml.messages.dialects.readers._base import opener_markers
+
+cdef enum:
+    BETWEEN_CALLS
+    IN_NOISE  # text follows a call: it is inside the section if the section goes on after it
+    IN_CALL
+    IN_MALFORMED_CALL
+    AFTER_NO_CALLS
+
+
+@cython.final
+cdef class SectionSyntax(Syntax):
+    cdef Context inside, malformed_ends
+
+    def __cinit__(self, form, calls):
+        self.inside = literals([form.end, *opener_markers(calls)])
+        self.malformed_ends = literals([*form.ends, form.start])
+
+    cdef Reader reader(self):
+        cdef SectionReader reader = SectionReader.__new__(SectionReader)
+        reader.syntax = self
+        return reader
+
+
+@cython.final
+@cython.internal
+cdef class SectionReader(Reader):
+    cdef SectionSyntax syntax
+    cdef int state
+    cdef Attempt attempt
+    cdef Py_ssize_t examples  # the cursor's count before it
+    cdef bint committed  # it has held a call, good or not
+
+    cdef int run(self) except -1:
+        cdef int result = GO_ON
+        outer_end, self.cursor.wrapper_end = self.cursor.wrapper_end, self.syntax.ends[0]
+        while result == GO_ON:
+            if self.state == IN_CALL:
+                result = self._read_call()
+            elif self.state == BETWEEN_CALLS:
+                result = self._read_between()
+            elif self.state == IN_MALFORMED_CALL:
+                result = self._read_malformed()
+            elif self.state == IN_NOISE:
+                result = self._read_noise()
+            else:
+                result = self._read_after_none()
+        self.cursor.wrapper_end = outer_end
+        return result
+
+    cdef int _read_between(self) except -1:
+        cdef int step = self.cursor.expect(self.syntax.inside)
+        if step == WAIT:
+            return WAITING
+        if step == END and not self.committed:
+            return self.cut_unless_stopped()
+        if step == END and not self.cursor.stopped:
+            self.cursor.take_to_end()
+            self.cursor.cut = True
+        if step == OTHER and self.committed:
+            self.state = IN_NOISE
+            return GO_ON
+        if step != GOT:
+            return DONE if self.committed else NOT_A_CALL
+        if self.cursor.marker.action is not None:
+            self.attempt, self.state, self.examples = new_attempt(self.cursor), IN_CALL, self.cursor.examples
+            return GO_ON
+        self.cursor.accept()
+        self.state = AFTER_NO_CALLS
+        return DONE if self.committed else GO_ON
+
+    cdef int _read_call(self) except -1:
+        cdef int result = self.attempt.run()
+        if result == WAITING:
+            return WAITING
+        if result == NOT_A_CALL and not self.committed and self.cursor.examples > self.examples:
+            return NOT_A_CALL
+        if result == NOT_A_CALL:
+            self.cursor.move_to(self.attempt.end)
+            self.state = IN_MALFORMED_CALL
+        else:
+            self.committed, self.cursor.kept, self.state = True, -1, BETWEEN_CALLS
+        return GO_ON
+
+    cdef int _read_noise(self) except -1:
+        """Stray tags are reported and left out. Anything else ends the section, and is content."""
+        cdef Py_ssize_t start = self.cursor.position
+        cdef int step = self.read_head(self.syntax.inside)
+        if step == WAIT:
+            return WAITING
+        noise = self.cursor.take_text() if step == GOT else ""
+        holds_value = any([closer in noise for _, closer in self.syntax.form.value_markers])
+        if noise and is_only_markup(noise) and not holds_value:
+            self.cursor.report_stray(start, self.cursor.marker_start)
+            self.cursor.move_to(self.cursor.marker_start)
+            self.state = BETWEEN_CALLS
+            return GO_ON
+        self.cursor.move_to(start)
+        return DONE
+
+    cdef int _read_malformed(self) except -1:
+        """Two openers in a row were meant as a call, if a closer shows it or the text ends too soon to."""
+        cdef int step = self.cursor.scan(self.syntax.malformed_ends)
+        if step == WAIT:
+            return WAITING
+        literal = self.cursor.marker.literal if step == GOT else None
+        cdef bint ends_as_prose = step == END and self.cursor.stopped and not self.cursor.cut
+        if not self.committed and (ends_as_prose or literal == self.syntax.starts[0]):
+            return NOT_A_CALL
+        self.open_call("", None)
+        self.cursor.assembler.add_arguments(self.call, self.cursor.take_text())
+        if step == END:
+            return self.cut()
+        is_call_end = literal != self.syntax.ends[0] and literal != self.syntax.starts[0]
+        self.cursor.move_to(self.cursor.marker_end if is_call_end else self.cursor.marker_start)
+        self.reject("the call does not follow the model's format")
+        self.committed, self.state = True, BETWEEN_CALLS
+        return GO_ON
+
+    cdef int _read_after_none(self) except -1:
+        """Prose speaks of "<tool_call></tool_call> tags", so an empty section with text after it is text."""
+        cdef int step = self.cursor.expect(self.cursor.boundaries)
+        if step == WAIT or step == OTHER:
+            return WAITING if step == WAIT else NOT_A_CALL
+        self.cursor.report_stray(self.start, self.cursor.position)
+        return DONE

@@ -1,0 +1,85 @@
+# Reads a model's text in one dialect: prose and reasoning itself, and calls through their forms.
+
+from sxml.syntax._markers cimport Context
+from sxml.messages._assembler cimport Assembler
+from sxml.messages.dialects.readers._cursor cimport Cursor
+from sxml.messages.dialects.reply._prose cimport Prose
+from sxml.messages.dialects.readers._base cimport Attempt
+
+cpdef enum Role:
+    # A marker's action, unless that is the forms it opens or the ReasoningBlock it begins.
+    DROP
+    STOP
+    END_REASONING
+    END_CALL
+    STRAY  # a closer of some other format
+
+cpdef enum Start:
+    OUTSIDE
+    INSIDE  # of reasoning
+    PROBABLY_OUTSIDE  # assumed, until the text shows otherwise
+    PROBABLY_INSIDE
+
+
+cdef class ReasoningBlock:
+    # The contexts of one kind of reasoning block.
+    cdef str closer
+    cdef Context opener, inside, in_draft
+
+
+cdef class Table:
+    cdef public Context start, content, stops, boundaries, assumed_reasoning
+    cdef public object dialect
+    cdef public tuple blocks, openers
+    cdef public tuple cut_markers  # the starts of markers, long enough that prose hardly ends so
+    cdef object audit  # made when a reply first needs it
+
+
+cdef class MarkupReader:
+    cdef Table table
+    cdef Cursor cursor
+    cdef Prose content, reasoning
+    cdef int state
+    cdef Start start
+    cdef ReasoningBlock block
+    cdef Attempt attempt
+    cdef Py_ssize_t attempt_position  # where the cursor stood before it
+    cdef bint attempt_leads  # it began where a message starts, or right after markup
+    cdef bint after_call
+    cdef Py_ssize_t content_before_calls, content_before_last_call  # lengths; -1 until a call has been read
+    cdef bint saw_lone_closer, saw_draft, saw_doubled_opener
+    cdef bint began_with_call  # though reasoning was assumed
+    cdef Assembler assembler  # the cursor's is another while it rehearses
+
+    cdef int feed(self, str text) except -1
+    cdef bint finish(self, finish_reason) except -1
+
+    cdef int _run(self) except -1
+    cdef bint _read_start(self) except -1
+    cdef bint _read_content(self) except -1
+    cdef bint _read_lone_closer(self) except -1
+    cdef int _is_mentioned(self) except -1
+    cdef bint _content_was_reasoning(self) except -1
+    cdef bint _read_assumed_closer(self) except -1
+    cdef bint _read_draft_opener(self) except -1
+    cdef bint _read_reasoning_start(self) except -1
+    cdef bint _read_reasoning(self) except -1
+    cdef bint _read_draft(self) except -1
+    cdef bint _closer_is_in_a_value(self) except -1
+    cdef bint _read_call(self) except -1
+    cdef bint _read_after_false_opener(self) except -1
+    cdef Py_ssize_t _find_last_calls(self) except -2
+    cdef bint _rehearse_call(self) except -1
+    cdef MarkupReader _rehearse(self, str text)
+    cdef bint _model_ended_it(self) except -1
+    cdef bint _ends_with(self, tuple tokens) except -1
+    cdef bint _read_again_as_answer(self, finish_reason) except -1
+    cdef object _audit(self)
+    cdef int _report_faults(self) except -1
+    cdef int _report_call_in_reasoning(self) except -1
+    cdef bint _ends_in_marker(self) except -1
+    cdef bint _on_marker(self) except -1
+    cdef bint _enter(self, int state) except -1
+
+
+cdef MarkupReader new_markup_reader(Table table, Assembler assembler, ReasoningBlock block, Start start)

@@ -1,0 +1,42 @@
+from enum import IntEnum
+from typing import Self, final
+
+from sxml.messages._assembler import Assembler
+from sxml.messages.dialects.dialect import Dialect
+from sxml.syntax._markers import Context
+
+class Role(IntEnum):
+    DROP = 0
+    STOP = 1
+    END_REASONING = 2
+    END_CALL = 3
+    STRAY = 4
+
+class Start(IntEnum):
+    OUTSIDE = 0
+    INSIDE = 1
+    PROBABLY_OUTSIDE = 2
+    PROBABLY_INSIDE = 3
+
+@final
+class ReasoningBlock:
+    def __new__(cls, closer: str, opener: Context, inside: Context, in_draft: Context) -> Self: ...
+
+@final
+class Table:
+    start: Context
+    content: Context
+    stops: Context
+    boundaries: Context
+    assumed_reasoning: Context
+    dialect: Dialect
+    blocks: tuple[ReasoningBlock, ...]
+    openers: tuple[str, ...]
+    cut_markers: tuple[str, ...]
+    def reader(self, assembler: Assembler, block: ReasoningBlock | None, start: Start) -> MarkupReader: ...
+
+@final
+class MarkupReader:
+    def write(self, text: str) -> None: ...
+    def end(self, finish_reason: str | None) -> bool: ...
+    def native_reasoning(self) -> None: ...

@@ -1,0 +1,512 @@
+"""The outer state machine of every dialect. Each `_read` step returns whether it can go on."""
+
+cimport cython
+
+from sxml.syntax._markers cimport Context
+from sxml._tokenizer cimport Tokenizer, pass_plain, reveal
+from sxml.messages._assembler cimport PartialCall
+from sxml.messages.dialects.readers._cursor cimport AFTER_PROSE, END, GOT, IN_SENTENCE, NO_PROSE, OTHER, WAIT
+from sxml.messages.dialects.reply._hindsight cimport audit_content, report_call, take_back_calls
+from sxml.messages.dialects.readers._base cimport (
+    CONTENT_FOLLOWS, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Syntax, new_attempt,
+)
+
+import re
+import sys
+
+from sxml.errors import ParseError
+from sxml.finish_reasons import is_cut
+
+cdef enum:
+    LONGEST_MARKER = 64
+    DRAFT_PROBE = 320  # enough text to show whether an opener starts a call
+
+cdef enum:
+    IN_CONTENT
+    IN_CALL
+    AT_START  # of the message, or right after markup: reasoning may open, and a bare call
+    AFTER_FALSE_OPENER  # no call follows it, but the same opener may
+    AFTER_LONE_CLOSER  # reasoning's closer stands in the content
+    AT_REASONING_START  # the prompt opened it, and the model may repeat the opener
+    IN_REASONING
+    AT_ASSUMED_CLOSER  # it ends reasoning that was only assumed, unless it is a word in a sentence
+    AT_DRAFT  # a call's opener stands inside reasoning
+    IN_DRAFT  # a call inside reasoning: held, since it is real if the message ends with it
+    AFTER_DRAFT
+
+cdef object BEFORE_A_WORD = re.compile(r"""[\w,] |.?["'(*]""", re.DOTALL).fullmatch
+cdef str IN_REASONING_ONLY = "the call stands inside the reasoning; close the reasoning, then write the call"
+cdef str IF_ASSUMED = "; if it is the answer, pass its finish_reason, thinking=False or the prompt"
+cdef str WAS_THE_ANSWER = (
+    "the reply was taken for reasoning, but never closed it, so it is the content; pass thinking=False or "
+    "the prompt to stream it as such"
+)
+cdef str WAS_REASONING = (
+    "the text before {} was taken for content, but is reasoning; pass thinking=True or the prompt to stream "
+    "it as such"
+)
+
+
+@cython.final
+cdef class ReasoningBlock:
+    def __cinit__(
+        self, str closer not None, Context opener not None, Context inside not None, Context in_draft not None
+    ):
+        self.closer, self.opener, self.inside, self.in_draft = closer, opener, inside, in_draft
+
+
+@cython.final
+cdef class Table:
+    def reader(self, Assembler assembler not None, ReasoningBlock block, Start start):
+        return new_markup_reader(self, assembler, block, start)
+
+
+cdef MarkupReader new_markup_reader(Table table, Assembler assembler, ReasoningBlock block, Start start):
+    if table.cut_markers is None:  # the last to be set
+        raise TypeError("this dialect was not initialised")
+    cdef MarkupReader reader = MarkupReader.__new__(MarkupReader)
+    cdef Cursor cursor = Cursor.__new__(Cursor)
+    cursor.tokenizer, cursor.assembler, cursor.kept = Tokenizer.__new__(Tokenizer), assembler, -1
+    assembler.add_raw("")
+    cursor.written, cursor.calls = assembler.raw, []
+    cursor.stops, cursor.boundaries = table.stops, table.boundaries
+    reader.table, reader.cursor, reader.block, reader.start = table, cursor, block, start
+    reader.assembler, reader.content_before_calls, reader.content_before_last_call = assembler, -1, -1
+    reader.content, reader.reasoning = Prose.__new__(Prose), Prose.__new__(Prose)
+    reader.content.assembler = reader.reasoning.assembler = assembler
+    reader.content.separator = reader.reasoning.separator = table.dialect.separator
+    reader.content.trims_end = table.dialect.trim_before_calls
+    reader.reasoning.trims_end = reader.reasoning.is_reasoning = True
+    reader.state = AT_REASONING_START if start == INSIDE or start == PROBABLY_INSIDE else AT_START
+    if reader.state == AT_REASONING_START and block is None:
+        raise TypeError("a start inside reasoning needs its ReasoningBlock")
+    return reader
+
+
+@cython.final
+cdef class MarkupReader:
+    """Its owner keeps it from being entered twice at once."""
+
+    def write(self, str text not None):
+        try:
+            if self.cursor is not None:
+                self.feed(text)
+        except BaseException:
+            self.cursor = None  # stopped in mid-step, it points into text that the next feed would drop
+            raise
+
+    def end(self, finish_reason):
+        return self.cursor is not None and self.finish(finish_reason)
+
+    def native_reasoning(self):
+        """The server has split the reasoning off, so the text does not start inside it."""
+        if self.cursor is not None and not self.cursor.tokenizer.total:
+            self.state, self.start = AT_START, OUTSIDE
+
+    cdef int feed(self, str text) except -1:
+        cdef Cursor cursor = <Cursor?>self.cursor
+        if cursor.sink is not None:
+            if pass_plain(cursor.tokenizer, cursor.plain, text):
+                cursor.position = cursor.tokenizer.total
+                return cursor.sink.add(text)
+            cursor.sink = None
+        cursor.tokenizer.feed(text)
+        reveal(cursor.tokenizer, cursor.tokenizer.total, False)
+        self._run()
+        return cursor.tokenizer.release(cursor.position if cursor.kept < 0 else cursor.kept)
+
+    cdef bint finish(self, finish_reason) except -1:
+        """Returns False if the text stops inside markup."""
+        cdef Cursor cursor = <Cursor?>self.cursor
+        cursor.finished_cut = is_cut(finish_reason)
+        cursor.finished_cleanly = not cursor.finished_cut and bool(finish_reason)
+        cursor.by_stop_string = finish_reason == "stop_sequence"
+        cursor.tokenizer.feed("")
+        reveal(cursor.tokenizer, cursor.tokenizer.total, True)
+        self._run()
+        cursor.sink = None
+        self.reasoning.finish()
+        self.content.finish()
+        cursor.tokenizer.release(cursor.position)
+        if self.start == PROBABLY_INSIDE and not self.content.started and not cursor.calls:
+            if not self.reasoning.started or self._model_ended_it():
+                return self._read_again_as_answer(finish_reason)
+        cursor.cut = cursor.cut or self._ends_in_marker()
+        if not cursor.rehearsing:
+            self._report_faults()
+        return not cursor.cut and self.state < AT_REASONING_START
+
+    cdef int _run(self) except -1:
+        cdef bint goes_on = True
+        while goes_on:
+            if self.state == IN_CONTENT:
+                goes_on = self._read_content()
+            elif self.state == IN_CALL:
+                goes_on = self._read_call()
+            elif self.state == AT_START:
+                goes_on = self._read_start()
+            elif self.state == IN_REASONING:
+                goes_on = self._read_reasoning()
+            elif self.state == AT_REASONING_START:
+                goes_on = self._read_reasoning_start()
+            elif self.state == AFTER_FALSE_OPENER:
+                goes_on = self._read_after_false_opener()
+            elif self.state == AFTER_LONE_CLOSER:
+                goes_on = self._read_lone_closer()
+            elif self.state == AT_ASSUMED_CLOSER:
+                goes_on = self._read_assumed_closer()
+            else:
+                goes_on = self._read_draft_opener() if self.state == AT_DRAFT else self._read_draft()
+        return 0
+
+    cdef bint _read_start(self) except -1:
+        cdef int step = self.cursor.expect(self.table.start)
+        if step == WAIT:
+            return False
+        if step == GOT:
+            action = self.cursor.marker.action
+            if self.after_call or (action is not Role.END_CALL and action is not Role.STRAY):
+                return self._on_marker()
+        if step == END and self.after_call and not self.cursor.at_stop_token:
+            self.cursor.cut = self.cursor.cut or self.cursor.marker_start < self.cursor.tokenizer.total
+        return self._enter(IN_CONTENT)
+
+    cdef bint _read_content(self) except -1:
+        cdef int step = self.cursor.scan(self.table.content)
+        if self.cursor.marker_start > self.cursor.position:
+            self.content.add(self.cursor.take_text())
+        if step == WAIT:
+            self.cursor.wait(self.content, self.table.content)
+        return step == GOT and self._on_marker()
+
+    cdef bint _read_lone_closer(self) except -1:
+        """It ends reasoning that began unseen, or is stray, or is a word in a sentence."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = cursor.marker_start, end = cursor.marker_end
+        cdef bint in_prose = self.content.started and not self.content.after_markup
+        cdef int mention = self._is_mentioned() if in_prose else OTHER
+        if mention != OTHER:
+            return mention == GOT and self._enter(IN_CONTENT)
+        cdef bint ends_drafts = False
+        if cursor.calls and self.start != OUTSIDE:
+            if cursor.tokenizer.peek(self.table.start, end) == WAIT:
+                return False
+            if cursor.tokenizer.peek(cursor.stops, cursor.tokenizer.ahead.start) == WAIT:
+                cursor.tokenizer.peeking = False
+                return False
+            at_stop_token = cursor.tokenizer.ahead.marker != NULL
+            is_last = at_stop_token or cursor.tokenizer.ahead.start == cursor.tokenizer.total
+            ends_drafts = self.began_with_call or not is_last
+        if ends_drafts:
+            take_back_calls(cursor, "malformed", IN_REASONING_ONLY)
+        if (ends_drafts or not cursor.calls) and self._content_was_reasoning():
+            self.reasoning.add(self.content.take_back())
+            notice = WAS_REASONING.format(cursor.marker.literal)
+            self.assembler.add_error(ParseError(notice, "answer_was_reasoning", start))
+            self.content_before_calls = self.content_before_last_call = -1
+        elif in_prose and cursor.marker.literal not in self.table.dialect.anywhere:
+            return self._enter(IN_CONTENT)
+        elif in_prose:
+            cursor.report_stray(start, end)
+        self.began_with_call = False
+        cursor.accept()
+        self.reasoning.meet_markup()
+        self.content.meet_markup()
+        return self._enter(AT_START)
+
+    cdef int _is_mentioned(self) except -1:
+        """Whether the marker just found is a word in a sentence. Returns GOT, OTHER or WAIT."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = cursor.marker_start, end = cursor.marker_end, total = cursor.tokenizer.total
+        if not BEFORE_A_WORD(cursor.written.slice(max(start - 2, 0), start)):
+            return OTHER
+        if end == total and cursor.at_end() == WAIT:
+            return WAIT
+        following = cursor.written.slice(end, min(end + 1, total))
+        return OTHER if following.isalnum() or following in ("\n", "\r", "<", "{") else GOT
+
+    cdef bint _content_was_reasoning(self) except -1:
+        """At a lone closer. Only the first one that follows content can show that."""
+        if self.start == OUTSIDE or self.reasoning.started or not self.content.started or self.saw_lone_closer:
+            return False
+        self.saw_lone_closer = True
+        content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+        return not any([opener in content for opener, _ in self.table.dialect.reasoning])
+
+    cdef bint _read_reasoning_start(self) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef bint is_assumed = self.start == PROBABLY_INSIDE
+        cdef int step = cursor.expect(self.table.assumed_reasoning if is_assumed else self.block.opener)
+        if step == WAIT:
+            return False
+        if step == GOT and is_assumed:  # the first marker shows where the text began
+            self.start, self.began_with_call = PROBABLY_OUTSIDE, type(cursor.marker.action) is tuple
+            return self._enter(AT_START)
+        if step == GOT:
+            cursor.accept()
+        self.reasoning.meet_markup()
+        self.content.meet_markup()
+        return self._enter(IN_REASONING)
+
+    cdef bint _read_reasoning(self) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef int step = cursor.scan(self.block.inside)
+        if cursor.marker_start > cursor.position:
+            self.reasoning.add(cursor.take_text())
+        if step != GOT:
+            cursor.wait(self.reasoning, self.block.inside)
+            return False
+        action = cursor.marker.action
+        if type(action) is tuple and not (<Syntax>action[0]).interrupts:
+            cursor.kept = cursor.marker_start
+            return self._enter(AT_DRAFT)
+        if action is Role.END_REASONING and self.start == PROBABLY_INSIDE and self.saw_draft:
+            return self._enter(AT_ASSUMED_CLOSER)
+        if action is Role.STOP and cursor.marker.literal != self.block.closer:
+            cursor.cut = True
+        elif self.start == PROBABLY_INSIDE:
+            self.start = INSIDE
+        return self._on_marker()
+
+    cdef bint _read_assumed_closer(self) except -1:
+        """If it is only mentioned, the drafts before it may be the answer's calls."""
+        cdef int mention = self._is_mentioned()
+        if mention == WAIT:
+            return False
+        self.state = IN_REASONING
+        if mention == GOT:
+            return True
+        self.start = INSIDE
+        return self._on_marker()
+
+    cdef bint _read_draft_opener(self) except -1:
+        """Prose that only mentions an opener must not be held to the end of the reasoning."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t end = cursor.kept + DRAFT_PROBE
+        cdef MarkupReader rehearsal
+        if cursor.tokenizer.total >= end:
+            rehearsal = self._rehearse(cursor.written.slice(cursor.kept, end))
+            if rehearsal.state == IN_CONTENT and not rehearsal.assembler.calls:
+                cursor.kept = -1
+                return self._enter(IN_REASONING)
+        elif cursor.at_end() == WAIT:
+            return False
+        self.saw_draft = True
+        return self._enter(IN_DRAFT)
+
+    cdef bint _read_draft(self) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef int step
+        if self.state == IN_DRAFT:
+            step = cursor.scan(self.block.in_draft)
+        else:
+            step = cursor.expect(self.block.in_draft)
+        if step == WAIT:
+            return False
+        if step == GOT and (cursor.marker.action is not Role.END_REASONING or self._closer_is_in_a_value()):
+            cursor.accept()
+            return self._enter(AFTER_DRAFT if cursor.marker.action is Role.END_CALL else IN_DRAFT)
+        cdef Py_ssize_t start = cursor.kept, end = cursor.marker_start
+        if step == END and cursor.at_stop_token:  # it must also be the last of the text
+            cursor.move_to(end)
+            return self._enter(IN_DRAFT)
+        if step == END:
+            end = -1 if self.start == PROBABLY_INSIDE else self._find_last_calls()
+        cursor.move_to(cursor.tokenizer.total if end < 0 else end)
+        cursor.position, cursor.kept = start, -1
+        if step != END or end < 0:
+            return self._enter(IN_REASONING)
+        cursor.marker_start = end  # the model forgot to close its reasoning
+        self.reasoning.add(cursor.take_text())
+        self.reasoning.meet_markup()
+        return self._enter(AT_START)
+
+    cdef bint _closer_is_in_a_value(self) except -1:
+        """If reasoning is only assumed, a closer in a call's argument is no proof of it."""
+        cdef Cursor cursor = self.cursor
+        if self.start != PROBABLY_INSIDE or not cursor.may_read_ahead():
+            return False
+        cursor.reread += cursor.marker_start - cursor.kept
+        cdef MarkupReader rehearsal = self._rehearse(cursor.written.slice(cursor.kept, cursor.marker_end))
+        return rehearsal.state == IN_CALL and rehearsal.cursor.sink is not None
+
+    cdef Py_ssize_t _find_last_calls(self) except -2:
+        """In the held drafts: the start of the calls that the model stopped on, or -1."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = -1
+        cdef bint after_stop_token = False
+        cdef int step
+        cursor.move_to(cursor.kept)
+        while True:
+            step = cursor.scan(self.block.in_draft) if start < 0 else cursor.expect(self.table.start)
+            if step == END and cursor.at_stop_token:
+                cursor.move_to(cursor.tokenizer.ahead.end)
+                after_stop_token = True
+                continue
+            if step == END:
+                return start if cursor.model_stopped() or after_stop_token else -1
+            after_stop_token = False
+            action = cursor.marker.action if step == GOT else None
+            if type(action) is tuple:
+                start = cursor.marker_start if start < 0 else start
+                start = start if self._rehearse_call() else -1
+            elif action is Role.END_CALL or action is Role.DROP:
+                cursor.accept()
+            else:
+                start = -1
+
+    cdef bint _rehearse_call(self) except -1:
+        """Pass over the call that opens here, and keep nothing of it. Returns False if there is none."""
+        cdef Cursor cursor = self.cursor
+        cdef bint was_cut = cursor.cut, was_rehearsing = cursor.rehearsing
+        cursor.assembler, cursor.rehearsing = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize), True
+        cursor.position, cursor.place = cursor.marker_start, AFTER_PROSE
+        cdef Attempt attempt = new_attempt(cursor)
+        cdef bint is_call = attempt.run() != NOT_A_CALL
+        if not is_call:
+            cursor.move_to(attempt.end)
+        cursor.assembler, cursor.rehearsing, cursor.cut = self.assembler, was_rehearsing, was_cut
+        cursor.leftover = None
+        return is_call
+
+    cdef MarkupReader _rehearse(self, str text):
+        """A reader that has read `text` into a message of its own, without judging its calls."""
+        cdef Assembler scratch = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize)
+        cdef MarkupReader reader = new_markup_reader(self.table, scratch, None, OUTSIDE)
+        reader.cursor.rehearsing = True
+        scratch.add_raw(text)
+        reader.feed(text)
+        return reader
+
+    cdef bint _read_call(self) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef int result = self.attempt.run()
+        if result == WAITING:
+            return False
+        if result == NOT_A_CALL:
+            cursor.move_to(self.attempt.end)
+            return self._enter(AFTER_FALSE_OPENER)
+        self.content.meet_markup()
+        self.reasoning.meet_markup()
+        self.attempt, self.after_call, self.saw_doubled_opener, cursor.kept = None, True, False, -1
+        if cursor.calls:
+            self.content_before_last_call = self.assembler.content.chars.length
+            if self.content_before_calls < 0:
+                self.content_before_calls = self.content_before_last_call
+        if cursor.leftover:
+            self.content.add(cursor.leftover)
+            cursor.leftover, result = None, CONTENT_FOLLOWS
+        if result == REASONING_FOLLOWS:
+            self.block = self.table.blocks[0] if self.table.blocks else None
+            return self._enter(IN_REASONING)
+        return self._enter(IN_CONTENT if result == CONTENT_FOLLOWS else AT_START)
+
+    cdef bint _read_after_false_opener(self) except -1:
+        """The opener is content, unless the model wrote it twice."""
+        cdef Cursor cursor = self.cursor
+        cdef Py_ssize_t start = self.attempt.start, end = self.attempt.end
+        cdef int step = OTHER if cursor.place == IN_SENTENCE else cursor.expect(cursor.boundaries)
+        if step == WAIT:
+            return False
+        self.attempt, self.after_call, cursor.kept = None, False, -1
+        if step == GOT and cursor.marker.literal == cursor.written.slice(start, end):
+            if not self.saw_doubled_opener and type(cursor.marker.action) is tuple:
+                cursor.report_stray(start, end)
+                self.saw_doubled_opener = True
+                return self._on_marker()
+        cursor.move_to(start if self.attempt_leads else end)
+        cursor.position = self.attempt_position
+        return self._enter(IN_CONTENT)
+
+    cdef bint _on_marker(self) except -1:
+        """The text before the marker has been read, but for white space."""
+        cdef Cursor cursor = self.cursor
+        action = cursor.marker.action
+        if type(action) is tuple:
+            self.attempt, self.attempt_position = new_attempt(cursor), cursor.position
+            self.attempt_leads = self.state == AT_START and cursor.marker.literal not in self.table.openers
+            cursor.place = NO_PROSE if not self.content.started else (
+                IN_SENTENCE if self.content.is_in_sentence() else AFTER_PROSE
+            )
+            return self._enter(IN_CALL)
+        if action is Role.END_REASONING and self.state != IN_REASONING:
+            return self._enter(AFTER_LONE_CLOSER)
+        if action is Role.STRAY:
+            cursor.report_stray(cursor.marker_start, cursor.marker_end)
+        cursor.accept()
+        self.reasoning.meet_markup()
+        if action is Role.STOP:
+            self.content.finish()
+        self.content.meet_markup()
+        if type(action) is ReasoningBlock:
+            self.block = action
+            return self._enter(IN_REASONING)
+        return self._enter(AT_START)
+
+    cdef bint _model_ended_it(self) except -1:
+        self.cursor.at_end()
+        return self.cursor.model_stopped() or self._ends_with(self.table.dialect.stop)
+
+    cdef bint _ends_with(self, tuple tokens) except -1:
+        cdef Py_ssize_t total = self.cursor.tokenizer.total
+        return self.cursor.written.slice(max(total - LONGEST_MARKER, 0), total).rstrip().endswith(tokens)
+
+    cdef bint _read_again_as_answer(self, finish_reason) except -1:
+        cdef MarkupReader reader = new_markup_reader(self.table, self.assembler, None, OUTSIDE)
+        if self.reasoning.started:
+            self.reasoning.take_back()
+            self.assembler.add_error(ParseError(WAS_THE_ANSWER, "reasoning_was_answer"))
+        reader.feed(self.cursor.written.slice(0, self.cursor.tokenizer.total))
+        return reader.finish(finish_reason)
+
+    cdef object _audit(self):
+        if self.table.audit is None:
+            from sxml.messages.dialects.reply.audit import Audit
+
+            self.table.audit = Audit(self.table.dialect)
+        return self.table.audit
+
+    cdef int _report_faults(self) except -1:
+        """What only the whole reply shows."""
+        cdef Cursor cursor = self.cursor
+        if self.began_with_call and self.content.started and not self._model_ended_it():
+            take_back_calls(cursor, "cut", "the call may be a draft in reasoning that was cut off")
+        if self.content.started:
+            audit_content(cursor, self._audit(), self.content_before_calls, self.content_before_last_call)
+        elif not self.assembler.calls and not cursor.finished_cut:
+            self._report_call_in_reasoning()
+        if not self.assembler.calls and self._ends_with(self.table.dialect.stop_for_tools):
+            content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+            report_call(self.assembler, "", content, "malformed", "the turn waits for a tool, but names none")
+        if self.state >= AT_REASONING_START and not cursor.finished_cut:
+            advice = IF_ASSUMED if self.start == PROBABLY_INSIDE else ""
+            self.assembler.add_error(ParseError(f"the reply ends in reasoning{advice}", "unclosed_reasoning"))
+        return 0
+
+    cdef int _report_call_in_reasoning(self) except -1:
+        """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
+        cdef PartialCall call
+        reasoning = self.assembler.reasoning.slice(0, self.assembler.reasoning.chars.length)
+        if not reasoning or self.assembler.refusal is not None:
+            return 0
+        kind = "cut" if self.state >= AT_REASONING_START and not self._model_ended_it() else "malformed"
+        cdef MarkupReader rehearsal = self._rehearse(reasoning.replace("```", ""))
+        rehearsal.finish("stop")
+        for call in reversed(rehearsal.assembler.calls):
+            if call.name:
+                return report_call(self.assembler, call.name, call.raw, kind, IN_REASONING_ONLY)
+        attempt = self._audit().inspect(reasoning, self.assembler.tools, False)[0]
+        if attempt is not None and attempt.name:
+            report_call(self.assembler, attempt.name, attempt.text, kind, IN_REASONING_ONLY)
+        return 0
+
+    cdef bint _ends_in_marker(self) except -1:
+        if self.content.after_markup:
+            return False
+        cdef Py_ssize_t length = self.assembler.content.chars.length
+        tail = self.assembler.content.slice(max(length - LONGEST_MARKER, 0), length)
+        return tail.endswith(self.table.cut_markers)
+
+    cdef bint _enter(self, int state) except -1:
+        self.state = state
+        return True

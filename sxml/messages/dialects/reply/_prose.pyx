@@ -1,0 +1,78 @@
+"""Chat templates put line breaks around their markers. Those go; indentation and inner white space stay."""
+
+cimport cython
+
+from sxml._text cimport Chars, char_at, chars_of, is_space
+
+import re
+
+cdef object ENDS_IN_SENTENCE = re.compile(r"[\w,:] \Z").search
+
+
+@cython.final
+cdef class Prose(TextSink):
+    cdef int add(self, str text) except -1:
+        cdef Chars chars = chars_of(text)
+        cdef Py_ssize_t start = 0, end = chars.length
+        while end and is_space(char_at(&chars, end - 1)):
+            end -= 1
+        if not self.trims_end and (end or (self.started and not self.after_markup)):
+            end = chars.length
+        if end:
+            piece = text if end == chars.length else text[:end]
+            if self.after_markup:
+                while is_space(char_at(&chars, start)):
+                    start += 1
+                lead = self._take_blank() + text[:start]
+                if not self.started or self.blank_before_markup:
+                    lead = (self.blank_before_markup or "") + lead.rpartition("\n")[2]
+                piece = (lead or (self.separator if self.started else "")) + text[start:end]
+            elif self.blank is not None and self.blank.chars.length:
+                piece = self._take_blank() + piece
+            self.started, self.after_markup = True, False
+            self._send(piece)
+        if end < chars.length:
+            if self.blank is None:
+                self.blank = Rope.__new__(Rope)
+            self.blank.append(text, end, chars.length)
+        return 0
+
+    cdef int meet_markup(self) except -1:
+        """What came before it is sent after all if more text follows, so that two sentences stay apart."""
+        blank = self._take_blank()
+        if self.started and not self.after_markup:
+            self.blank_before_markup = blank
+        self.after_markup = True
+        return 0
+
+    cdef int finish(self) except -1:
+        return 0 if self.after_markup else self._send(self._take_blank())
+
+    cdef bint is_in_sentence(self) except -1:
+        """Whether the text so far breaks off after a word and a space."""
+        cdef Rope sent = self.assembler.content
+        tail = sent.slice(max(sent.chars.length - 2, 0), sent.chars.length)
+        if self.blank is not None:
+            tail += self.blank.slice(0, min(self.blank.chars.length, 2))
+        return not self.after_markup and ENDS_IN_SENTENCE(tail) is not None
+
+    cdef str take_back(self):
+        """Take all that was sent out of the message: it has proved to be of the other kind."""
+        cdef Rope sent = self.assembler.reasoning if self.is_reasoning else self.assembler.content
+        if self.is_reasoning:  # a new rope, since earlier snapshots read the old one
+            self.assembler.reasoning = Rope.__new__(Rope)
+        else:
+            self.assembler.content = Rope.__new__(Rope)
+        self.assembler.size -= sent.chars.length
+        self.started, self.blank, self.blank_before_markup = False, None, None
+        return sent.slice(0, sent.chars.length)
+
+    cdef int _send(self, str text) except -1:
+        return self.assembler.add_reasoning(text) if self.is_reasoning else self.assembler.add_content(text)
+
+    cdef str _take_blank(self):
+        if self.blank is None:
+            return ""
+        blank = self.blank.slice(0, self.blank.chars.length)
+        self.blank.drop_front(self.blank.chars.length)
+        return blank

@@ -1,0 +1,144 @@
+"""Compile a dialect to the tables that its readers step through, and start a reader on them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from sxml.messages._assembler import Assembler
+from sxml.messages.dialects import forms
+from sxml.messages.dialects.dialect import Dialect
+from sxml.messages.dialects.readers._base import Syntax, opener_markers
+from sxml.messages.dialects.readers._braces import BraceSyntax
+from sxml.messages.dialects.readers._envelopes import EnvelopeSyntax
+from sxml.messages.dialects.readers._harmony import HarmonySyntax
+from sxml.messages.dialects.readers._named_json import NamedJsonSyntax
+from sxml.messages.dialects.readers._python import PythonSyntax
+from sxml.messages.dialects.readers._section import SectionSyntax
+from sxml.messages.dialects.readers._tagged import TaggedSyntax
+from sxml.messages.dialects.readers._unmarked import UnmarkedSyntax
+from sxml.messages.dialects.reply._markup import MarkupReader, ReasoningBlock, Role, Start, Table
+from sxml.syntax._markers import Context, Marker, Mentions
+
+SHORTEST_CUT_MARKER = 4
+# Models that were trained on several formats close a call in more than one.
+FOREIGN_CLOSERS = tuple(
+    f"</{name}{plural}>"
+    for name in ("function", "function_call", "invoke", "tool", "tool_call", "tool_use")
+    for plural in ("", "s")
+)
+SPECIAL_TOKEN = r"<[|｜]|[|｜]>|\[/?INST\]|<seed:[be]os>|\]~b\]|<SPECIAL_\d+>"
+
+SYNTAXES: dict[type[forms.Form], Callable[[Any], Syntax]] = {
+    forms.BraceCalls: BraceSyntax,
+    forms.HarmonyMessages: HarmonySyntax,
+    forms.JsonCalls: EnvelopeSyntax,
+    forms.NamedJsonCalls: NamedJsonSyntax,
+    forms.PythonCalls: PythonSyntax,
+    forms.Section: lambda section: SectionSyntax(section, _syntaxes(section.calls)),
+    forms.TaggedCalls: TaggedSyntax,
+    forms.UnmarkedCalls: UnmarkedSyntax,
+}
+
+
+def start_reader(
+    dialect: Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None
+) -> MarkupReader:
+    table: Table | None = vars(dialect).get("_table")
+    if table is None:
+        table = vars(dialect)["_table"] = _compile(dialect)
+    if thinking is not None and not isinstance(thinking, bool):
+        raise TypeError(f"thinking is True, False or None, not {thinking!r}")
+    if prompt is None:
+        if not dialect.reasoning or thinking is False:
+            return table.reader(assembler, None, Start.OUTSIDE)
+        if dialect.prompt_may_open_reasoning or (thinking and dialect.reasoning[0][0] == "<think>"):
+            return table.reader(assembler, table.blocks[0], Start.PROBABLY_INSIDE)
+        return table.reader(assembler, None, Start.PROBABLY_OUTSIDE)
+    if not isinstance(prompt, str):
+        raise TypeError(f"prompt is the rendered prompt or its tail, a str, not {type(prompt).__name__}")
+    for (opener, closer), block in zip(dialect.reasoning, table.blocks, strict=True):
+        if _leaves_open(prompt, opener, closer):
+            return table.reader(assembler, block, Start.INSIDE)
+    return table.reader(assembler, None, Start.OUTSIDE)
+
+
+def _leaves_open(prompt: str, opener: str, closer: str) -> bool:
+    """Whether the prompt ends inside reasoning, perhaps prefilled. A user's mention does not count."""
+    before, found, tail = prompt.rpartition(opener)
+    if not found or not tail.strip():
+        return bool(found)
+    is_in_turn = not before.strip() or re.search(SPECIAL_TOKEN, before[-40:] + opener)
+    return bool(is_in_turn) and closer not in tail and not re.search(SPECIAL_TOKEN, tail)
+
+
+def _compile(dialect: Dialect) -> Table:
+    syntaxes = _syntaxes(dialect.calls)
+    openers, leads = opener_markers(syntaxes), opener_markers(syntaxes, leads=True)
+    call_ends = [end for form in dialect.calls for end in form.ends]
+    framing = [*dialect.ignore, *(marker for pair in dialect.answer for marker in pair)]
+    dropped = _markers(framing, Role.DROP)
+    answers = _markers((opener for opener, _ in dialect.answer), Role.END_REASONING)
+    closers = [closer for _, closer in dialect.reasoning]
+    ends = _markers((closer for closer in closers if closer not in dialect.stop), Role.END_REASONING)
+
+    stops, bare_stops = _markers(dialect.stop, Role.STOP), _markers(dialect.stop)
+    after_stop = Context([*stops, *leads])  # in the middle of prose, a stop token is only a word about one
+    for stop, bare_stop in zip(stops, bare_stops, strict=True):
+        stop.follow, stop.may_end_input, bare_stop.closes = after_stop, True, stop.literal
+
+    in_draft = [*_markers([*call_ends, *framing], Role.END_CALL), *answers, *openers]
+    inside = [*stops, *answers, *map(_draft_opener, openers)]
+    begins = [Marker(pair[0], action=_block(*pair, inside, in_draft)) for pair in dialect.reasoning]
+
+    table = Table()
+    table.dialect, table.blocks = dialect, tuple(marker.action for marker in begins)
+    table.openers = tuple(marker.literal for marker in openers)
+    table.start = Context(  # where two markers are the same, the later one wins
+        [
+            *_markers(["}", *FOREIGN_CLOSERS], Role.STRAY),
+            *_markers(closers, Role.DROP),
+            *ends,
+            *_markers(call_ends, Role.END_CALL),
+            *dropped,
+            *openers,
+            *opener_markers([*syntaxes, *_syntaxes([forms.UnmarkedCalls()])], leads=True),
+            *begins,
+        ]
+    )
+    table.content = Context(
+        [*ends, *(m for m in begins if m.literal in dialect.anywhere), *dropped, *stops, *openers],
+        skip_fences=dialect.skip_fences,
+        marker_ends_fence=True,
+        mentions=Mentions.AFTER_TICK,
+    )
+    table.assumed_reasoning = Context([*dropped, *openers, *leads, *begins])
+    table.stops = Context(_markers(dialect.stop), mentions=Mentions.NEVER)
+    table.boundaries = Context([*_markers(call_ends), *bare_stops, *openers], mentions=Mentions.NEVER)
+    literals = {marker.literal for marker in (*openers, *begins, *dropped) if not marker.literal[0].isalpha()}
+    table.cut_markers = tuple({text[:n] for text in literals for n in range(SHORTEST_CUT_MARKER, len(text))})
+    return table
+
+
+def _syntaxes(calls: Iterable[forms.Form]) -> list[Syntax]:
+    return [SYNTAXES[type(form)](form) for form in calls]
+
+
+def _markers(literals: Iterable[str], role: Role | None = None) -> list[Marker]:
+    return [Marker(literal, action=role) for literal in literals]
+
+
+def _draft_opener(opener: Marker) -> Marker:
+    """Inside reasoning, an opener counts only before what must follow it, so a mention holds nothing back."""
+    draft, follows = Marker(opener.literal, action=opener.action), [s.form.follows for s in opener.action]
+    if all(follows):
+        draft.follow = Context(_markers(marker for markers in follows for marker in markers))
+    return draft
+
+
+def _block(opener: str, closer: str, inside: list[Marker], in_draft: list[Marker]) -> ReasoningBlock:
+    end = Marker(closer, action=Role.END_REASONING)
+    return ReasoningBlock(
+        closer, Context([Marker(opener)]), Context([end, *inside]), Context([*in_draft, end])
+    )
