@@ -57,11 +57,12 @@ def test_the_documented_defaults_are_true():
 
 
 def test_the_fixed_limits_are_true():
-    from sxml.structured.checker import MAX_EARLY_ERRORS
+    from sxml.structured.checker import MAX_EARLY_ERRORS, MAX_LISTED_ERRORS
     from sxml.structured.elements import _MAX_DEPTH
 
     table = dict(re.findall(r"^\| (.+?) \| Fixed \| ([\d,]+) ", PAGE.read_text("utf-8"), re.M))
     longest_head = int(table.pop("Head of a call"))
+    assert table.pop("Listed errors") == f"{MAX_LISTED_ERRORS:,}"
     assert table == {"Depth of `to_model`": f"{_MAX_DEPTH:,}", "Early errors": f"{MAX_EARLY_ERRORS:,}"}
     for length, calls in (longest_head, 1), (longest_head + 1, 0):
         assert (
