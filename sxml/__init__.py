@@ -3,10 +3,11 @@
 Each part loads when one of its names is first used.
 """
 
-from importlib import import_module
+from sxml.base.loading import export_lazily
 
 TYPE_CHECKING = False  # `typing` alone would take most of this module's import time
 if TYPE_CHECKING:
+    from sxml import batch, json, messages, sinks, structured  # noqa: F401
     from sxml.config import SxmlConfig, Tag, parse
     from sxml.errors import IncompleteError, LimitError, ParseError, SxmlError
     from sxml.events import KEEP, Delta, Event, ParseResult, Patch
@@ -86,31 +87,20 @@ __all__ = [
     "tool_definition",
 ]
 
-# Searched in this order, which is also from the quickest to import to the slowest.
-_PARTS = (
-    "errors",
-    "json",
-    "events",
-    "config",
-    "sinks",
-    "parser",
-    "messages",
-    "messages.dialects",
-    "structured",
+export_lazily(
+    __name__,
+    {
+        "sxml.batch": "batch",
+        "sxml.config": "SxmlConfig Tag parse",
+        "sxml.errors": "IncompleteError LimitError ParseError SxmlError",
+        "sxml.events": "KEEP Delta Event ParseResult Patch",
+        "sxml.json": "json JsonParser JsonPath parse_json",
+        "sxml.messages": "messages InvalidCall Message MessageDelta MessageStream PartialCall ProviderError "
+        "SseEvent ToolCall iter_sse read_stream",
+        "sxml.messages.dialects": "Dialect MessageParser dialect_for parse_message",
+        "sxml.parser": "SxmlParser",
+        "sxml.sinks": "sinks CallbackSink ListSink PatchSink Sink",
+        "sxml.structured": "structured Attempt Generation GenerationError ObjectStream Partial agenerate "
+        "generate response_format stream_object tool_definition",
+    },
 )
-_SUBPACKAGES = ("batch", "json", "messages", "sinks", "structured")
-
-if not TYPE_CHECKING:  # or type checkers would accept any name
-
-    def __getattr__(name: str) -> object:
-        if name in _SUBPACKAGES:
-            return import_module(f"sxml.{name}")
-        if name in __all__:
-            for part in _PARTS:
-                if hasattr(module := import_module(f"sxml.{part}"), name):
-                    globals()[name] = getattr(module, name)
-                    return globals()[name]
-        raise AttributeError(f"module 'sxml' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})

@@ -7,13 +7,13 @@ from sxml.events._events cimport ParseResult
 from sxml.events._faults cimport INVALID_UTF8
 from sxml._processor cimport Processor
 from sxml.syntax._rules cimport Grammar
-from sxml._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
+from sxml.base._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml._tokenizer cimport pass_plain
 
 from sys import exception
 from threading import local
 
-from sxml.finish_reasons import is_cut
+from sxml.base.finish_reasons import is_cut
 
 cdef enum State:
     UNCONFIGURED

@@ -5,7 +5,7 @@
 
 from sxml.syntax._fences cimport IN_ORDINARY_LINE, Fences
 from sxml.syntax._markers cimport LINE_BREAK, Context, Match, Mentions, Window, flags_of
-from sxml._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
+from sxml.base._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
 cdef enum:
     SHORT_CHUNK = 24  # beyond this, memchr beats a table

@@ -7,7 +7,7 @@ from sxml.syntax._fences cimport HIDDEN
 from sxml.syntax._markers cimport (
     AFTER_TICK, FOUND, MORE, NEVER, NOTHING, STARTS_MARKER, Marker, begin_match, find_char, read,
 )
-from sxml._text cimport PyUnicode_Substring, is_space
+from sxml.base._text cimport PyUnicode_Substring, is_space
 from sxml.json._scalars cimport scan_plain
 
 # What is undecided. In every phase but the first, the input from `position` on is held back.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib import import_module
 from itertools import repeat
 from typing import TYPE_CHECKING
+
+from sxml.base.loading import export_lazily
 
 if TYPE_CHECKING:
     from sxml.batch.arrow import parse_table
@@ -17,16 +18,6 @@ if TYPE_CHECKING:
     from sxml.config import SxmlConfig
     from sxml.events._events import ParseResult
 
-# Loaded on first use: some need an extra, and the command should start quickly.
-_HOMES = {
-    "BatchError": "problems",
-    "Summary": "summary",
-    "file_stats": "stats",
-    "parse_dataset": "ray",
-    "parse_files": "pipeline",
-    "parse_table": "arrow",
-    "read_rows": "pipeline",
-}
 __all__ = [
     "BatchError",
     "Summary",
@@ -38,11 +29,17 @@ __all__ = [
     "read_rows",
 ]
 
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sxml.batch' has no attribute {name!r}")
-    return getattr(import_module(f"sxml.batch.{_HOMES[name]}"), name)
+export_lazily(
+    __name__,
+    {
+        "sxml.batch.arrow": "parse_table",
+        "sxml.batch.pipeline": "parse_files read_rows",
+        "sxml.batch.problems": "BatchError",
+        "sxml.batch.ray": "parse_dataset",
+        "sxml.batch.stats": "file_stats",
+        "sxml.batch.summary": "Summary",
+    },
+)
 
 
 def parse_many(

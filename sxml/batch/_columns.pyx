@@ -7,7 +7,7 @@ from sxml.syntax._filters cimport NO_TRIM, TRIM_NEWLINE, TRIM_SPACE, TextFilter,
 from sxml.batch._literals cimport Literals
 
 from sxml.batch import drafts
-from sxml.finish_reasons import is_cut
+from sxml.base.finish_reasons import is_cut
 
 cdef Literals CLOSERS = Literals(drafts.OPENERS)
 

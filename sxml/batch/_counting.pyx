@@ -5,12 +5,12 @@ from cpython.unicode cimport Py_UNICODE_ISALNUM, PyUnicode_FindChar
 
 from sxml.events._events cimport COMPLETE, Event, ParseResult
 from sxml.events._faults cimport STRAY_CLOSE, Fault, Faults, fault_error
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 from sxml.batch._columns cimport Columns
 from sxml.batch._texts cimport Text
 
 from sxml.batch._rows import parse_or_salvage
-from sxml.finish_reasons import is_cut
+from sxml.base.finish_reasons import is_cut
 
 cdef enum:
     LONGEST_NAME = 64

@@ -8,7 +8,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from sxml._text cimport Chars, chars_of
+from sxml.base._text cimport Chars, chars_of
 from sxml.batch._groups cimport GROUP, first_flagged, none_flagged
 from sxml.batch._writers cimport Writer
 

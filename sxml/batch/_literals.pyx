@@ -3,7 +3,7 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_FindChar, PyUnicode_Tailmatch
 
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 
 @cython.final

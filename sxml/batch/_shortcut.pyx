@@ -10,7 +10,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memchr, memcmp, memcpy
 
-from sxml._text cimport PyUnicode_DATA
+from sxml.base._text cimport PyUnicode_DATA
 from sxml.batch._groups cimport GROUP, first_flagged, none_flagged
 
 import os

@@ -1,6 +1,6 @@
 """Collect rows as dicts."""
 
-from sxml._text cimport PyUnicode_Substring
+from sxml.base._text cimport PyUnicode_Substring
 
 
 cdef class Writer:

@@ -1,12 +1,12 @@
-"""Where a record states the finish reason of a text. `sxml.finish_reasons` knows its spellings."""
+"""Where a record states the finish reason of a text. `sxml.base.finish_reasons` knows its spellings."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.batch.roles import is_earlier_turn
 from sxml.batch.stored import decoded
-from sxml.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.messages.responses import Path, Record
 
 _NOTES = ("metadata", "meta")  # where a program keeps what it knows about a reply

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sxml.config.options import suggestion
+from sxml.base.checks import suggestion
 from sxml.config.tag import Tag
 from sxml.handlers import Handler, engine_handler
 from sxml.syntax._filters import Trim

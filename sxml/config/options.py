@@ -1,8 +1,8 @@
-"""What `Tag` and `SxmlConfig` share: immutable options, checked with messages that say what to write."""
+"""What `Tag` and `SxmlConfig` share: options that cannot change. Stored pickles name this module."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, NoReturn, Self
 
 
@@ -43,30 +43,3 @@ class FrozenOptions:
 
 def _rebuild(kind: type, options: dict[str, Any]) -> Any:
     return kind(**options)
-
-
-def suggestion(word: object, known: Iterable[str]) -> str:
-    """The nearest of the known words, or else all of them."""
-    import difflib
-
-    spellings = {name.replace("_", "").lower(): name for name in known}
-    near = difflib.get_close_matches(str(word).replace("_", "").lower(), spellings, n=1)
-    return f"did you mean {spellings[near[0]]!r}?" if near else f"the choices are {', '.join(known)}"
-
-
-def refuse_unknown(owner: str, unknown: Mapping[str, object], known: Iterable[str]) -> None:
-    for name in unknown:
-        raise TypeError(f"{owner} has no option {name!r}; {suggestion(name, known)}")
-
-
-def check_choice(name: str, value: object, *choices: object) -> None:
-    if not any(value == choice and isinstance(value, type(choice)) for choice in choices):
-        *others, last = map(repr, choices)
-        raise ValueError(f"{name} is {', '.join(others)} or {last}, not {value!r}")
-
-
-def check_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool):
-        raise TypeError(f"{name} is a whole number, not {value!r}")
-    if value < least:
-        raise ValueError(f"{name} is at least {least}, not {value}")

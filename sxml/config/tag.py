@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Never, TypeAlias
 
-from sxml.config.options import FrozenOptions, check_choice, refuse_unknown
+from sxml.base.checks import check_choice, refuse_unknown
+from sxml.config.options import FrozenOptions
 
 TagLike: TypeAlias = "str | Tag | Mapping[str, Any]"
 

@@ -9,7 +9,7 @@ from sxml.events._faults cimport INVALID_JSON, fault_error, new_faults
 from sxml.syntax._filters cimport NO_TRIM, new_filter
 from sxml.events._json_body cimport new_json_body
 from sxml.syntax._rules cimport JSON, REVERT, SILENT, STRICT
-from sxml._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
+from sxml.base._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml.events._updates cimport new_delta
 
 from operator import attrgetter

@@ -3,7 +3,7 @@
 
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 
-from sxml._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, Rope, append_to
+from sxml.base._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, Rope, append_to
 
 cdef enum:
     LONGEST_SHARED_INPUT = 16384  # a small part of a longer one is sliced at once, so that it pins nothing

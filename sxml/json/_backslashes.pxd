@@ -1,6 +1,6 @@
 # Whether the single backslashes of a string are escapes, or belong to a Windows path or to LaTeX.
 
-from sxml._text cimport Chars
+from sxml.base._text cimport Chars
 from sxml.json._scalars cimport at
 
 

@@ -7,7 +7,7 @@ that JSON does not have, a drive letter, or the name of a LaTeX command.
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint32_t
 
-from sxml._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
+from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
 from sxml.json._scalars cimport at, hex_value, short_escape, slice_of
 
 from sxml.errors import ParseError

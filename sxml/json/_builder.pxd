@@ -1,6 +1,6 @@
 # The value under construction and the stack of its open containers. It knows no syntax.
 
-from sxml._text cimport Chars
+from sxml.base._text cimport Chars
 
 
 cdef class Observer:

@@ -4,7 +4,7 @@ from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetItem
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
 from cpython.object cimport PyObject
 
-from sxml._text cimport char_at, chars_of
+from sxml.base._text cimport char_at, chars_of
 from sxml.json._scalars cimport slice_of
 
 cdef enum:

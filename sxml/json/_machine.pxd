@@ -23,7 +23,7 @@
 #
 # `text` is never None. The owner keeps a machine from being re-entered or used by two threads at once.
 
-from sxml._text cimport Chars
+from sxml.base._text cimport Chars
 from sxml.json._builder cimport Builder
 from sxml.json._scalars cimport NumberState
 from sxml.json._strings cimport GrowingText

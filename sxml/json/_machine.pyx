@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint32_t
 
-from sxml._text cimport char_at, chars_of, is_space
+from sxml.base._text cimport char_at, chars_of, is_space
 from sxml.json._backslashes cimport may_start_word, string_value
 from sxml.json._scalars cimport (
     AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step, scan_plain,

@@ -4,7 +4,7 @@
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject
 
-from sxml._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk
+from sxml.base._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
 from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions

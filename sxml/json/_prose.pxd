@@ -1,6 +1,6 @@
 # Finds where a JSON value starts in prose, and keeps count of the brackets that it skips on the way.
 
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 
 cdef enum ProseState:
     AT_OPENING  # only white space since the start or a JSON fence, so a scalar may be the value

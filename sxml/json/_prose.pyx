@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 import re
 
@@ -62,9 +62,7 @@ cdef class ProseScanner:
         return 0
 
     cdef str take_held(self):
-        text = self.held.slice(0, self.held.chars.length)
-        self.held.drop_front(self.held.chars.length)
-        return text
+        return self.held.take()
 
     cdef void search_again(self) noexcept:
         self.found = self.found_string = self.at_line_start = False

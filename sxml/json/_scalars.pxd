@@ -3,7 +3,7 @@
 from libc.stdint cimport UINT32_MAX, UINT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from sxml._text cimport Chars, PyUnicode_FromKindAndData, char_at
+from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at
 
 cdef extern from "Python.h":
     double PyOS_string_to_double(const char *text, char **end, void *overflow_error) except? -1

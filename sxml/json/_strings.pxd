@@ -1,6 +1,6 @@
 # The text of a token that spans chunks or holds escapes: a real `str` with room to grow.
 
-from sxml._text cimport Chars, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_WRITE
+from sxml.base._text cimport Chars, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_WRITE
 
 
 cdef class GrowingText:

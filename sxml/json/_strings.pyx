@@ -4,7 +4,7 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.string cimport memcpy
 
-from sxml._text cimport (
+from sxml.base._text cimport (
     FREE_THREADED, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_WRITE, char_at,
 )
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport PyUnicode_Substring
+from sxml.base._text cimport PyUnicode_Substring
 
 from functools import lru_cache
 

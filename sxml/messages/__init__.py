@@ -10,8 +10,9 @@ the events that only add text. `views` and `openai_chunks` turn deltas into othe
 use, so that the log reader can import `responses` alone.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from sxml.base.loading import export_lazily
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta, PartialCall
@@ -32,21 +33,12 @@ __all__ = [
     "read_stream",
 ]
 
-_HOMES = {
-    "_assembler": ("MessageDelta", "PartialCall"),
-    "message": ("InvalidCall", "Message", "ProviderError", "ToolCall"),
-    "sse": ("SseEvent", "iter_sse"),
-    "stream": ("MessageStream", "read_stream"),
-}
-
-if not TYPE_CHECKING:  # or type checkers would accept any name
-
-    def __getattr__(name):
-        for module, names in _HOMES.items():
-            if name in names:
-                value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
-                return value
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__():
-        return sorted({*globals(), *__all__})
+export_lazily(
+    __name__,
+    {
+        "sxml.messages._assembler": "MessageDelta PartialCall",
+        "sxml.messages.message": "InvalidCall Message ProviderError ToolCall",
+        "sxml.messages.sse": "SseEvent iter_sse",
+        "sxml.messages.stream": "MessageStream read_stream",
+    },
+)

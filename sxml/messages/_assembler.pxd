@@ -3,7 +3,7 @@
 
 cimport cython
 
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 from sxml.json._machine cimport Machine
 
 

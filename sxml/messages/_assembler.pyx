@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport PyUnicode_GET_LENGTH, Rope
+from sxml.base._text cimport PyUnicode_GET_LENGTH, Rope
 from sxml.json._machine cimport Machine
 
 from os import urandom
@@ -10,7 +10,7 @@ from time import perf_counter
 
 from sxml.errors import LimitError, ParseError, SxmlError
 from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
-from sxml.finish_reasons import finish_reason_of, is_clean
+from sxml.base.finish_reasons import finish_reason_of, is_clean
 from sxml.messages.tools import Tools
 from sxml.messages.verdict import judge
 
@@ -73,7 +73,7 @@ cdef class PartialCall:
     @property
     def raw(self):
         """The text of the arguments so far."""
-        return self.text.slice(0, self.text.chars.length)
+        return self.text.whole()
 
     @property
     def size(self):
@@ -296,7 +296,7 @@ cdef class Assembler:
             (<MessageDelta>self.pending[len(self.pending) - 1]).is_commentary = True
             if self.answer is not None:
                 return 0
-            self.answer, text = Rope.__new__(Rope), self.content.slice(0, self.content.chars.length)
+            self.answer, text = Rope.__new__(Rope), self.content.whole()
         return self.answer.append(text, 0, len(text))
 
     cdef int _grow(self, Py_ssize_t length) except -1:
@@ -342,7 +342,7 @@ cdef class Assembler:
             content,
             text_so_far(self.reasoning),
             content if self.raw is None else text_so_far(self.raw),
-            None if self.refusal is None else self.refusal.slice(0, self.refusal.chars.length),
+            None if self.refusal is None else self.refusal.whole(),
             good,
             invalid,
             partial,

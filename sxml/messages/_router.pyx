@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, char_at, chars_of
+from sxml.base._text cimport Chars, char_at, chars_of
 from sxml.messages._assembler cimport Assembler, PartialCall
 
 from sxml.errors import LimitError

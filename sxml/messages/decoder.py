@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from sxml.base.finish_reasons import is_clean
 from sxml.errors import ParseError, SxmlError
-from sxml.finish_reasons import is_clean
 from sxml.json.repair import stops_inside_json
 from sxml.messages._framing import Framer, JsonFramer, SseFramer
 from sxml.messages._pump import Pump

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
+from sxml.base.finish_reasons import is_clean
 from sxml.errors import SxmlError
-from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._router import Router
 from sxml.messages.message import Message

@@ -10,7 +10,7 @@ from cpython.ref cimport PyObject
 from sxml.events._builder cimport Frame, Observer
 from sxml.events._content cimport Content, clear, copy_content, grow, joined, set_text
 from sxml.events._events cimport Event, Extras
-from sxml._text cimport is_unshared
+from sxml.base._text cimport is_unshared
 from sxml.events._updates cimport Patch, new_patch
 
 from collections import deque

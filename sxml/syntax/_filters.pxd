@@ -1,6 +1,6 @@
 # `trim` and `unescape`, applied to an element's own text piece by piece.
 
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 
 cpdef enum Trim:
     NO_TRIM
@@ -22,7 +22,6 @@ cdef class TextFilter:
 
     cdef str _trim_space(self, str text)
     cdef str _trim_newline(self, str text)
-    cdef str _take_blank(self)
     cdef str _unescape(self, str text)
 
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, PyUnicode_Substring, char_at, chars_of
+from sxml.base._text cimport Chars, PyUnicode_Substring, char_at, chars_of
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISSPACE(Py_UCS4 point)
@@ -42,7 +42,7 @@ cdef class TextFilter:
         return text
 
     cdef str finish(self):
-        blank = self._take_blank()
+        blank = self.blank.take()
         return self.interrupt() + (blank if self.trim == TRIM_NEWLINE and blank == "\r" else "")
 
     cdef Py_ssize_t held(self) noexcept:
@@ -60,14 +60,14 @@ cdef class TextFilter:
             self.started = True
             kept = PyUnicode_Substring(text, start, end)
             if self.blank.chars.length:
-                kept = self._take_blank() + kept
+                kept = self.blank.take() + kept
         if self.started and end < chars.length:
             self.blank.append(text, end, chars.length)
         return kept
 
     cdef str _trim_newline(self, str text):
         if self.blank.chars.length:
-            text = self._take_blank() + text
+            text = self.blank.take() + text
         if not self.started and text and text != "\r":
             self.started = True
             text = text[2:] if text.startswith("\r\n") else text[1:] if text[0] == "\n" else text
@@ -80,14 +80,6 @@ cdef class TextFilter:
             return text
         self.blank.append(text, end, length)
         return text[:end]
-
-    cdef str _take_blank(self):
-        cdef Py_ssize_t length = self.blank.chars.length
-        if not length:
-            return ""
-        blank = self.blank.slice(0, length)
-        self.blank.drop_front(length)
-        return blank
 
     cdef str _unescape(self, str text):
         if self.entity:

@@ -3,7 +3,7 @@
 from cpython.ref cimport PyObject
 from libc.string cimport memchr
 
-from sxml._text cimport Chars, char_at
+from sxml.base._text cimport Chars, char_at
 
 cdef enum Outcome:
     NOTHING

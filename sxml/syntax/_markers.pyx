@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcmp, memcpy, memset
 
-from sxml._text cimport PyUnicode_FromKindAndData, chars_of, is_space
+from sxml.base._text cimport PyUnicode_FromKindAndData, chars_of, is_space
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISALNUM(Py_UCS4 point)

@@ -91,8 +91,8 @@ def test_a_repeated_opener_is_absorbed():
         ("I may use <tool_call> here.</think>b", "stop", "I may use <tool_call> here.", "b"),
         ('Or <tool_call>{"name": "f</think>b', "stop", 'Or <tool_call>{"name": "f', "b"),
         (f"Maybe {CALL} or", "length", f"Maybe {CALL} or", ""),
-        ("a", None, "a", ""),
-        ("a", "stop_sequence", "a", ""),
+        ("b", None, "", "b"),
+        ("b", "stop_sequence", "", "b"),
         ("b<|im_end|>", None, "", "b"),
     ],
 )

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sxml import read_stream
-from sxml.finish_reasons import finish_reason_in, translate
+from sxml.base.finish_reasons import finish_reason_in, translate
 from sxml.messages.responses import message_reply, replies
 from sxml.messages.usage import Usage
 from sxml.messages.whole import message_of

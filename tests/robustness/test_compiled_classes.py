@@ -118,7 +118,11 @@ def members(cls, private):
 def test_introspection_finds_them():
     assert len(MODULES) == len(list((ROOT / "sxml").rglob("*.pyx")))
     assert all(module.__file__.endswith(tuple(EXTENSION_SUFFIXES)) for module in MODULES)
-    assert {"sxml.events._events.Event", "sxml.json._parser.JsonParser", "sxml._text.Rope"} <= CLASSES.keys()
+    assert {
+        "sxml.events._events.Event",
+        "sxml.json._parser.JsonParser",
+        "sxml.base._text.Rope",
+    } <= CLASSES.keys()
 
 
 @pytest.mark.parametrize("name", CLASSES)

@@ -6,7 +6,7 @@ rank holds the answer. A candidate that the end of the text cuts overrules them 
 
 cimport cython
 
-from sxml._text cimport Chars, chars_of
+from sxml.base._text cimport Chars, chars_of
 from sxml.json._scalars cimport at
 from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader, is_same
 from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_quoted, is_word, skip_blanks

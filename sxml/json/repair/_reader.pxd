@@ -1,6 +1,6 @@
 # Reads one sloppy value in one pass. After a fault it builds no more, and only follows the brackets.
 
-from sxml._text cimport Chars
+from sxml.base._text cimport Chars
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH
 from sxml.json.repair._tokens cimport Token
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport chars_of
+from sxml.base._text cimport chars_of
 from sxml.json._backslashes cimport string_value
 from sxml.json._machine cimport DEFAULT_MAX_DIGITS
 from sxml.json._scalars cimport (

@@ -1,6 +1,6 @@
 # The tokens of sloppy JSON.
 
-from sxml._text cimport Chars, char_at
+from sxml.base._text cimport Chars, char_at
 from sxml.json._scalars cimport at
 
 cdef enum TokenKind:

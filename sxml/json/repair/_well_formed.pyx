@@ -3,7 +3,7 @@
 
 from libc.string cimport memchr
 
-from sxml._text cimport Chars, char_at, chars_of
+from sxml.base._text cimport Chars, char_at, chars_of
 from sxml.json._backslashes cimport may_start_word
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
 from sxml.json._scalars cimport Unit, uint8_t, uint16_t, uint32_t

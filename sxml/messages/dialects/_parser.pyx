@@ -2,12 +2,12 @@
 
 cimport cython
 
-from sxml._text cimport Utf8Decoder, check_chunk
+from sxml.base._text cimport Utf8Decoder, check_chunk
 from sxml.messages._assembler cimport Assembler
 from sxml.messages.dialects.reply._markup cimport MarkupReader
 
 from sxml.errors import LimitError
-from sxml.finish_reasons import is_cut
+from sxml.base.finish_reasons import is_cut
 
 
 cdef class MessageProcessor:

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from sxml.config.options import check_choice
+from sxml.base.checks import check_choice
 from sxml.messages.dialects.opener import Opener, check_marker
 
 Arguments = Mapping[str, Any]

@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from sxml.base.finish_reasons import is_clean, tells_of_a_call
 from sxml.errors import ParseError
-from sxml.finish_reasons import is_clean, tells_of_a_call
 from sxml.json.repair import is_same_value
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router

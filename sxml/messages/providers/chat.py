@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
-from sxml.finish_reasons import STOP_SEQUENCE, finish_reason_in, is_clean
+from sxml.base.finish_reasons import STOP_SEQUENCE, finish_reason_in, is_clean
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError
 from sxml.messages.providers.base import Reader, RunOf

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from sxml.base.finish_reasons import is_clean
 from sxml.errors import ParseError
-from sxml.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError

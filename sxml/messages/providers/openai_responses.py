@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from sxml.finish_reasons import is_clean
+from sxml.base.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import Message, ProviderError

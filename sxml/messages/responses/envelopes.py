@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sxml.finish_reasons import INCOMPLETE, STOP_SEQUENCE, finish_reason_in
+from sxml.base.finish_reasons import INCOMPLETE, STOP_SEQUENCE, finish_reason_in
 from sxml.messages.responses.parts import add_content
 from sxml.messages.responses.reply import NativeCall, Record, Reply, as_record, as_text, either, records_in
 from sxml.messages.responses.turns import add_message, unknown_field

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sxml.finish_reasons import INCOMPLETE, is_clean, plain_word
+from sxml.base.finish_reasons import INCOMPLETE, is_clean, plain_word
 from sxml.messages.responses.calls import (
     CLIENT_ITEMS,
     client_call,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sxml.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
+from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.messages.responses.calls import decoded, read_call, refused_call
 from sxml.messages.responses.parts import add_content, thought_text
 from sxml.messages.responses.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 from json.encoder import encode_basestring as _encode
 

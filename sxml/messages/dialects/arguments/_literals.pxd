@@ -1,6 +1,6 @@
 # Turns nested literals with bare keys into JSON text, as they arrive: Gemma's objects, Python's arguments.
 
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 
 
 cdef class Transcoder:

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, PyUnicode_Substring, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, PyUnicode_Substring, char_at, chars_of, is_space
 from sxml.messages.dialects.arguments._json_text cimport escaped, is_whole_number, quoted
 
 from sxml.messages.dialects.arguments.schema_types import WORDS, loose_number
@@ -64,13 +64,10 @@ cdef class Transcoder:
         return self.output.append(text, 0, len(text))
 
     cdef str take(self):
-        text = self.output.slice(0, self.output.chars.length)
-        self.output.drop_front(self.output.chars.length)
-        return text
+        return self.output.take()
 
     cdef str take_word(self):
-        word = self.word.slice(0, self.word.chars.length)
-        self.word.drop_front(self.word.chars.length)
+        word = self.word.take()
         if self.problem is None and ("<|" in word or "|>" in word or '"|' in word):
             self.problem = "a quote or marker is misspelt"
         return word

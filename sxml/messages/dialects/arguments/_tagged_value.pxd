@@ -1,7 +1,7 @@
 # One tag-written argument on its way to JSON: a string streams, and any other value waits for its end.
 
 from sxml.syntax._filters cimport TextFilter
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 from sxml.messages._assembler cimport Assembler, PartialCall
 from sxml.messages.dialects.readers._cursor cimport TextSink
 

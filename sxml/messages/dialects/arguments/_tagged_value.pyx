@@ -75,7 +75,7 @@ cdef class ValueWriter(TextSink):
         return 0
 
     cdef str _take_waiting(self):
-        text, self.waiting = self.waiting.slice(0, self.waiting.chars.length), None
+        text, self.waiting = self.waiting.whole(), None
         return text
 
     cdef int _write(self, str text) except -1:

@@ -1,7 +1,7 @@
 # The place in a model's text that its readers share, with the steps they are all made of.
 
 from sxml.syntax._markers cimport Context, Marker
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 from sxml._tokenizer cimport Tokenizer
 from sxml.messages._assembler cimport Assembler
 

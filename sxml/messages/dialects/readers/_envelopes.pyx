@@ -3,7 +3,7 @@
 cimport cython
 
 from sxml.syntax._markers cimport Context
-from sxml._text cimport PyUnicode_Substring, Rope, append_to
+from sxml.base._text cimport PyUnicode_Substring, Rope, append_to
 from sxml.json._machine cimport MEMBER_END, Machine
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.readers._base cimport (
@@ -190,7 +190,7 @@ cdef class EnvelopeReader(JsonReader):
         elif not ENVELOPE_KEYS.issuperset(envelope) and self._has_stray_arguments(envelope):
             self.problem = 'arguments stand outside of "arguments"'
         if self.problem is not None:  # the whole envelope, which also breaks the JSON for a client
-            text = self.source.slice(0, self.source.chars.length)
+            text = self.source.whole()
         elif self.call.text.chars.length:
             return 0
         elif type(envelope.get(self.arguments_key)) is dict and self.arguments_end:

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport PyUnicode_Substring
+from sxml.base._text cimport PyUnicode_Substring
 from sxml.json._machine cimport IN_STRING
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.readers._base cimport (

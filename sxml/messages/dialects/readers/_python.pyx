@@ -3,7 +3,7 @@
 cimport cython
 
 from sxml.syntax._markers cimport Context
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 from sxml.messages._assembler cimport PartialCall
 from sxml.messages.dialects.readers._cursor cimport END, GOT, WAIT
 from sxml.messages.dialects.readers._base cimport (

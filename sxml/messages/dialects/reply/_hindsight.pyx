@@ -28,7 +28,7 @@ cdef int report_call(Assembler assembler, str name, str raw, str kind, str reaso
 cdef int audit_content(Cursor cursor, audit, Py_ssize_t before_calls, Py_ssize_t before_last_call) except -1:
     """The offsets are lengths of the content, and -1 if there is no call."""
     cdef Assembler assembler = cursor.assembler
-    content = assembler.content.slice(0, assembler.content.chars.length)
+    content = assembler.content.whole()
     if before_calls >= 0 and audit.continues_a_call(content[before_calls:]):
         return take_back_calls(cursor, "malformed", RAN_ON)
     attempt, stray = audit.inspect(content, assembler.tools, cursor.examples > 0)

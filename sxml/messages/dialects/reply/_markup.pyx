@@ -15,7 +15,7 @@ import re
 import sys
 
 from sxml.errors import ParseError
-from sxml.finish_reasons import is_cut
+from sxml.base.finish_reasons import is_cut
 
 cdef enum:
     LONGEST_MARKER = 64
@@ -129,7 +129,8 @@ cdef class MarkupReader:
         self.content.finish()
         cursor.tokenizer.release(cursor.position)
         if self.start == PROBABLY_INSIDE and not self.content.started and not cursor.calls:
-            if not self.reasoning.started or self._model_ended_it():
+            may_be_cut = self.reasoning.started and (cursor.finished_cut or self.saw_draft)
+            if not may_be_cut or self._model_ended_it():
                 return self._read_again_as_answer(finish_reason)
         cursor.cut = cursor.cut or self._ends_in_marker()
         if not cursor.rehearsing:
@@ -230,7 +231,7 @@ cdef class MarkupReader:
         if self.start == OUTSIDE or self.reasoning.started or not self.content.started or self.saw_lone_closer:
             return False
         self.saw_lone_closer = True
-        content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+        content = self.assembler.content.whole()
         return not any([opener in content for opener, _ in self.table.dialect.reasoning])
 
     cdef bint _read_reasoning_start(self) except -1:
@@ -476,7 +477,7 @@ cdef class MarkupReader:
         elif not self.assembler.calls and not cursor.finished_cut:
             self._report_call_in_reasoning()
         if not self.assembler.calls and self._ends_with(self.table.dialect.stop_for_tools):
-            content = self.assembler.content.slice(0, self.assembler.content.chars.length)
+            content = self.assembler.content.whole()
             report_call(self.assembler, "", content, "malformed", "the turn waits for a tool, but names none")
         if self.state >= AT_REASONING_START and not cursor.finished_cut:
             advice = IF_ASSUMED if self.start == PROBABLY_INSIDE else ""
@@ -486,7 +487,7 @@ cdef class MarkupReader:
     cdef int _report_call_in_reasoning(self) except -1:
         """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
         cdef PartialCall call
-        reasoning = self.assembler.reasoning.slice(0, self.assembler.reasoning.chars.length)
+        reasoning = self.assembler.reasoning.whole()
         if not reasoning or self.assembler.refusal is not None:
             return 0
         kind = "cut" if self.state >= AT_REASONING_START and not self._model_ended_it() else "malformed"

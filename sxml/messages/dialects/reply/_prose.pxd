@@ -1,6 +1,6 @@
 # Content or reasoning, without the white space that only frames markup.
 
-from sxml._text cimport Rope
+from sxml.base._text cimport Rope
 from sxml.messages._assembler cimport Assembler
 from sxml.messages.dialects.readers._cursor cimport TextSink
 

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._text cimport Chars, char_at, chars_of, is_space
+from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 import re
 
@@ -65,14 +65,10 @@ cdef class Prose(TextSink):
             self.assembler.content = Rope.__new__(Rope)
         self.assembler.size -= sent.chars.length
         self.started, self.blank, self.blank_before_markup = False, None, None
-        return sent.slice(0, sent.chars.length)
+        return sent.whole()
 
     cdef int _send(self, str text) except -1:
         return self.assembler.add_reasoning(text) if self.is_reasoning else self.assembler.add_content(text)
 
     cdef str _take_blank(self):
-        if self.blank is None:
-            return ""
-        blank = self.blank.slice(0, self.blank.chars.length)
-        self.blank.drop_front(self.blank.chars.length)
-        return blank
+        return "" if self.blank is None else self.blank.take()

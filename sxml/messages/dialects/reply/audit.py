@@ -16,7 +16,7 @@ from sxml.messages.dialects.reply.named_tools import NEAR, first_named_tool
 from sxml.messages.tools import Tools
 
 _ANY_MODELS_TOKEN = r"(?<=<)(?:[|｜][\w▁]{1,40}[|｜]|/think)>|(?<=\[)(?:/?INST\]|ARGS\](?=\{))"
-_MORE_JSON = re.compile(r"""[\s}\]]*+"?,\s*+[{"]""")
+_MORE_JSON = re.compile(r"""[\s}\]]*+(?:"?,\s*+[{"]|;\s*+\{.*\}\s*+\Z)""", re.DOTALL)
 _END_OF_STRING = re.compile(r"""["'](?:\|>)?\s*+[}\])]""")
 
 _MANGLED = "the call does not follow the model's format: a marker is missing or misspelt"

@@ -54,6 +54,8 @@ cdef class Rope:
 
     cdef int append(self, str text, Py_ssize_t start, Py_ssize_t end) except -1
     cdef str slice(self, Py_ssize_t start, Py_ssize_t end)
+    cdef str whole(self)
+    cdef str take(self)
     cdef void drop_front(self, Py_ssize_t count) noexcept
     cdef int _reserve(self, Py_ssize_t length, int kind) except -1
 

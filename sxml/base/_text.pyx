@@ -48,6 +48,15 @@ cdef class Rope:
                 self.chars.kind, <char *>self.chars.data + start * self.chars.kind, end - start
             )
 
+    cdef str whole(self):
+        return self.slice(0, self.chars.length)
+
+    cdef str take(self):
+        """All the text, which the rope then forgets."""
+        text = self.whole()
+        self.drop_front(self.chars.length)
+        return text
+
     cdef void drop_front(self, Py_ssize_t count) noexcept:
         """Forget the first characters. Only for a rope that no event views."""
         cdef char *data = <char *>self.chars.data

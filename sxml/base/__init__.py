@@ -1,0 +1,1 @@
+"""What every layer uses: text buffers, finish reasons, checks of options, and late imports."""
