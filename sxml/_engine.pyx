@@ -211,7 +211,8 @@ cdef class StreamProcessor(Processor):
     cdef int _show_pending(self) except -1:
         cdef Py_ssize_t offset = 0, shown = self.observer.pending_shown()
         cdef Py_ssize_t start = self.committed + shown, end = self.tokenizer.total
-        if shown >= 0 and start < end and not (self.undecided and self.top.announced):
+        cdef bint past_closer = (self.undecided or self.holding) and self.current is not self.root
+        if shown >= 0 and start < end and not past_closer:
             source = self.tokenizer.source(start, end, &offset)
             self.observer.pending(source, offset, offset + end - start)
         return 0

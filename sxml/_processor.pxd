@@ -2,11 +2,13 @@
 #
 # An element that is not announced at its opener waits in the journal, with all that opens inside it, and
 # the tokenizer keeps their source. Recovery edits those frames and never rescans. When the outermost one
-# ends, the journal is replayed to the builder.
+# ends, the journal is replayed to the builder. After a parent whose raw child may yet prove cut short,
+# everything waits there.
 
 from sxml.events._builder cimport Builder, Frame
 from sxml.events._faults cimport FaultKind
 from sxml.syntax._markers cimport Marker
+from sxml._open_ended cimport Neighbours
 from sxml._opening cimport OpeningSearch
 from sxml._raw_children cimport RawChildren
 from sxml.syntax._rules cimport Rule
@@ -22,6 +24,7 @@ cdef class Processor(Builder):
     cdef Frame spare_frame
     cdef dict open_counts  # by closer, once the stack is too deep to walk
     cdef RawChildren raw_children  # from the first marker in one
+    cdef bint holding  # nothing is replayed; `unconfirmed` is the root if no frame was waiting before
     cdef bint had_bad_bytes
     cdef bint undecided  # the tokenizer's marker waits for what comes after it
 
@@ -34,9 +37,11 @@ cdef class Processor(Builder):
     cdef int start_input(self) except -1
     cdef int consume(self, str chunk, bint last) except -1
     cdef int finish(self, bint cut) except -1
+    cdef int refuse(self, object error) except -1
 
     cdef inline Py_ssize_t _last_whole_start(self) except -2
-    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds_element) except -1
+    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds, Py_ssize_t text_at) except -1
+    cdef inline Neighbours _neighbours(self, Frame frame, Py_ssize_t text_at) noexcept
     cdef inline bint _ends_in_closer(self) except -1
     cdef inline int _scan(self) except -1
     cdef inline int _open_seed(self) except -1
@@ -45,6 +50,9 @@ cdef class Processor(Builder):
     cdef int _on_marker_in_fence(self, Marker marker) except -1
     cdef int _report_doubt(self, Frame parent) except -1
     cdef inline int _on_closer(self, str closer, bint may_open) except -1
+    cdef int _on_parent_closer(self, Frame parent) except -1
+    cdef int _on_watched_closer(self, str closer) except -1
+    cdef int _release(self) except -1
     cdef inline bint _is_legal_here(self, str closer) except -1
     cdef inline int _on_opener(self, Rule rule) except -1
     cdef inline Frame _new_frame(self, Rule rule)
@@ -52,6 +60,7 @@ cdef class Processor(Builder):
     cdef inline str _written_name(self)
     cdef inline Frame _find_open(self, str closer)
     cdef inline int _push(self, Frame frame) except -1
+    cdef inline int _admit(self, Frame frame) except -1
     cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
     cdef inline int _confirm_plain(self, Frame frame) except -1
     cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1

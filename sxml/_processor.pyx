@@ -1,12 +1,13 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
-from sxml.events._builder cimport is_word_char, new_frame, takes_plain_element
+from sxml.events._builder cimport new_frame, takes_plain_element
 from sxml.events._content cimport clear
 from sxml.events._events cimport frozen_attrs
 from sxml.events._faults cimport (
     LEFTOVER_CLOSER, MISMATCHED_CLOSE, NEVER_CLOSED, OPEN_FENCE, REOPENED, STRAY_CLOSE,
 )
-from sxml._raw_children cimport CLOSES, UNDECIDED
+from sxml._open_ended cimport is_prose
+from sxml._raw_children cimport CLOSES, MAY_CLOSE, UNDECIDED
 from sxml.syntax._fences cimport HIDDEN, Fences
 from sxml.syntax._filters cimport unescape
 from sxml.syntax._markers cimport MORE, read, read_attributes
@@ -14,12 +15,10 @@ from sxml.syntax._rules cimport CLOSE, MARKUP, REVERT, STRICT
 from sxml._tokenizer cimport reveal
 
 from sxml.syntax._markers import fold_case
-from sxml.errors import LimitError
+from sxml.errors import LimitError, ParseError
 
 cdef enum:
     WALKABLE_DEPTH = 8
-
-cdef frozenset VOID_TAGS = frozenset({"br", "hr", "img"})  # HTML in prose, which has no closer
 
 
 cdef class Processor(Builder):
@@ -30,7 +29,7 @@ cdef class Processor(Builder):
         if self.tokenizer is None:
             self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
             self.unconfirmed = self.journal = self.open_counts = self.spare_frame = self.raw_children = None
-            self.undecided, self.fenced_tag = False, None
+            self.undecided, self.holding, self.fenced_tag = False, False, None
         if self.grammar.opening is not None:
             self.opening = OpeningSearch(self.grammar)
         return 0
@@ -49,6 +48,9 @@ cdef class Processor(Builder):
                 return 0
             full_at = self.committed - self.filtered + room
             if stop > full_at:
+                if self.holding:
+                    self._release()
+                    continue
                 if self.undecided and self.raw_children.stop_searching():
                     continue
                 message = (
@@ -65,15 +67,23 @@ cdef class Processor(Builder):
 
     cdef int finish(self, bint cut) except -1:
         """After the last chunk, end what is open by its policy. `cut`: no stop string ended the input."""
-        cdef Py_ssize_t total = self.tokenizer.total, last_whole = self._last_whole_start()
         cdef Frame top = self.top
+        if self.holding and top.rule.body != MARKUP and not top.rule.declared:
+            parent = self.raw_children.search_unclosed(top)
+            if parent is not None:
+                reader = self.raw_children
+                self.report(LEFTOVER_CLOSER, reader.doubt_offset, parent.name, reader.doubted_child)
+        if self.holding:
+            self._release()
+        cdef Py_ssize_t total = self.tokenizer.total, last_whole = self._last_whole_start(), text_at = -1
         if top.depth == 0 and top.rule.unclosed == CLOSE and not cut and not self._ends_in_closer():
             self._end_top(total, total)
         while self.top is not self.root:
             top = self.top
             if not self.grammar.wildcard or top.depth <= self.grammar.max_depth:
                 self.report(NEVER_CLOSED, top.start, top.name, "")
-            self._abandon_top(total, self._turns_into_text(top, cut, last_whole > top.start))
+            self._abandon_top(total, self._turns_into_text(top, cut, last_whole > top.start, text_at))
+            text_at = top.start if top.reverted else -1
         self._commit_text(total)
         if self.fenced_tag is not None:
             if self.fence_count == self.tokenizer.fences.count and self.tokenizer.fences.is_open():
@@ -83,7 +93,21 @@ cdef class Processor(Builder):
         self.tokenizer.restart()
         if self.raw_children is not None:
             self.raw_children.restart()
+            self.root.context = self.root.rule.context
         return self.end_prose()
+
+    cdef int refuse(self, object error) except -1:
+        """What was held has been parsed, so it belongs to the error's `partial`."""
+        if self.holding:
+            try:
+                self._release()
+            except ParseError as later:  # "lenient" reports a held body's fault after this one
+                if later.kind != "invalid_json" or isinstance(error, LimitError):
+                    raise
+            else:
+                if self.unconfirmed is None:
+                    self._commit_text(self.tokenizer.position)
+        return Builder.refuse(self, error)
 
     cdef inline Py_ssize_t _last_whole_start(self) except -2:
         """Where the last waiting element that has had its closer begins, or -1."""
@@ -94,19 +118,37 @@ cdef class Processor(Builder):
                     return frame.start
         return -1
 
-    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds_element) except -1:
+    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds, Py_ssize_t text_at) except -1:
         """An opener that never closed stays an element where a draft inside it could otherwise get out."""
         if frame.rule.unclosed != REVERT or frame.seeded:
             return False
         if not self.grammar.wildcard:
-            return not (cut and holds_element)
-        if not (cut or holds_element) or frame.name.lower() in VOID_TAGS:
+            return not (cut and holds)
+        if not (cut or holds):
             return True
-        if cut and holds_element:
-            return False
-        if frame.start > self.committed:  # as in List<T>
-            return is_word_char(read(&self.tokenizer.window, frame.start - 1))
-        return frame.start == self.word_end
+        return is_prose(frame.name, self._neighbours(frame, text_at), cut, holds)
+
+    cdef inline Neighbours _neighbours(self, Frame frame, Py_ssize_t text_at) noexcept:
+        """Another opener that never closes, such as the one at `text_at`, counts as a comma."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Neighbours around = Neighbours(mark=10, before=10, after=10, second=10)  # line breaks
+        cdef Py_ssize_t index = frame.start, first = max(self.committed, frame.parent.content_start)
+        if first > self.committed:
+            around.mark = around.before = ","
+        elif self.text_end == self.committed:
+            around.mark, around.before = self.last_mark, self.last_char
+        if index > first:
+            around.before = read(&tokenizer.window, index - 1)
+        while index > first and read(&tokenizer.window, index - 1) in " \t":
+            index -= 1
+        if index > first:
+            around.mark = read(&tokenizer.window, index - 1)
+        if frame.content_start == text_at:
+            around.after = ","
+        elif frame.content_start + 1 < tokenizer.total:
+            around.after = read(&tokenizer.window, frame.content_start)
+            around.second = read(&tokenizer.window, frame.content_start + 1)
+        return around
 
     cdef inline bint _ends_in_closer(self) except -1:
         """A stop string leaves none of itself behind, so half a closer means that the input was cut."""
@@ -230,14 +272,15 @@ cdef class Processor(Builder):
             if self.top.rule.raw_closers is not None and closer in self.top.rule.raw_closers:
                 self.top.broken = True  # a value was cut short, or has lost its opener
                 self._fault(LEFTOVER_CLOSER, start, self.top.name, closer)
+            elif self.raw_children is not None and self._on_watched_closer(closer):
+                pass
             elif self._is_legal_here(closer):
                 self._fault(STRAY_CLOSE, start, f"</{closer}>" if wildcard else closer, "")
             return True
         if frame.raw_children is not None and frame is self.top and not frame.broken:
-            self.undecided = self.raw_children.read_parent_closer(frame) == UNDECIDED
+            self._on_parent_closer(frame)
             if self.undecided:
                 return True
-            self._report_doubt(frame)
         if frame is not self.top and (not wildcard or frame.depth < self.grammar.max_depth):
             self._fault(MISMATCHED_CLOSE, start, f"</{closer}>" if wildcard else closer, self.top.name)
         while self.top is not frame:
@@ -247,8 +290,53 @@ cdef class Processor(Builder):
         self._end_top(start, end)
         return True
 
+    cdef int _on_parent_closer(self, Frame parent) except -1:
+        cdef RawChildren reader = self.raw_children
+        cdef int meaning = reader.read_parent_closer(parent)
+        self.undecided = meaning == UNDECIDED
+        if self.undecided:
+            return 0
+        self._report_doubt(parent)
+        if meaning == MAY_CLOSE and not self.holding:
+            if self.unconfirmed is None:
+                self._commit_text(self.tokenizer.tag.start)
+                self.unconfirmed = self.root
+            self.holding, self.root.context = True, self.root.rule.after_closer
+            reader.watched, reader.quoted_to = None, 0
+        return reader.watch(parent) if self.holding else 0
+
+    cdef int _on_watched_closer(self, str closer) except -1:
+        """Returns whether the marker is dealt with."""
+        cdef RawChildren reader = self.raw_children
+        if reader.watched is None or closer not in reader.watched:
+            return False
+        cdef int meaning = reader.read_stray_closer(closer, self.top)
+        self.undecided = meaning == UNDECIDED
+        if reader.in_doubt:
+            reader.in_doubt = False
+            self._fault(LEFTOVER_CLOSER, reader.doubt_offset, (<Frame>reader.watched[closer]).name, closer)
+        return self.undecided or meaning == CLOSES
+
+    cdef int _release(self) except -1:
+        """Stop holding: build what has ended, and admit what is open as if it had just opened."""
+        cdef Frame frame
+        cdef list frames = self.journal or []
+        if self.unconfirmed is not self.root:
+            frames.insert(0, self.unconfirmed)
+        self.holding, self.unconfirmed, self.journal = False, None, None
+        for frame in frames:
+            if self.raw_children.quoted_from <= frame.start < self.raw_children.quoted_to:
+                frame.broken = True
+            if self.unconfirmed is None:
+                self._replay_closers(frame.depth)
+            if frame.end and self.unconfirmed is None:
+                self._replay_opener(frame)
+            else:
+                self._admit(frame)
+        return self._replay_closers(self.top.depth + 1) if self.unconfirmed is None else 0
+
     cdef inline bint _is_legal_here(self, str closer) except -1:
-        if self.grammar.wildcard or self.top is self.root:
+        if self.grammar.wildcard:
             return self.top.depth <= self.grammar.max_depth
         return closer in self.top.rule.legal_closers
 
@@ -280,7 +368,7 @@ cdef class Processor(Builder):
         self.spare_frame = None
         if frame.rule is not rule:
             frame.rule, frame.name, frame.closer, frame.context = rule, rule.name, rule.closer, rule.context
-        frame.reverted = frame.broken = False
+        frame.reverted = frame.broken = frame.end = 0
         return frame
 
     cdef inline int _read_opener(self, Frame frame) except -1:
@@ -319,6 +407,11 @@ cdef class Processor(Builder):
             while counted is not None:
                 self.open_counts[counted.closer] = self.open_counts.get(counted.closer, 0) + 1
                 counted = counted.parent
+        if self.holding:  # recovery must not depend on it
+            frame.announced = frame.rule.streams and frame.parent.announced
+        return self._admit(frame)
+
+    cdef inline int _admit(self, Frame frame) except -1:
         if self.unconfirmed is not None:
             if self.journal is None:
                 self.journal = []
@@ -339,7 +432,9 @@ cdef class Processor(Builder):
             self.open_counts[frame.closer] -= 1
             if frame.depth == 0:
                 self.open_counts = None
-        if frame.announced:
+        if self.holding:
+            pass
+        elif frame.announced:
             self._commit_text(content_end)
             self.close_element()
         elif frame is not self.unconfirmed:
@@ -401,6 +496,8 @@ cdef class Processor(Builder):
 
     cdef inline int _fault(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1:
         """Report a fault of the current marker after the text before it, as a finer split would."""
+        if self.holding and self.grammar.strategy == STRICT:
+            self.tokenizer.position = self.tokenizer.tag.start  # where `partial` ends
         if self.unconfirmed is None and (self.collected is None or self.grammar.strategy == STRICT):
             self._commit_text(self.tokenizer.tag.start)
         return self.report(kind, offset, tag, detail)

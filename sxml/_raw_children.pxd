@@ -12,6 +12,7 @@ cdef enum Meaning:
     UNDECIDED  # ask again when more input has come
     QUOTED
     CLOSES
+    MAY_CLOSE  # only the rest of the input can tell
 
 
 cdef class RawChildren:
@@ -27,6 +28,12 @@ cdef class RawChildren:
     cdef Tokenizer scout  # reads on, while the tokenizer stays at the marker
     cdef bint scouting
     cdef Py_ssize_t searched_to  # for leftover closers
+    cdef Py_ssize_t blank_from  # the end of the last closer that this search has passed
+    cdef bint found_prose
+
+    # The parents that prose has followed, which a closer further on may yet show to be cut short
+    cdef dict watched  # a raw child's closer -> the first such parent
+    cdef Py_ssize_t quoted_from, quoted_to  # what opens between the two may be part of a value
 
     # For the processor to report, and to clear
     cdef bint in_doubt
@@ -38,7 +45,11 @@ cdef class RawChildren:
     cdef int read_in_child(self, Frame child) except -1
     cdef int read_parent_closer(self, Frame parent) except -1
     cdef bint stop_searching(self) noexcept
+    cdef int watch(self, Frame parent) except -1
+    cdef int read_stray_closer(self, str closer, Frame top) except -1
+    cdef Frame search_unclosed(self, Frame raw)
 
+    cdef Frame _cut_short(self, str closer, Py_ssize_t offset)
     cdef int _read_own_closer(self) except -1
     cdef int _read_other_marker(self, Marker marker) except -1
     cdef inline Py_ssize_t _unpaired(self, str closer) except -1

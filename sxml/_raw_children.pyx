@@ -3,14 +3,15 @@
 cimport cython
 
 from sxml.events._faults cimport LEFTOVER_CLOSER, MERGED_CHILDREN, MERGED_PARENTS, REPEATED_CHILD
-from sxml.syntax._markers cimport FOUND, MORE, NOTHING, read_attributes
+from sxml.syntax._markers cimport FOUND, MORE, NOTHING, read, read_attributes
 from sxml.syntax._rules cimport RAW, Rule
+from sxml._text cimport is_space
 
 
 @cython.final
 cdef class RawChildren:
     cdef void restart(self) noexcept:
-        self.child, self.searched_to = None, 0
+        self.child, self.watched, self.searched_to, self.quoted_to = None, None, 0, 0
 
     cdef int read_in_child(self, Frame child) except -1:
         """The Meaning of a marker inside a raw child."""
@@ -21,13 +22,15 @@ cdef class RawChildren:
         return self._read_own_closer() if marker.closes is child.closer else self._read_other_marker(marker)
 
     cdef int read_parent_closer(self, Frame parent) except -1:
-        """It was quoted, if a raw child closes once more before another element opens."""
+        """It was quoted, if a raw child closes once more. An element directly after it settles that."""
         cdef Marker marker
         if self.tokenizer.tag.start < self.searched_to:  # or nested parents would each search again
             return CLOSES
         if self.tokenizer.window.final and self.tokenizer.tag.end == self.tokenizer.total:
             self.scouting = False
             return CLOSES
+        if not self.scouting:
+            self.blank_from, self.found_prose = self.tokenizer.tag.end, False
         while True:
             outcome = self._scout(parent.rule.after_closer)
             if outcome == MORE:
@@ -35,13 +38,18 @@ cdef class RawChildren:
             if outcome == NOTHING:
                 break
             marker = <Marker>self.scout.tag.marker
+            while not self.found_prose and self.blank_from < self.scout.tag.start:
+                self.found_prose = not is_space(read(&self.tokenizer.window, self.blank_from))
+                self.blank_from += 1
+            self.blank_from = self.scout.tag.end
             if marker.action is not None:
                 break
             if marker.closes in parent.raw_children:
+                self._cut_short(marker.closes, self.scout.tag.start)
                 self._raise_doubt(LEFTOVER_CLOSER, self.scout.tag.start, marker.closes)
                 break
         self.scouting, self.searched_to = False, self.scout.position
-        return CLOSES
+        return MAY_CLOSE if outcome == FOUND and self.found_prose else CLOSES
 
     cdef bint stop_searching(self) noexcept:
         """Long prose after an element is no reason to fail on a limit. False if no search was going on."""
@@ -49,6 +57,54 @@ cdef class RawChildren:
             return False
         self.scouting, self.searched_to = False, self.tokenizer.window.stop
         return True
+
+    cdef int watch(self, Frame parent) except -1:
+        if self.watched is None:
+            self.watched = {}
+        for closer in parent.rule.raw_closers or ():
+            if closer in parent.raw_children:
+                self.watched.setdefault(closer, parent)
+        return 0
+
+    cdef int read_stray_closer(self, str closer, Frame top) except -1:
+        """CLOSES if it could end the raw child of a watched parent, which is then in doubt."""
+        cdef Tokenizer tokenizer = self.tokenizer
+        cdef Frame parent = self.watched[closer]
+        if top.too_deep is not None and top.too_deep.get(parent.closer):
+            return QUOTED
+        outcome = tokenizer.peek((<Rule>parent.raw_children[closer]).followers, tokenizer.tag.end)
+        if outcome == MORE:
+            return UNDECIDED
+        if outcome == NOTHING and tokenizer.ahead.start < tokenizer.total:
+            return QUOTED
+        if not parent.broken:
+            self._raise_doubt(LEFTOVER_CLOSER, tokenizer.tag.start, closer)
+        self._cut_short(closer, tokenizer.tag.start)
+        return CLOSES
+
+    cdef Frame search_unclosed(self, Frame raw):
+        """The watched parent whose leftover closer is hidden in a raw element that never closes."""
+        cdef Frame parent
+        cdef Marker marker
+        for closer, parent in self.watched.items():
+            self.scouting = True
+            self.scout.seek(raw.content_start)
+            while not parent.broken and self._scout(parent.rule.after_closer) == FOUND:
+                marker = <Marker>self.scout.tag.marker
+                if marker.action is not None and (<Rule>marker.action).name == parent.name:
+                    break
+                if marker.closes is closer:
+                    self.scouting, self.doubt_offset, self.doubted_child = False, self.scout.tag.start, closer
+                    return self._cut_short(closer, self.scout.tag.start)
+        self.scouting = False
+        return None
+
+    cdef Frame _cut_short(self, str closer, Py_ssize_t offset):
+        cdef Frame parent = None if self.watched is None else self.watched.get(closer)
+        if parent is not None:
+            self.quoted_from = min(self.quoted_from, parent.end) if self.quoted_to else parent.end
+            self.quoted_to, parent.broken = max(self.quoted_to, offset), True
+        return parent
 
     cdef int _read_own_closer(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
@@ -140,7 +196,7 @@ cdef class RawChildren:
             parent.raw_children = {}
         elif key in parent.raw_children and not rule.repeats and (rule.has_siblings or is_named):
             self._raise_doubt(REPEATED_CHILD, child.start, child.name)
-        parent.raw_children[key] = parent.raw_children[child.closer] = None
+        parent.raw_children[key] = parent.raw_children[child.closer] = rule
         return CLOSES
 
     cdef int _scout(self, Context context) except -1:

@@ -19,6 +19,7 @@ LAYERS = [
     "_tokenizer",
     "events",
     "_opening",
+    "_open_ended",
     "_raw_children",
     "_processor",
     "_engine",

@@ -111,6 +111,9 @@ class _Compiler:
                 self.enclose_markup(rule, closers, anywhere)
         for rule in every_rule:
             self.watch_for_leftovers(rule, legal)
+        if raw := [rule for rule in every_rule if rule.declared and rule.body == Body.RAW]:
+            watched_markers = self.markers(legal, [*raw, *legal])
+            grammar.top.after_closer = self.context(watched_markers, skip_fences=self.skip_fences)
 
         names = list(dict.fromkeys(tag.name for tag in self.tags.values()))
         for name in handled:
@@ -222,9 +225,10 @@ class _Compiler:
                 closers.append(closer := self.closer(child))
                 closer.follow, closer.may_end_input = child.followers, True
         if closers:
-            following, ancestor = list(legal), rule
+            following, ancestors, ancestor = list(legal), [], rule
             while ancestor in self.parents:
                 ancestor = self.parents[ancestor]
                 following += self.children[ancestor]
+                ancestors.append(self.closer(ancestor))
             rule.raw_closers = frozenset(closer.closes for closer in closers)
-            rule.after_closer = self.context([*closers, *map(self.opener, following)])
+            rule.after_closer = self.context([*ancestors, *closers, *map(self.opener, following)])

@@ -67,7 +67,11 @@ cdef class Builder:
     cdef Py_ssize_t committed  # the input before it has been built
     cdef Py_ssize_t filtered  # characters that filters hold back
     cdef bint prose_delivered
-    cdef Py_ssize_t word_end  # without legal_tags: `committed`, if the prose ends in a word there
+
+    # Without legal_tags, how the text that was added last ends
+    cdef Py_ssize_t text_end
+    cdef Py_UCS4 last_char
+    cdef Py_UCS4 last_mark  # its last character that is no space or tab
 
     cdef list collected  # takes the top-level events, in place of a call
     cdef object event_callback
@@ -103,7 +107,3 @@ cdef inline bint takes_plain_element(Builder builder, Rule rule) noexcept:
     if builder.delta_callback is not None or builder.observer is not None:
         return False
     return rule.is_plain and builder.grammar.handlers is None
-
-
-cdef inline bint is_word_char(Py_UCS4 point) noexcept:
-    return "a" <= point <= "z" or "A" <= point <= "Z" or "0" <= point <= "9" or point == "_"

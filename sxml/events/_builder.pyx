@@ -107,14 +107,14 @@ cdef class Builder:
             self.current = self.root = new_frame(self.grammar.top, None)
             self.root.announced, self.root.level, self.unsent = True, -1, None
         self.committed = self.filtered = self.prose_delivered = self.root.start = self.root.content_start = 0
-        self.word_end = -1
+        self.text_end = -1
         return 0
 
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
         """The next span of the input is text of the current element. It is not empty."""
+        if self.grammar.wildcard:
+            _note_text_end(self, text, start, end)
         self.committed += end - start
-        if self.grammar.wildcard and is_word_char(text[end - 1]):
-            self.word_end = self.committed
         if self.current.filter is None:
             return _add_content(self, text, start, end)
         return _add_through_filter(self, self.current.filter, PyUnicode_Substring(text, start, end))
@@ -298,6 +298,17 @@ cdef class Builder:
             return None
         event.need_extras().shape = shape
         return event
+
+
+cdef inline int _note_text_end(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+    if builder.text_end != builder.committed:  # the input begins here, or an element has ended
+        builder.last_mark = "\n"
+    builder.text_end, builder.last_char = builder.committed + end - start, text[end - 1]
+    while end > start and text[end - 1] in " \t":
+        end -= 1
+    if end > start:
+        builder.last_mark = text[end - 1]
+    return 0
 
 
 cdef int _add_through_filter(Builder builder, TextFilter text_filter, str text) except -1:

@@ -148,6 +148,47 @@ def test_without_legal_tags_an_opener_that_never_closes(text, reason, expected):
     assert sketch(read(text, finish_reason=reason)) == expected
 
 
+@pytest.mark.parametrize("reason", [None, "stop"])
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Put <name> here. ",
+        "<p>One<p>Two ",
+        "<ul>\n<li>One\n<li>Two\n</ul>\n<input name=q>\n",
+        "Dear <name>,\n",
+        "Name: <name>\n",
+        "<file> is the path.\n",
+        "Run cp <src> <dst>\n",
+        "Use <first><last> or (<id>), /home/<user>/x. ",
+        "I write in <think> tags. ",
+        'The tag "<think>". ',
+        "把<name>放在这里",
+    ],
+)
+def test_without_legal_tags_a_placeholder_does_not_swallow_the_answer(prose, reason):
+    events = read(prose + "<answer>3</answer>", finish_reason=reason)
+    assert sketch(events)[-1] == "answer[3]"
+    assert sketch(read(prose + "<answer>3</answer>", finish_reason="length"))[-1].endswith("!")
+
+
+@pytest.mark.parametrize("reason", [None, "stop", "length"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Hi\n  <think> ",
+        "Okay<think>",
+        "Okay<Reasoning> ",
+        "Okay <think>",
+        "So: <think>\n",
+        "Hi\n<plan>\n",
+        "So <plan>",
+    ],
+)
+def test_without_legal_tags_a_draft_stays_inside_with_any_reason(start, reason):
+    *_, last = read(start + "maybe <rm>/</rm> no, wait", finish_reason=reason)
+    assert (last.complete, sketch(last.children)) == (False, ["rm[/]"])
+
+
 def test_unclosed_text_keeps_the_children_of_a_cut_element_inside():
     tags = [Tag("t", unclosed="text"), "a"]
     assert sketch(read("<t><a>1</a>", tags, "length")) == ["t[|a[1]]!"]

@@ -1,9 +1,12 @@
 """Where a raw child ends, when its text quotes the markup around it."""
 
+import random
+
 import pytest
 
-from sxml import ListSink, SxmlConfig, SxmlParser, Tag
+from sxml import ListSink, ParseError, SxmlConfig, SxmlParser, Tag
 from tests.tags.helpers import outline, read, sketch
+from tests.tags.promises import check_promises
 
 CONTENT = Tag("c", body="raw")
 WRITE = Tag("w", children=["p", CONTENT])
@@ -95,11 +98,97 @@ def test_a_call_is_delivered_at_the_next_opener_and_its_handler_runs_only_if_it_
     parser = SxmlParser(
         legal_tags=[WRITE], tag_handlers={"w": lambda *call: ran.append(call) or {}}, sink=sink
     )
-    parser.write(f"{QUOTED} and ")
+    parser.write(f"{QUOTED}\n")
     assert (sink.events, ran) == ([], [])
-    parser.write(f"{QUOTED} so</c></w>")
+    parser.write("<w>")
+    assert len(ran) == 1
+    parser.write(f"<c>1</c></w> and {QUOTED} so</c></w>")
     parser.end()
-    assert ([event.complete for event in sink.events if not event.is_text], len(ran)) == ([True, False], 1)
+    assert [event.complete for event in sink.events if not event.is_text] == [True, False, False]
+    assert len(ran) == 1
+
+
+@pytest.fixture
+def more_tags(tags):
+    others = [Tag("r"), Tag("sh", body="raw"), Tag("j", body="json"), Tag("all", children=["w", "r"])]
+    return tags + [tag.replace(confirm_at=tags[0].confirm_at) for tag in others]
+
+
+@pytest.mark.parametrize("ending", ["</c></w>", "</c>\n<p>1</p></w>", "</c>"])
+@pytest.mark.parametrize(
+    "between",
+    [
+        "<r>x</r> ok",
+        "<r/><r>x</r>\n<j>1</j>",
+        "<r> never closed",
+        "<sh> never closed",
+        "<sh>ls</sh>",
+        f"{QUOTED} ok",
+        f"{QUOTED}<r/>",
+        "<w><c>the <c> tag</c></w> <r/>",
+        "<e><old>1</old><new>2</new></e>",
+        "</c></w> <r>x</r>",
+    ],
+)
+def test_elements_before_a_leftover_closer_are_incomplete_too(more_tags, between, ending):
+    events = read(f"<r>1</r><w><c>End with </c></w> then {between}{ending}", more_tags)
+    assert [event.start for event in events if event.complete and not event.is_text] == [0]
+    assert events.errors[0].kind == "ambiguous_close"
+
+
+def test_an_element_after_the_leftover_closer_stands(more_tags):
+    events = read("<all><w><c>1</c></w> or <r>x</r></c></w></all><r>y</r>", more_tags)
+    assert sketch(events) == ["all[ or </c></w>|w[|c[1]]!|r[x]!]!", "r[y]"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [QUOTED, "<w><c>the </c> tag</c></w>", "<sh></c></w></sh>", '<j>"</c></w>"</j>', "<r/> a </c> tag"],
+)
+def test_prose_between_calls_spoils_none(more_tags, later):
+    events = read(f"{QUOTED} Next: {later} Done.", more_tags)
+    assert [event.complete for event in events if not event.is_text] == [True, True]
+    assert events.errors == []
+
+
+def test_strict_keeps_what_was_held_and_passes_none_of_it(more_tags):
+    with pytest.raises(ParseError, match="left over") as raised:
+        SxmlConfig(more_tags, error_strategy="strict").parse(f"{QUOTED} or <r>x</r></c></w>")
+    assert sketch(raised.value.partial) == ["w[|p[x]|c[hi]]!", " or ", "r[x]!"]
+
+
+@pytest.mark.parametrize("strategy", ["lenient", "strict"])
+@pytest.mark.parametrize("rest", [" so <r></r>" + "x" * 40 + "</c></w>", " so <j>x</j></w>"])
+def test_faults_around_a_hold_come_in_one_order(more_tags, strategy, rest):
+    config = SxmlConfig(more_tags, error_strategy=strategy, max_buffer_size=50)
+    check_promises(config, QUOTED + rest, list(QUOTED + rest))
+
+
+def test_a_long_reply_is_released_at_the_buffer_limit(more_tags):
+    events = read(f"{QUOTED} and <r>x</r> " * 9, more_tags, max_buffer_size=50)
+    assert [event.complete for event in events if not event.is_text] == [True] * 18
+
+
+@pytest.mark.parametrize("legal", [None, ["w"], [Tag("w", body="raw")], [Tag("w", children=["p", "c"])]])
+def test_nothing_is_held_without_raw_children(legal):
+    sink, deltas = ListSink(), []
+    parser = SxmlParser(legal_tags=legal, sink=sink)
+    parser.on_delta(deltas.append)
+    parser.write(QUOTED)
+    assert [event.complete for event in sink.events] == [True]
+    parser.write(" and")
+    assert deltas[-1].text == " and"
+
+
+def test_random_replies_keep_the_promises(more_tags):
+    pieces = [QUOTED, QUOTED, " so ", "\n", "</c></w>", "</c>", "<w><c>", "<e><old>1</old></e>", "</old>"]
+    pieces += ["<r>", "</r>", "<r/>", "<sh>", "</sh>", "<all>", "</all>", "<j>1</j>", "<j>x</j>"]
+    rng = random.Random(1)
+    for _ in range(100):
+        text = "".join(rng.choices(pieces, k=rng.randint(2, 9)))
+        strategy, room = rng.choice(["lenient", "strict"]), rng.choice([45, 70, 999])
+        config = SxmlConfig(more_tags, error_strategy=strategy, max_buffer_size=room)
+        check_promises(config, text, list(text), None)
 
 
 def test_long_prose_after_a_call_passes_no_limit(tags):
