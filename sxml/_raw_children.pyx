@@ -2,10 +2,10 @@
 
 cimport cython
 
+from sxml.base._text cimport is_space
 from sxml.events._faults cimport LEFTOVER_CLOSER, MERGED_CHILDREN, MERGED_PARENTS, REPEATED_CHILD
 from sxml.syntax._markers cimport FOUND, MORE, NOTHING, read, read_attributes
 from sxml.syntax._rules cimport RAW, Rule
-from sxml._text cimport is_space
 
 
 @cython.final
