@@ -4,12 +4,12 @@ import pytest
 from pydantic import BaseModel
 
 from sxml import GenerationError, ParseError, generate, parse_json, stream_object
+from sxml.base.reasoning import REASONING_PAIRS
 from sxml.messages.dialects.families import ALL
 from tests.messages.wire import chunk, fragment
 from tests.structured.replies import ADA, ASK, BAD, GOOD, Person, chat
 
 DRAFT = '{"name": "Draft", "age": 1}'
-MARKERS = sorted({tuple(pair) for dialect in ALL for pair in dialect.reasoning})
 
 
 def last(response, model=Person, **options):
@@ -35,7 +35,7 @@ def last(response, model=Person, **options):
         f"It starts with {{\n\n{GOOD}",
         f"{GOOD}\nSorry :-[",
         "{'note': '<think>a</think> </think>', " + GOOD[1:],
-        *(f"{opener}Perhaps\n```json\n{DRAFT}\n```{closer}{GOOD}" for opener, closer in MARKERS),
+        *(f"{opener}Perhaps\n```json\n{DRAFT}\n```{closer}{GOOD}" for opener, closer in REASONING_PAIRS),
         f"Perhaps\n{DRAFT}\n[/THINK]So {GOOD}",
     ],
 )
@@ -44,7 +44,7 @@ def test_one_answer(text):
     assert generate(lambda _: chat(text), ASK, Person).object == ADA
 
 
-@pytest.mark.parametrize(("opener", "closer"), MARKERS)
+@pytest.mark.parametrize(("opener", "closer"), REASONING_PAIRS)
 def test_no_partial_shows_a_draft(opener, closer):
     partials = list(stream_object(list(f"{opener}{DRAFT}{closer}{GOOD}"), Person))
     assert "Draft" not in repr(partials)
@@ -75,6 +75,10 @@ def test_no_answer(text, kind):
         assert (final.object, final.errors[-1]["type"]) == (None, kind)
     with pytest.raises(GenerationError):
         generate(lambda _: chat(text), ASK, Person, max_attempts=1)
+
+
+def test_the_table_of_reasoning_markers_covers_every_dialect():
+    assert {tuple(pair) for dialect in ALL for pair in dialect.reasoning} <= set(REASONING_PAIRS)
 
 
 def test_the_schema_settles_a_tie_but_does_not_outrank():

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-_PROMPTED_TAGS = ("thinking", "thought", "reasoning")  # what prompts ask for, whatever the model
+from sxml.base.reasoning import HARMONY_ANALYSIS, REASONING_PAIRS
 
 
 class ReasoningMarkers(NamedTuple):
@@ -29,12 +29,8 @@ class ReasoningMarkers(NamedTuple):
 
 @cache
 def reasoning_markers() -> ReasoningMarkers:
-    from sxml.messages.dialects.families import ALL
-
-    pairs = [pair for dialect in ALL for pair in dialect.reasoning]
-    pairs += [(f"<{tag}>", f"</{tag}>") for tag in _PROMPTED_TAGS]
-    closers = {closer for dialect in ALL for _, closer in dialect.reasoning if closer not in dialect.stop}
-    closers |= {f"</{tag}>" for tag in _PROMPTED_TAGS}
+    pairs = REASONING_PAIRS
+    closers = {closer for _, closer in pairs} - {HARMONY_ANALYSIS[1]}
     markers = {marker.lower() for pair in pairs for marker in pair}
     return ReasoningMarkers(
         _any_of(markers),

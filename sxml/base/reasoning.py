@@ -1,0 +1,35 @@
+"""Which markers mean reasoning, as (opener, closer) pairs. The dialects, JSON repair and batch share them."""
+
+THINK = ("<think>", "</think>")
+THINKING = ("<thinking>", "</thinking>")
+SEED_THINK = ("<seed:think>", "</seed:think>")
+KIMI_K2_THINK = ("◁think▷", "◁/think▷")
+KIMI_K3_THINK = ("<|open|>think<|sep|>", "<|close|>think<|sep|>")
+MISTRAL_THINK = ("[THINK]", "[/THINK]")
+GEMMA_THOUGHT = ("<|channel>thought", "<channel|>")
+GEMMA_CHANNEL = ("<|channel>", "<channel|>")
+HARMONY_ANALYSIS = ("<|channel|>analysis<|message|>", "<|end|>")  # this closer ends other messages too
+
+# A chat template may write one of these openers, so that the reply has only the closer.
+OPENED_BY_TEMPLATES = (
+    THINK,
+    SEED_THINK,
+    KIMI_K2_THINK,
+    KIMI_K3_THINK,
+    MISTRAL_THINK,
+    GEMMA_THOUGHT,
+    GEMMA_CHANNEL,
+    ("<mm:think>", "</mm:think>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+)
+REASONING_PAIRS = (
+    *OPENED_BY_TEMPLATES,
+    HARMONY_ANALYSIS,
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|inner_prefix|>", "<|inner_suffix|>"),
+    # Tags that prompts ask for, whatever the model.
+    THINKING,
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"),
+)
