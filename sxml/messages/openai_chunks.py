@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from sxml.base.finish_reasons import tells_of_a_call
 from sxml.messages.call_relay import CallRelay
 from sxml.messages.message import Message, ProviderError
 from sxml.messages.views import LATE_CLOSER, Repeats, View
@@ -82,7 +83,7 @@ class ChunkWriter:
         """An ending that no finish reason would tell truly."""
         if fault := self.calls.fault(message):
             return _error_body("invalid_tool_call", f"a tool call in this reply must not run: {fault}")
-        if message.finish_reason not in _KNOWN_REASONS:
+        if message.finish_reason not in _KNOWN_REASONS and not _ends_in_a_failed_call(message):
             return _error_body("upstream_stopped", f"the upstream stopped early: {message.finish_reason}")
         if not message.complete and message.finish_reason in ("stop", "tool_calls"):
             for error in message.errors:
@@ -149,8 +150,14 @@ class OpenAISse(View[bytes]):
         return [*map(_event, chunks), b"data: [DONE]\n\n"]
 
 
+def _ends_in_a_failed_call(message: Message) -> bool:
+    """Such as Gemini's MALFORMED_FUNCTION_CALL. The client hears of it as of any other invalid call."""
+    reason = message.finish_reason
+    return bool(message.invalid_calls) and reason not in _KNOWN_REASONS and tells_of_a_call(reason)
+
+
 def _finish_reason(message: Message) -> str:
-    if not message.complete:
+    if not message.complete and not _ends_in_a_failed_call(message):
         return "content_filter" if message.finish_reason == "content_filter" else "length"
     return "tool_calls" if message.tool_calls else "stop"
 

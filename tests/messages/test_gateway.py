@@ -226,6 +226,14 @@ def test_only_a_cut_leaves_as_length(reason, finish):
     assert received([candidate({"text": "Hi"}, finishReason=reason)])[2] == finish
 
 
+@both_modes
+def test_a_call_that_the_provider_could_not_read_is_an_invalid_call(hold_calls):
+    events = [candidate({"text": "Hi"}, finishReason="MALFORMED_FUNCTION_CALL", finishMessage="ls(dir=")]
+    again = read(list(read_stream(events).openai_sse(hold_calls=hold_calls)))
+    assert (again.finish_reason, again.tool_calls) == ("stop", [])
+    assert again.content.startswith("Hi\n\nThis tool call was not run")
+
+
 def response(*output, **fields):
     return {"id": "r", "object": "response", "status": "completed", "output": list(output), **fields}
 
