@@ -7,7 +7,7 @@ import click
 _COMMANDS = {
     "parse": "sxml.cli.parse:parse",
     "stats": "sxml.cli.stats:stats",
-    "watch": "sxml.cli.watch:watch",
+    "watch": "sxml.cli.watch.command:watch",
 }
 
 

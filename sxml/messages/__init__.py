@@ -17,8 +17,8 @@ from sxml.base.loading import export_lazily
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta, PartialCall
     from sxml.messages.message import InvalidCall, Message, ProviderError, ToolCall
+    from sxml.messages.sources.stream import MessageStream, read_stream
     from sxml.messages.sse import SseEvent, iter_sse
-    from sxml.messages.stream import MessageStream, read_stream
 
 __all__ = [
     "InvalidCall",
@@ -39,6 +39,6 @@ export_lazily(
         "sxml.messages._assembler": "MessageDelta PartialCall",
         "sxml.messages.message": "InvalidCall Message ProviderError ToolCall",
         "sxml.messages.sse": "SseEvent iter_sse",
-        "sxml.messages.stream": "MessageStream read_stream",
+        "sxml.messages.sources.stream": "MessageStream read_stream",
     },
 )

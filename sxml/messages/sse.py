@@ -6,9 +6,9 @@ import json
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, NamedTuple
 
-from sxml.messages._framing import MAX_EVENT_SIZE, SseFramer
-from sxml.messages.sources import as_async
-from sxml.messages.transports import pieces_of
+from sxml.messages.decoding._framing import MAX_EVENT_SIZE, SseFramer
+from sxml.messages.sources.source import as_async
+from sxml.messages.sources.transports import pieces_of
 
 
 class SseEvent(NamedTuple):

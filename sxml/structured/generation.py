@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 from sxml.errors import SxmlError
 from sxml.messages import Message, read_stream
-from sxml.messages.sdk import sdk_of
+from sxml.messages.sources.sdk import sdk_of
 from sxml.structured.checker import FieldError
 from sxml.structured.extra import require
 from sxml.structured.failures import classify, classify_reply, retry_after

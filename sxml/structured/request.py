@@ -14,7 +14,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from sxml.messages import Message, MessageDelta, MessageStream, read_stream
-from sxml.messages.sources import Source
+from sxml.messages.sources.source import Source
 
 _CLOSE_WAIT = 0.25  # seconds; a `close` that blocks goes on in the background
 

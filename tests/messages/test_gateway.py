@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from sxml import SxmlError, parse_json, parse_message, read_stream
-from sxml.messages import openai_chunks
+from sxml.messages.encoders import chat
 from tests.messages.wire import (
     BODIES,
     CALLS,
@@ -191,7 +191,7 @@ def test_a_long_silence_gives_comments_and_then_an_empty_chunk(monkeypatch):
             yield b": ping\n\n"
         yield sse([chunk("stop")])
 
-    monkeypatch.setattr(openai_chunks, "monotonic", lambda: now)
+    monkeypatch.setattr(chat, "monotonic", lambda: now)
     _, *comments, empty, _, _ = read_stream(upstream()).openai_sse()
     assert comments == [COMMENT] * 5
     assert json.loads(empty[5:])["choices"] == [{"index": 0, "delta": {}, "finish_reason": None}]

@@ -4,8 +4,8 @@ from typing import Any, Self
 from typing_extensions import disjoint_base
 
 from sxml.messages._assembler import MessageDelta
-from sxml.messages._pump import Pump
-from sxml.messages.sources import Source
+from sxml.messages.decoding._pump import Pump
+from sxml.messages.sources.source import Source
 
 @disjoint_base
 class Driver:

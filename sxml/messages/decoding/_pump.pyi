@@ -4,7 +4,7 @@ from typing import Any
 from typing_extensions import disjoint_base
 
 from sxml.messages._assembler import Assembler
-from sxml.messages._framing import Framer
+from sxml.messages.decoding._framing import Framer
 from sxml.messages.providers.base import Reader
 
 @disjoint_base

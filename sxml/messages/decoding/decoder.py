@@ -13,15 +13,15 @@ import msgspec
 from sxml.base.finish_reasons import is_clean
 from sxml.errors import ParseError, SxmlError
 from sxml.json.repair import stops_inside_json
-from sxml.messages._framing import Framer, JsonFramer, SseFramer
-from sxml.messages._pump import Pump
 from sxml.messages._router import Router
+from sxml.messages.decoding._framing import Framer, JsonFramer, SseFramer
+from sxml.messages.decoding._pump import Pump
+from sxml.messages.decoding.plain_text import is_wire_format
+from sxml.messages.decoding.sdk_objects import record_of
 from sxml.messages.message import Message, ProviderError
-from sxml.messages.plain_text import is_wire_format
 from sxml.messages.providers import is_error_body, reader_for
 from sxml.messages.providers.base import Reader
 from sxml.messages.responses.reply import as_text
-from sxml.messages.sdk import record_of
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
 _EVENT_NAMES = (b"message", b"content_block", b"response.", b"error")  # others, such as a ping, need no JSON

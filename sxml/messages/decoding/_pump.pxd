@@ -1,8 +1,8 @@
 # The sans-IO core of a stream: pieces go in by `feed`, and deltas come out by `pull`.
 
 from sxml.messages._assembler cimport Assembler, MessageDelta
-from sxml.messages._framing cimport Framer
-from sxml.messages._runs cimport Run
+from sxml.messages.decoding._framing cimport Framer
+from sxml.messages.decoding._event_template cimport EventTemplate
 
 
 cdef class Pump:
@@ -10,7 +10,7 @@ cdef class Pump:
     cdef Framer framer
     cdef object decode, read, write_text  # the fast paths, once the format is known
     cdef object event_type
-    cdef Run run
+    cdef EventTemplate run
     cdef object failure                   # raised once the deltas before it are out
     cdef bint busy, stopping
     cdef bint done                        # takes no more input

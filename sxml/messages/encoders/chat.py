@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from sxml.base.finish_reasons import tells_of_a_call
-from sxml.messages.call_relay import CallRelay
+from sxml.messages.encoders.call_relay import CallRelay
+from sxml.messages.encoders.views import LATE_CLOSER, Repeats, View
 from sxml.messages.message import Message, ProviderError
-from sxml.messages.views import LATE_CLOSER, Repeats, View
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import Assembler, MessageDelta
-    from sxml.messages.stream import MessageStream
+    from sxml.messages.sources.stream import MessageStream
 
 Chunk = dict[str, Any]
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sxml.cli.watch_screen import Screen
+from sxml.cli.watch.screen import Screen
 from sxml.errors import SxmlError
 from sxml.json import JsonParser, format_path
 from sxml.json.paths import Path
 from sxml.messages import InvalidCall, Message, MessageDelta, MessageStream, ToolCall
-from sxml.messages.views import Repeats
+from sxml.messages.encoders.views import Repeats
 
 _LONGEST_LABEL = 80  # labels are repeated, so long ones would multiply the output
 _PROVED_TO_BE = {"content": "the answer, not reasoning", "reasoning": "reasoning, not the answer"}

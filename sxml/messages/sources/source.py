@@ -10,8 +10,8 @@ from functools import partial
 from threading import Timer
 from typing import Any
 
-from sxml.messages.sdk import as_provider_error, as_sdk_error, sdk_of, unread_response
-from sxml.messages.transports import arefused, is_httpx, pieces_of, refused, wake_reader
+from sxml.messages.sources.sdk import as_provider_error, as_sdk_error, sdk_of, unread_response
+from sxml.messages.sources.transports import arefused, is_httpx, pieces_of, refused, wake_reader
 
 _DRAINED_PIECES = 8  # after the last event; a source that sends more is just closed
 _DRAIN_SECONDS = 0.25  # and so is one that takes longer

@@ -21,7 +21,7 @@ cdef frozenset UNUSED_KEYS = frozenset([b"obfuscation", b"sequence_number", b"cr
 
 
 @cython.final
-cdef class Run:
+cdef class EventTemplate:
     cdef int start(self, bytes payload, object event) except -1:
         if self.wait:
             self.wait -= 1

@@ -1,7 +1,7 @@
 """The two loops, sync and async, that move pieces from a source into the pump."""
 
 from sxml.messages._assembler cimport MessageDelta
-from sxml.messages._pump cimport Pump
+from sxml.messages.decoding._pump cimport Pump
 
 
 cdef class Driver:

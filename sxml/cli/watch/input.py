@@ -11,7 +11,7 @@ from typing import Any
 
 from sxml.errors import LimitError, ParseError
 from sxml.json import JsonParser
-from sxml.messages._framing import MAX_EVENT_SIZE
+from sxml.messages.decoding._framing import MAX_EVENT_SIZE
 from sxml.messages.providers import BARE_ERROR_KEYS, is_error_body, reader_for
 
 _NOT_UTF8 = {

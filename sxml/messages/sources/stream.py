@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, Self
 
 from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
-from sxml.messages._driver import Driver
-from sxml.messages._framing import MAX_EVENT_SIZE
 from sxml.messages._router import Router
-from sxml.messages.decoder import Decoder
+from sxml.messages.decoding._framing import MAX_EVENT_SIZE
+from sxml.messages.decoding.decoder import Decoder
+from sxml.messages.encoders.chat import ChunkWriter, OpenAIChunks, OpenAISse
+from sxml.messages.encoders.views import FieldView, TextView
 from sxml.messages.message import Message
-from sxml.messages.openai_chunks import ChunkWriter, OpenAIChunks, OpenAISse
-from sxml.messages.sources import Source
-from sxml.messages.views import FieldView, TextView
+from sxml.messages.sources._driver import Driver
+from sxml.messages.sources.source import Source
 
 
 def read_stream(
@@ -46,7 +45,9 @@ def read_stream(
     assembler = Assembler(tools, max_size, max_calls)
     markup = None
     if dialect is not None:
-        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt, thinking)
+        from sxml.messages.dialects import markup_reader  # a stream without a dialect should not pay for it
+
+        markup = markup_reader(dialect, assembler, prompt, thinking)
     decoder = Decoder(Router(assembler, markup), None if n == 1 else choice, max_event_size)
     return MessageStream(source, decoder, assembler)
 

@@ -3,8 +3,8 @@
 cimport cython
 
 from sxml.messages._assembler cimport Assembler, MessageDelta
-from sxml.messages._framing cimport Framer
-from sxml.messages._runs cimport Run
+from sxml.messages.decoding._framing cimport Framer
+from sxml.messages.decoding._event_template cimport EventTemplate
 
 import msgspec
 
@@ -93,7 +93,7 @@ cdef class Pump:
 
     def _use_reader(self, reader, decode):
         self.decode, self.read, self.event_type = decode, reader.read, reader.event_type
-        self.run = Run.__new__(Run)
+        self.run = EventTemplate.__new__(EventTemplate)
         self.run.describe = reader.run_of
 
     def _use_text(self, write_text):
@@ -118,7 +118,7 @@ cdef class Pump:
     cdef bint _step(self) except -1:
         """Read one event; False if there is none yet."""
         cdef Framer framer = self.framer
-        cdef Run run = self.run
+        cdef EventTemplate run = self.run
         if self.stopping:
             self._end(False)
             return True

@@ -13,7 +13,7 @@ from sxml.messages.providers.base import arguments_text
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta
     from sxml.messages.message import Message, ToolCall
-    from sxml.messages.stream import MessageStream
+    from sxml.messages.sources.stream import MessageStream
 
 T = TypeVar("T")
 

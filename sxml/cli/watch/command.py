@@ -15,9 +15,9 @@ from sxml.cli.options import thinking_option
 from sxml.cli.running import STOPPED, running
 from sxml.cli.settings import take_tools
 from sxml.cli.terminal import harmless
-from sxml.cli.watch_input import open_input
-from sxml.cli.watch_screen import Screen
-from sxml.cli.watch_transcript import Transcript, show_verdict
+from sxml.cli.watch.input import open_input
+from sxml.cli.watch.screen import Screen
+from sxml.cli.watch.transcript import Transcript, show_verdict
 from sxml.errors import SxmlError
 from sxml.messages import read_stream
 from sxml.messages.dialects import Dialect, NamedJsonCalls, Opener, dialect_for

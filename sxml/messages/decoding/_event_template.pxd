@@ -1,10 +1,10 @@
-# Nearly every event of a stream is the one before it with another text. A Run reads those without decoding.
+# Nearly every event of a stream is the one before it with another text. A EventTemplate reads those without decoding.
 
 cimport cython
 
 
 @cython.final
-cdef class Run:
+cdef class EventTemplate:
     cdef object describe        # the reader's `run_of`
     cdef list literals          # the bytes around the holes; None between runs
     cdef Py_ssize_t text_hole

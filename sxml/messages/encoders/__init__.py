@@ -1,0 +1,1 @@
+"""Turn deltas into other things."""
