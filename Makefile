@@ -20,7 +20,7 @@ SANITIZED := PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stacktrace=1 \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=6:quarantine_size_mb=64
 UNINSTRUMENTED := -m 'not browser and not memory_cap' --ignore=tests/batch/test_ray.py
 
-.PHONY: demo test test-lowest test-browser lint sanitize fuzz coverage bench build clean
+.PHONY: demo test test-lowest test-browser lint sanitize fuzz coverage bench conformance build clean
 .PHONY: build-sanitize build-fuzz build-coverage need-clang
 
 demo: $(VENV)/.base build
@@ -72,6 +72,9 @@ bench: $(VENV)/.dev $(VENV)/.bench build
 		--benchmark-json=build/bench.json
 	$(BIN)/python -m bench.report build/bench.json docs
 
+conformance: $(VENV)/.conformance build
+	$(BIN)/python -m bench.canitoolcall_score
+
 build: $(VENV)/.base
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
@@ -117,4 +120,8 @@ $(VENV)/.bench: $(VENV)/.base
 
 $(VENV)/.fuzz: $(VENV)/.base
 	$(BIN)/pip install --quiet atheris pydantic pytest
+	touch $@
+
+$(VENV)/.conformance: $(VENV)/.base
+	$(BIN)/pip install --quiet canitoolcall==0.1.1
 	touch $@

@@ -1,4 +1,6 @@
-"""Turn one run of the benchmarks into the table of ratios and the README's chart.
+"""Turn one run of the benchmarks into tables of ratios and the README's chart.
+
+Every row is written beside RESULTS.json, as Markdown. The docs get the rows in `SHOWN`.
 
 usage: python -m bench.report RESULTS.json [DOCS_FOLDER]
 """
@@ -6,9 +8,10 @@ usage: python -m bench.report RESULTS.json [DOCS_FOLDER]
 from __future__ import annotations
 
 import json
+import math
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,38 @@ HEADLINES = (
     ("SSE to deltas, an event a read", "sxml", "SSE to deltas"),
     ("64 KB tool call", "sxml", "Live arguments of a 64 KB call"),
     ("Validated object, 500 items", "sxml stream_object", "Validate 500 items as they stream"),
+)
+# Patterns for the names of rows. Where one fits several, the docs show the row with the lowest ratio.
+SHOWN = (
+    r"Stream tags \(on_delta\)",
+    r"Stream tags \(try_pull\)",
+    r"Stream tags \(",
+    r"Stream tags: ",
+    r"Parse a finished text",
+    r"Parse and read every content",
+    r"Parse: ",
+    r"Make a parser",
+    r"One element of 1 MB",
+    r"Hostile: ",
+    r"Start Python and import",
+    r"Start Python and read",
+    r"Stream JSON: a 64 KB",
+    r"Stream JSON: ",
+    r"Whole JSON: a 100-character tool call \(parse_json",
+    r"Whole JSON: ",
+    r"Repair ",
+    r"SSE to deltas",
+    r"64 KB tool call",
+    r"1,000 paced streams",
+    r".*: a call of 10 kB",
+    r".*: a call of ",
+    r"Validated object, 500 items",
+    r"Validated object, ",
+    r"Extract three tags",
+    r"The same, with Polars",
+    r"Extract from the same log, Parquet",
+    r"Extract from the same log, in gzip",
+    r"Extract from 50 records",
 )
 FILE_ORDER = ("tags", "embedding", "json", "batch", "streams", "objects", "dialects", "tag_inputs")
 
@@ -41,10 +76,16 @@ class Result:
 class Row:
     ours: Result
     peers: list[Result]  # the fastest first
+    worst_of: int = 1
 
     @property
     def ratio(self) -> float:
         return self.peers[0].seconds / self.ours.seconds
+
+    @property
+    def name(self) -> str:
+        how = self.ours.contender.removeprefix("sxml").strip(" ,")
+        return self.ours.work + (f" ({how})" if how else "")
 
     def against(self) -> str:
         return f"{self.ratio:.{int(self.ratio < 10)}f}x {self.peers[0].contender.partition(',')[0]}"
@@ -55,7 +96,7 @@ class Row:
             ratio = f"{self.ratio:.2f}x" if self.ratio < 10 else f"{self.ratio:.0f}x"
             if ours.goal:
                 goal = f"{ours.goal:g}x" + ("" if self.ratio >= ours.goal else ", missed")
-        work = ours.work + (f" ({how})" if (how := ours.contender.removeprefix("sxml").strip(" ,")) else "")
+        work = self.name + (f"; the worst of {self.worst_of}" if self.worst_of > 1 else "")
         unit = "" if ours.unit == "run" else f" a {ours.unit}".replace(" a e", " an e")
         peers = "; ".join(f"{peer.contender} {duration(peer.seconds)}{notes(peer)}" for peer in self.peers)
         return [work, duration(ours.seconds) + unit + notes(ours), peers, ratio, goal]
@@ -88,6 +129,15 @@ def read_rows(benchmarks: list[dict[str, Any]]) -> list[Row]:
     peers = sorted((r for r in results if not r.contender.startswith("sxml")), key=lambda r: r.seconds)
     ours = [result for result in results if result.contender.startswith("sxml")]
     return [Row(result, [peer for peer in peers if peer.work == result.work]) for result in ours]
+
+
+def shown(rows: list[Row]) -> list[Row]:
+    chosen = []
+    for pattern in SHOWN:
+        group = [row for row in rows if re.match(pattern, row.name)]
+        worst = min(group, key=lambda row: (row.ratio if row.peers else math.inf, -row.ours.seconds))
+        chosen.append(replace(worst, worst_of=len(group)))
+    return chosen
 
 
 def table(rows: list[Row]) -> str:
@@ -123,15 +173,14 @@ def main(results: str, docs: str | None = None) -> None:
     run = json.loads(Path(results).read_text("utf-8"))
     rows, machine = read_rows(run["benchmarks"]), run["machine_info"]
     cpu = machine["cpu"]
-    text = (
-        f"{cpu['brand_raw']}, {cpu['count']} cores, {machine['system']}, CPython {machine['python_version']}."
-        f"\n\n{table(rows)}"
-    )
-    print(text)
+    heading = f"{cpu['brand_raw']}, {cpu['count']} cores, {machine['system']}, "
+    heading += f"CPython {machine['python_version']}."
+    Path(results).with_suffix(".md").write_text(f"{heading}\n\n{table(rows)}\n", "utf-8")
+    print(table(rows))
     if docs is not None:
-        page = Path(docs, "performance.md")
+        page, text = Path(docs, "performance.md"), f"{heading}\n\n{table(shown(rows))}\n"
         marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
-        page.write_text(marked.sub(lambda _: text + "\n", page.read_text("utf-8")), "utf-8")
+        page.write_text(marked.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
         draw_chart(rows, Path(docs, "speed.svg"))
 
 

@@ -32,6 +32,28 @@ def test_import(race):
     race("Start Python and import sxml", "sxml", run, rounds=10, notes=notes)
 
 
+FIRST_CALL = """
+from time import perf_counter
+start = perf_counter()
+from sxml import MessageParser
+parser = MessageParser("qwen3:8b")
+parser.write('On it.<tool_call>{"name": "ls", "arguments": {"dir": "/"}}</tool_call>')
+parser.end("stop")
+assert parser.message.tool_calls
+print(perf_counter() - start)
+"""
+
+
+def test_first_call(race):
+    times, notes = [], {}
+
+    def run():
+        times.append(float(subprocess.check_output([sys.executable, "-c", FIRST_CALL])))
+        notes["from the import to the call, ms"] = round(min(times) * 1000, 1)
+
+    race("Start Python and read a first call with MessageParser", "sxml", run, rounds=10, notes=notes)
+
+
 def test_two_threads(race):
     """Only a free-threaded Python can gain."""
     shares = [[text.encode().decode() for text in corpus.texts()] * 50 for _ in range(2)]

@@ -1,11 +1,10 @@
 """Reasoning and tool calls that a model writes in its own markup.
 
-opener, forms, dialect    the data: how one model writes a name, a call, a reply
-families, lookup          the built-in dialects, and which model uses which
-tables                    compiles a dialect for the readers
-reply/                    reads content and reasoning, and hands each call to...
-readers/, arguments/      ...the reader of its form
-parser                    the entry points
+- `opener`, `forms` and `dialect` are data: how a model writes a name, a call and a reply.
+- `families` has the built-in dialects, and `lookup` says which model uses which.
+- `tables` compiles a dialect, and `parser` has the entry points.
+- `reply/` reads content and reasoning, and hands each call to its form's reader in `readers/`.
+- `arguments/` turns what the model wrote into strict JSON.
 """
 
 from sxml.messages.dialects.dialect import Dialect

@@ -4,7 +4,7 @@ cimport cython
 
 from sxml.base._text cimport Utf8Decoder, check_chunk
 from sxml.messages._assembler cimport Assembler
-from sxml.messages.dialects.reply._markup cimport MarkupReader
+from sxml.messages.dialects.reply._hindsight cimport ReplyReader
 
 from sxml.errors import LimitError
 from sxml.base.finish_reasons import is_cut
@@ -12,15 +12,15 @@ from sxml.base.finish_reasons import is_cut
 
 cdef class MessageProcessor:
     cdef Assembler assembler
-    cdef MarkupReader markup
+    cdef ReplyReader reply
     cdef Utf8Decoder decoder
     cdef bint busy
 
-    def _set_up(self, Assembler assembler not None, MarkupReader markup not None):
+    def _set_up(self, Assembler assembler not None, ReplyReader reply not None):
         with cython.critical_section(self):
-            if self.markup is not None:
+            if self.reply is not None:
                 raise RuntimeError("this parser is already set up; make a new one for each message")
-            self.assembler, self.markup = assembler, markup
+            self.assembler, self.reply = assembler, reply
 
     def write(self, chunk, /):
         """Parse the next piece of text, or of UTF-8 bytes, and return what is new."""
@@ -53,7 +53,7 @@ cdef class MessageProcessor:
             try:
                 if self.decoder is not None:
                     self._feed(self.decoder.flush(False))
-                self.assembler.finish(finish_reason, self.markup.finish(finish_reason))
+                self.assembler.finish(finish_reason, self.reply.finish(finish_reason))
             except BaseException as error:
                 self._abandon(error)
                 raise
@@ -78,11 +78,11 @@ cdef class MessageProcessor:
     @cython.final
     cdef inline int _feed(self, str text) except -1:
         self.assembler.add_raw(text)
-        return self.markup.feed(text)
+        return self.reply.markup.feed(text)
 
     @cython.final
     cdef inline int _enter(self) except -1:
-        if self.markup is None:
+        if self.reply is None:
             raise TypeError("this parser was not initialised")
         if self.busy:
             raise RuntimeError("the parser is in use: by a validator's caller, or another thread")

@@ -9,7 +9,7 @@ from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages.dialects._parser import MessageProcessor
 from sxml.messages.dialects.dialect import Dialect
 from sxml.messages.dialects.lookup import dialect_for
-from sxml.messages.dialects.reply._markup import MarkupReader
+from sxml.messages.dialects.reply._hindsight import ReplyReader
 from sxml.messages.dialects.tables import start_reader
 from sxml.messages.message import Message
 
@@ -58,6 +58,6 @@ def parse_message(
 
 def markup_reader(
     dialect: str | Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None = None
-) -> MarkupReader:
+) -> ReplyReader:
     """What `read_stream` sends a provider's content through."""
     return start_reader(dialect_for(dialect), assembler, prompt, thinking)

@@ -18,7 +18,8 @@ from sxml.messages.dialects.readers._python import PythonSyntax
 from sxml.messages.dialects.readers._section import SectionSyntax
 from sxml.messages.dialects.readers._tagged import TaggedSyntax
 from sxml.messages.dialects.readers._unmarked import UnmarkedSyntax
-from sxml.messages.dialects.reply._markup import MarkupReader, ReasoningBlock, Role, Start, Table
+from sxml.messages.dialects.reply._hindsight import ReplyReader
+from sxml.messages.dialects.reply._markup import ReasoningBlock, Role, Start, Table
 from sxml.syntax._markers import Context, Marker, Mentions
 
 SHORTEST_CUT_MARKER = 4
@@ -44,7 +45,7 @@ SYNTAXES: dict[type[forms.Form], Callable[[Any], Syntax]] = {
 
 def start_reader(
     dialect: Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None
-) -> MarkupReader:
+) -> ReplyReader:
     table: Table | None = vars(dialect).get("_table")
     if table is None:
         table = vars(dialect)["_table"] = _compile(dialect)
@@ -52,16 +53,16 @@ def start_reader(
         raise TypeError(f"thinking is True, False or None, not {thinking!r}")
     if prompt is None:
         if not dialect.reasoning or thinking is False:
-            return table.reader(assembler, None, Start.OUTSIDE)
+            return ReplyReader(table, assembler, None, Start.OUTSIDE)
         if dialect.prompt_may_open_reasoning or (thinking and dialect.reasoning[0][0] == "<think>"):
-            return table.reader(assembler, table.blocks[0], Start.PROBABLY_INSIDE)
-        return table.reader(assembler, None, Start.PROBABLY_OUTSIDE)
+            return ReplyReader(table, assembler, table.blocks[0], Start.PROBABLY_INSIDE)
+        return ReplyReader(table, assembler, None, Start.PROBABLY_OUTSIDE)
     if not isinstance(prompt, str):
         raise TypeError(f"prompt is the rendered prompt or its tail, a str, not {type(prompt).__name__}")
     for (opener, closer), block in zip(dialect.reasoning, table.blocks, strict=True):
         if _leaves_open(prompt, opener, closer):
-            return table.reader(assembler, block, Start.INSIDE)
-    return table.reader(assembler, None, Start.OUTSIDE)
+            return ReplyReader(table, assembler, block, Start.INSIDE)
+    return ReplyReader(table, assembler, None, Start.OUTSIDE)
 
 
 def _leaves_open(prompt: str, opener: str, closer: str) -> bool:

@@ -12,14 +12,15 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sxml.base.patterns import pattern
 from sxml.messages.dialects.arguments.schema_types import properties_of
 from sxml.messages.dialects.forms import TaggedCalls
 
 _LONGEST_HEAD = 256
-_LAST_CLOSING_TAG = re.compile(r"(?:<(?:/|\|close\|>)\s*+([^\s<>]*+)\s*+>?|/([^\s<>/]++)>)\s*+\Z")
+_LAST_CLOSING_TAG = pattern(r"(?:<(?:/|\|close\|>)\s*+([^\s<>]*+)\s*+>?|/([^\s<>/]++)>)\s*+\Z")
 # What follows a closer that was real: another marker, however misspelt, or the end of the value.
-_STARTS_LIKE_MARKUP = re.compile(r"\s*+(?:\Z|[^\s<>]*+(?: \w++=[^\s<>]++)*+[<>])")
-_STARTS_WITH_TAG = re.compile(r"\s|[^\s<>]*+[<>]")
+_STARTS_LIKE_MARKUP = pattern(r"\s*+(?:\Z|[^\s<>]*+(?: \w++=[^\s<>]++)*+[<>])")
+_STARTS_WITH_TAG = pattern(r"\s|[^\s<>]*+[<>]")
 
 
 class DoubtfulValue(NamedTuple):
@@ -150,7 +151,7 @@ def _has_misnamed_closer(value: DoubtfulValue, closer: str) -> bool:
 
 
 def _swallows_a_parameter(value: DoubtfulValue, call: _Call) -> bool:
-    """Whether the value ends in a closer named after its key, or opens a missing parameter in any spelling."""
+    """Whether the value ends in a closer named after its key, or opens a missing parameter, misspelt."""
     text, closer = value.text, f"</{value.key}>"
     if text.rstrip().endswith(closer) and text.strip() != closer and f"<{value.key}" not in text:
         return True

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sxml.base.patterns import pattern
 from sxml.errors import SxmlError
 from sxml.json.repair import read_json
 from sxml.messages.dialects.arguments.sloppy import leading_value
@@ -18,8 +18,8 @@ NOT_STRING = frozenset({"null", "boolean", "integer", "number", "array", "object
 # Chat templates that call str() on a value teach the model Python's words.
 WORDS = {"true": "true", "True": "true", "false": "false", "False": "false", "null": "null", "None": "null"}
 
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_LOOSE_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_JSON_NUMBER = pattern(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_LOOSE_NUMBER = pattern(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _TYPE_NAMES = {
     **{name: name for name in STRING | NOT_STRING},
     **{"str": "string", "int": "integer", "float": "number", "bool": "boolean"},

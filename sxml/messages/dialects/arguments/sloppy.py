@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, ParseError, SxmlError
 from sxml.json.repair import has_literal_backslashes, read_json, read_leading
 from sxml.messages.tools import Tools
@@ -14,11 +15,11 @@ from sxml.messages.tools import Tools
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
 
-_FENCED = re.compile(r"```\w*+(.*)```\s*+", re.DOTALL)
-_PYTHON_STRING = re.compile(r"""('{3}|"{3}|["'])((?:\\.|(?!\1)[^\\])*+)\1?""", re.DOTALL)
-_CONTROL_ESCAPE = re.compile(r"(?:[^\\]|\\[^abfnrtv])*+\\", re.DOTALL)
-_PYTHON_ONLY_ESCAPE = re.compile(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
-_SPELLING = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\s+|-?\d[\d.eE+-]*', re.DOTALL)
+_FENCED = pattern(r"```\w*+(.*)```\s*+", re.DOTALL)
+_PYTHON_STRING = pattern(r"""('{3}|"{3}|["'])((?:\\.|(?!\1)[^\\])*+)\1?""", re.DOTALL)
+_CONTROL_ESCAPE = pattern(r"(?:[^\\]|\\[^abfnrtv])*+\\", re.DOTALL)
+_PYTHON_ONLY_ESCAPE = pattern(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
+_SPELLING = pattern(r'"(?:[^"\\]++|\\.)*+"?|\s+|-?\d[\d.eE+-]*', re.DOTALL)
 
 
 class Envelopes(NamedTuple):

@@ -8,12 +8,14 @@ from sxml.messages.dialects.readers._cursor cimport GOT, IN_SENTENCE, NO_PROSE, 
 
 import re
 
+from sxml.base.patterns import pattern
+
 cdef enum:
     MOST_KNOWN_HEADS = 512
 
 # At most one word, and then perhaps attributes or the start of a marker.
-cdef object START_OF_HEAD = re.compile(r"""\s*+(?:["']?\w[^\s=<]*+\s*+)?(?:[=<`].*)?""", re.S).fullmatch
-cdef object END_OF_SENTENCE = re.compile(r" \w+[.!?]\s*").fullmatch
+cdef object START_OF_HEAD = pattern(r"""\s*+(?:["']?\w[^\s=<]*+\s*+)?(?:[=<`].*)?""", re.S)
+cdef object END_OF_SENTENCE = pattern(r" \w+[.!?]\s*")
 
 
 cdef Context literals(markers):
@@ -131,7 +133,7 @@ cdef class Reader(TextSink):
     cdef int cut_in_head(self) except -1:
         """The input ends where a name should be. Several words are prose."""
         head = self.cursor.tokenizer.slice(self.cursor.position, self.cursor.tokenizer.total)
-        if not START_OF_HEAD(head) or END_OF_SENTENCE(head):
+        if not START_OF_HEAD.fullmatch(head) or END_OF_SENTENCE.fullmatch(head):
             return NOT_A_CALL
         return self.cut_unless_stopped()
 

@@ -10,11 +10,10 @@ from sxml.messages.dialects.readers._base cimport (
 from sxml.messages.dialects.arguments._json_text cimport escaped
 from sxml.messages.dialects.arguments._literals cimport Transcoder, new_transcoder
 
-import re
-
+from sxml.base.patterns import pattern
 from sxml.messages.dialects.arguments.schema_types import properties_of
 
-cdef object ENDS_IN_KEY = re.compile(r"[,{]\s*\w+\s*:\s*\[?\Z").search
+cdef object ENDS_IN_KEY = pattern(r"[,{]\s*\w+\s*:\s*\[?\Z")
 cdef str UNCLOSED = "a string lacks its closing quote, or holds a quote, so its end is in doubt"
 
 cdef enum:
@@ -83,7 +82,8 @@ cdef class BraceReader(Reader):
 
     cdef int _read_syntax(self) except -1:
         cdef Transcoder transcoder = self.transcoder
-        cdef int step = self.cursor.scan(self.syntax.in_syntax if self.state == IN_SYNTAX else self.syntax.closer)
+        cdef Context ends = self.syntax.in_syntax if self.state == IN_SYNTAX else self.syntax.closer
+        cdef int step = self.cursor.scan(ends)
         self._write(self._transcode(self.cursor.take_text()))
         if step == WAIT:
             return WAITING
@@ -136,7 +136,7 @@ cdef class BraceReader(Reader):
         if literal == self.syntax.quote or (gap and not (literal == ":" and self._may_be_key(gap))):
             end = self.cursor.position - len(self.syntax.quote)
             self.holds_odd_quotes = not self.holds_odd_quotes
-            if ENDS_IN_KEY(self.cursor.written.slice(max(end - LONGEST_KEY, self.string_start), end)):
+            if ENDS_IN_KEY.search(self.cursor.written.slice(max(end - LONGEST_KEY, self.string_start), end)):
                 self.holds_key = True
             self._write(escaped(self.syntax.quote))
             self.state = IN_STRING

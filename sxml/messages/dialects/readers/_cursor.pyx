@@ -2,9 +2,11 @@
 
 cimport cython
 
+from sxml.messages._assembler cimport PartialCall
 from sxml.syntax._markers cimport FOUND, MORE
 
 from sxml.errors import ParseError
+from sxml.messages.message import ToolCall
 
 cdef enum:
     FREE_REREADING = 65_536
@@ -66,6 +68,14 @@ cdef class Cursor:
         """Markup that belongs to nothing is left out of the content, and quoted in an error."""
         message = f"stray markup at offset {start} was left out: {self.written.slice(start, end)!r}"
         return self.assembler.add_error(ParseError(message, "stray_marker", start))
+
+    cdef int take_back_calls(self, str kind, str reason) except -1:
+        """Later text has shown that the calls which seemed good were misread."""
+        cdef PartialCall call
+        for call in self.calls:
+            call.is_open = isinstance(call.verdict, ToolCall)
+            self.assembler.reject_call(call, kind, reason)
+        return 0
 
     cdef str take_to_end(self):
         """The unread text before the last END."""

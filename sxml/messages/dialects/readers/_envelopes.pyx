@@ -12,7 +12,9 @@ from sxml.messages.dialects.readers._base cimport (
 from sxml.messages.dialects.readers._named_json cimport JsonReader
 
 from sxml.messages.dialects.arguments.schema_types import properties_of
-from sxml.messages.dialects.arguments.sloppy import ARGUMENT_KEYS, ENVELOPE_KEYS, arguments_text, read_envelopes
+from sxml.messages.dialects.arguments.sloppy import (
+    ARGUMENT_KEYS, ENVELOPE_KEYS, arguments_text, read_envelopes,
+)
 
 cdef enum:
     BETWEEN_OBJECTS

@@ -9,20 +9,19 @@ from sxml.messages.dialects.readers._base cimport (
 )
 from sxml.messages.dialects.readers._named_json cimport ArgumentsReader
 
-import re
-
+from sxml.base.patterns import pattern
 from sxml.errors import ParseError
 
-cdef object CHANNELS = re.compile(r"<\|channel\|>\s*([a-z]\w*+|)").findall
-cdef object RECIPIENT = re.compile(r"(?<![\w=])(?:to=(?!assistant\b|user\b)|(?=functions\.\w))([^\s<]+)").search
-cdef object HEADER_WORDS = re.compile(
+cdef object CHANNELS = pattern(r"<\|channel\|>\s*([a-z]\w*+|)")
+cdef object RECIPIENT = pattern(r"(?<![\w=])(?:to=(?!assistant\b|user\b)|(?=functions\.\w))([^\s<]+)")
+cdef object HEADER_WORDS = pattern(
     r"(?:\s*+(?:<\|(?:start|channel|constrain)\|>|\bto=[^\s<]*"
     r"|\b(?:assistant|analysis|commentary|final|json)\b))+"
 )
-cdef object START_OF_WORD = re.compile(r"\s*(?:<\|?)?[a-z]{0,9}\|?").fullmatch
-cdef object STARTS_WITH_RECIPIENT = re.compile(
+cdef object START_OF_WORD = pattern(r"\s*(?:<\|?)?[a-z]{0,9}\|?")
+cdef object STARTS_WITH_RECIPIENT = pattern(
     r"to=(?:[^\s<]++\s*+(?:json\s*+)?<(?:\|[cm]|\|?\Z)|functions\.\S*\s*\Z)"
-).match
+)
 
 cdef enum:
     MOST_KNOWN_HEADERS = 512
@@ -65,7 +64,7 @@ cdef class HarmonyReader(ArgumentsReader):
             return WAITING if step == WAIT else NOT_A_CALL
         header = self.cursor.take_text()
         is_whole = step == GOT and self.cursor.marker.literal == "<|message|>"
-        if self.may_be_prose and not STARTS_WITH_RECIPIENT(header + "<|m" if is_whole else header):
+        if self.may_be_prose and not STARTS_WITH_RECIPIENT.match(header + "<|m" if is_whole else header):
             return NOT_A_CALL
         self.cursor.kept = -1
         channel, recipient, stray_text = self._fields(header)
@@ -75,7 +74,8 @@ cdef class HarmonyReader(ArgumentsReader):
         self.cursor.assembler.add_reasoning(stray_text)
         tools = self.cursor.assembler.tools
         if recipient is None and tools and channel != "final":  # the tool's name may stand as a channel
-            recipient = next(iter([name for name in CHANNELS(header) if name in tools and name not in OWN]), None)
+            names = [name for name in CHANNELS.findall(header) if name in tools and name not in OWN]
+            recipient = names[0] if names else None
         if recipient is not None:
             return self._begin_call(recipient)
         return REASONING_FOLLOWS if channel == "analysis" else CONTENT_FOLLOWS
@@ -84,7 +84,7 @@ cdef class HarmonyReader(ArgumentsReader):
         """The channel, the recipient, and any sentence that strayed into the header."""
         cdef tuple fields = self.syntax.headers.get(header)
         if fields is None:
-            channels, recipient = CHANNELS(header), RECIPIENT(header)
+            channels, recipient = CHANNELS.findall(header), RECIPIENT.search(header)
             stray_text = HEADER_WORDS.sub("", " ".join(header.split()))
             fields = (
                 channels.pop() if channels else "final",
@@ -117,7 +117,8 @@ cdef class HarmonyReader(ArgumentsReader):
         """The header never ended. What is in it besides a header's words is the body."""
         cdef Py_ssize_t body = HEADER_WORDS.match(header).end()
         cdef bint is_cut = at_end and (
-            START_OF_WORD(header, body) or (not self.cursor.stopped and len(header[body:].split()) <= 1)
+            START_OF_WORD.fullmatch(header, body)
+            or (not self.cursor.stopped and len(header[body:].split()) <= 1)
         )
         self.cursor.move_to(self.cursor.marker_start)
         if recipient is not None:
@@ -128,7 +129,7 @@ cdef class HarmonyReader(ArgumentsReader):
             return self.reject("the call's header has no <|message|>")
         if is_cut:
             self.cursor.cut = True
-            if START_OF_WORD(header, body):
+            if START_OF_WORD.fullmatch(header, body):
                 body = len(header)
         else:
             message = f"the message header at offset {self.start} has no <|message|>"

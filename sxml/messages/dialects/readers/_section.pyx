@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml.syntax._markers cimport Context, Marker
+from sxml.syntax._markers cimport Context
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.readers._base cimport (
     DONE, GO_ON, NOT_A_CALL, WAITING, Attempt, Syntax, Reader, literals, new_attempt,

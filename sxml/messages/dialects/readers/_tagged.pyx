@@ -8,7 +8,7 @@ that held a marker is checked for a second reading.
 cimport cython
 
 from sxml.base._text cimport char_at
-from sxml.messages.dialects.arguments._tagged_value cimport ValueWriter
+from sxml.messages.dialects.readers._tagged_value cimport ValueWriter
 from sxml.messages.dialects.readers._base cimport DONE, GO_ON, NOT_A_CALL, WAITING, Reader, read_opener
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT, Cursor
 from sxml.messages.dialects.readers._lookahead cimport (

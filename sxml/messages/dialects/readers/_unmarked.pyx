@@ -5,15 +5,14 @@ cimport cython
 from sxml.messages.dialects.readers._cursor cimport END, GOT, NO_PROSE, WAIT
 from sxml.messages.dialects.readers._base cimport DONE, LONGEST_HEAD, NOT_A_CALL, WAITING, Syntax, Reader
 
-import re
-
+from sxml.base.patterns import pattern
 from sxml.messages.dialects.arguments.sloppy import unmarked_calls
 
 # Every part is optional, so a match up to the end of the text means that a name may still come.
-cdef object HEAD = re.compile(
+cdef object HEAD = pattern(
     r"""(?:```\w*+\s*+)?(?:\[\s*+)?"""
     r"""(?:\{\s*+(?:["']\w*+(?:["']\s*+(?::\s*+(?:["'](?P<name>[\w.:/-]*+)(?P<whole>["'])?)?)?)?)?)?"""
-).match
+)
 
 
 @cython.final
@@ -34,7 +33,7 @@ cdef class UnmarkedReader(Reader):
         if not tools or self.cursor.calls or self.cursor.place != NO_PROSE or self.cursor.wrapper_end:
             return NOT_A_CALL
         if not self.names_a_tool:
-            head = HEAD(self.cursor.written.slice(self.start, min(total, self.start + LONGEST_HEAD)))
+            head = HEAD.match(self.cursor.written.slice(self.start, min(total, self.start + LONGEST_HEAD)))
             if not head["whole"]:
                 may_go_on = self.start + head.end() == total and head.end() < LONGEST_HEAD
                 return WAITING if may_go_on and self.cursor.at_end() == WAIT else NOT_A_CALL

@@ -1,7 +1,16 @@
-from sxml.messages._assembler cimport Assembler
-from sxml.messages.dialects.readers._cursor cimport Cursor
+from sxml.messages.dialects.reply._markup cimport MarkupReader
 
 
-cdef int take_back_calls(Cursor cursor, str kind, str reason) except -1
-cdef int report_call(Assembler assembler, str name, str raw, str kind, str reason) except -1
-cdef int audit_content(Cursor cursor, audit, Py_ssize_t before_calls, Py_ssize_t before_last_call) except -1
+cdef class ReplyReader:
+    cdef MarkupReader markup
+
+    cdef bint finish(self, finish_reason) except -1
+
+    cdef bint _was_the_answer(self) except -1
+    cdef int _report_faults(self) except -1
+    cdef int _audit_content(self) except -1
+    cdef int _report_call_in_reasoning(self) except -1
+    cdef int _report_call(self, str name, str raw, str kind, str reason) except -1
+    cdef object _audit(self)
+    cdef bint _model_ended_it(self) except -1
+    cdef bint _ends_with(self, tuple tokens) except -1

@@ -1,1 +1,13 @@
-"""Only compiled modules use it; see _hindsight.pxd."""
+from typing import Self, final
+
+from sxml.messages._assembler import Assembler
+from sxml.messages.dialects.reply._markup import ReasoningBlock, Start, Table
+
+@final
+class ReplyReader:
+    def __new__(
+        cls, table: Table, assembler: Assembler, block: ReasoningBlock | None, start: Start
+    ) -> Self: ...
+    def write(self, text: str) -> None: ...
+    def end(self, finish_reason: str | None) -> bool: ...
+    def native_reasoning(self) -> None: ...

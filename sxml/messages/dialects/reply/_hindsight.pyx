@@ -1,42 +1,145 @@
-"""Correct a message in the light of later text. Deltas are never taken back, so these make none."""
+"""Read a reply, and at its end correct the message by what only the whole text shows."""
 
-from sxml.messages._assembler cimport PartialCall
+cimport cython
+
+from sxml.messages._assembler cimport Assembler, PartialCall
+from sxml.messages.dialects.readers._cursor cimport Cursor
+from sxml.messages.dialects.reply._markup cimport (
+    IN_REASONING_ONLY, LONGEST_MARKER, OUTSIDE, PROBABLY_INSIDE, ReasoningBlock, Start, Table,
+    new_markup_reader,
+)
 
 from sxml.errors import ParseError
-from sxml.messages.message import ToolCall
 
 cdef str RAN_ON = "the rest of a value follows the call, so a value held the call's own closers"
 cdef str QUOTED = "the call may only be quoted in a value of the broken call before it"
+cdef str NO_NAME = "the turn calls a tool, but names none"
+cdef str IF_ASSUMED = "; if it is the answer, pass its finish_reason, thinking=False or the prompt"
+cdef str WAS_THE_ANSWER = (
+    "the reply was taken for reasoning, but never closed it, so it is the content; pass thinking=False or "
+    "the prompt to stream it as such"
+)
 
 
-cdef int take_back_calls(Cursor cursor, str kind, str reason) except -1:
-    cdef PartialCall call
-    for call in cursor.calls:
-        call.is_open = isinstance(call.verdict, ToolCall)
-        cursor.assembler.reject_call(call, kind, reason)
-    return 0
+@cython.final
+cdef class ReplyReader:
+    """It takes no lock: its owner lets in one caller at a time."""
 
+    def __cinit__(
+        self, Table table not None, Assembler assembler not None, ReasoningBlock block, Start start
+    ):
+        self.markup = new_markup_reader(table, assembler, block, start)
 
-cdef int report_call(Assembler assembler, str name, str raw, str kind, str reason) except -1:
-    """Add an invalid call for text that has already been sent as content or reasoning."""
-    cdef PartialCall call = assembler.open_call(None)
-    call.name = name
-    call.text.append(raw, 0, len(raw))
-    return assembler.reject_call(call, kind, reason)
+    def write(self, str text not None):
+        try:
+            if self.markup is not None:
+                self.markup.feed(text)
+        except BaseException:
+            self.markup = None  # stopped in mid-step, it points into text that the next feed would drop
+            raise
 
+    def end(self, finish_reason):
+        return self.markup is not None and self.finish(finish_reason)
 
-cdef int audit_content(Cursor cursor, audit, Py_ssize_t before_calls, Py_ssize_t before_last_call) except -1:
-    """The offsets are lengths of the content, and -1 if there is no call."""
-    cdef Assembler assembler = cursor.assembler
-    content = assembler.content.whole()
-    if before_calls >= 0 and audit.continues_a_call(content[before_calls:]):
-        return take_back_calls(cursor, "malformed", RAN_ON)
-    attempt, stray = audit.inspect(content, assembler.tools, cursor.examples > 0)
-    if attempt is not None:
-        if audit.leaves_a_value_open(content[len(content) - len(attempt.text):max(before_last_call, 0)]):
-            take_back_calls(cursor, "malformed", QUOTED)
-        kind = "cut" if cursor.cut or cursor.finished_cut else "malformed"
-        return report_call(assembler, attempt.name, attempt.text, kind, attempt.reason)
-    if stray is not None:
-        assembler.add_error(ParseError(f"the content holds the stray marker {stray!r}", "stray_marker"))
-    return 0
+    def native_reasoning(self):
+        """The server has split the reasoning off, so the text does not start inside it."""
+        if self.markup is not None and not self.markup.cursor.tokenizer.total:
+            self.markup = new_markup_reader(self.markup.table, self.markup.assembler, None, OUTSIDE)
+
+    cdef bint finish(self, finish_reason) except -1:
+        """Returns False if the text stops inside markup."""
+        cdef MarkupReader markup = <MarkupReader?>self.markup
+        markup.read_to_end(finish_reason)
+        if markup.start == PROBABLY_INSIDE and self._was_the_answer():
+            if markup.reasoning.started:
+                markup.reasoning.take_back()
+                markup.assembler.add_error(ParseError(WAS_THE_ANSWER, "reasoning_was_answer"))
+            markup = self.markup = new_markup_reader(markup.table, markup.assembler, None, OUTSIDE)
+            markup.feed(markup.cursor.written.whole())
+            markup.read_to_end(finish_reason)
+        self._report_faults()
+        return not markup.cursor.cut and not markup.is_in_reasoning()
+
+    cdef bint _was_the_answer(self) except -1:
+        """For a reply that was assumed to be reasoning, and never closed it."""
+        cdef MarkupReader markup = self.markup
+        if markup.content.started or markup.cursor.calls:
+            return False
+        may_be_cut = markup.reasoning.started and (markup.cursor.finished_cut or markup.saw_draft)
+        return not may_be_cut or self._model_ended_it()
+
+    cdef int _report_faults(self) except -1:
+        cdef MarkupReader markup = self.markup
+        cdef Assembler assembler = markup.assembler
+        if markup.began_with_call and markup.content.started and not self._model_ended_it():
+            markup.cursor.take_back_calls("cut", "the call may be a draft in reasoning that was cut off")
+        if markup.content.started:
+            self._audit_content()
+        elif not assembler.calls and not markup.cursor.finished_cut:
+            self._report_call_in_reasoning()
+        if not assembler.calls and self._ends_with(markup.table.dialect.stop_for_tools):
+            self._report_call("", assembler.content.whole(), "malformed", NO_NAME)
+        if markup.is_in_reasoning() and not markup.cursor.finished_cut:
+            advice = IF_ASSUMED if markup.start == PROBABLY_INSIDE else ""
+            assembler.add_error(ParseError(f"the reply ends in reasoning{advice}", "unclosed_reasoning"))
+        return 0
+
+    cdef int _audit_content(self) except -1:
+        cdef Cursor cursor = self.markup.cursor
+        cdef Py_ssize_t first_call = self.markup.content_before_calls, start
+        audit, content = self._audit(), cursor.assembler.content.whole()
+        if first_call >= 0 and audit.continues_a_call(content[first_call:]):
+            return cursor.take_back_calls("malformed", RAN_ON)
+        attempt, stray = audit.inspect(content, cursor.assembler.tools, cursor.examples > 0)
+        if attempt is not None:
+            start = len(content) - len(attempt.text)
+            if audit.leaves_a_value_open(content[start:max(self.markup.content_before_last_call, 0)]):
+                cursor.take_back_calls("malformed", QUOTED)
+            kind = "cut" if cursor.cut or cursor.finished_cut else "malformed"
+            self._report_call(attempt.name, attempt.text, kind, attempt.reason)
+        elif stray is not None:
+            problem = f"the content holds the stray marker {stray!r}"
+            cursor.assembler.add_error(ParseError(problem, "stray_marker"))
+        return 0
+
+    cdef int _report_call_in_reasoning(self) except -1:
+        """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
+        cdef Assembler assembler = self.markup.assembler
+        cdef PartialCall call
+        reasoning = assembler.reasoning.whole()
+        if not reasoning or assembler.refusal is not None:
+            return 0
+        kind = "cut" if self.markup.is_in_reasoning() and not self._model_ended_it() else "malformed"
+        cdef MarkupReader rehearsal = self.markup.rehearse(reasoning.replace("```", ""))
+        rehearsal.read_to_end("stop")
+        for call in reversed(rehearsal.assembler.calls):
+            if call.name:
+                return self._report_call(call.name, call.raw, kind, IN_REASONING_ONLY)
+        attempt = self._audit().inspect(reasoning, assembler.tools, False)[0]
+        if attempt is not None and attempt.name:
+            self._report_call(attempt.name, attempt.text, kind, IN_REASONING_ONLY)
+        return 0
+
+    cdef int _report_call(self, str name, str raw, str kind, str reason) except -1:
+        """Add an invalid call. It gets no deltas, since its text has been sent as content or reasoning."""
+        cdef PartialCall call = self.markup.assembler.open_call(None)
+        call.name = name
+        call.text.append(raw, 0, len(raw))
+        return self.markup.assembler.reject_call(call, kind, reason)
+
+    cdef object _audit(self):
+        cdef Table table = self.markup.table
+        if table.audit is None:
+            from sxml.messages.dialects.reply.audit import Audit
+
+            table.audit = Audit(table.dialect)
+        return table.audit
+
+    cdef bint _model_ended_it(self) except -1:
+        self.markup.cursor.at_end()
+        return self.markup.cursor.model_stopped() or self._ends_with(self.markup.table.dialect.stop)
+
+    cdef bint _ends_with(self, tuple tokens) except -1:
+        cdef Cursor cursor = self.markup.cursor
+        cdef Py_ssize_t total = cursor.tokenizer.total
+        return cursor.written.slice(max(total - LONGEST_MARKER, 0), total).rstrip().endswith(tokens)

@@ -6,8 +6,13 @@ from sxml.messages.dialects.readers._cursor cimport Cursor
 from sxml.messages.dialects.reply._prose cimport Prose
 from sxml.messages.dialects.readers._base cimport Attempt
 
+cdef enum:
+    LONGEST_MARKER = 64
+
+cdef str IN_REASONING_ONLY
+
 cpdef enum Role:
-    # A marker's action, unless that is the forms it opens or the ReasoningBlock it begins.
+    # A marker's action, unless that is the syntaxes it opens or the ReasoningBlock it begins.
     DROP
     STOP
     END_REASONING
@@ -52,7 +57,9 @@ cdef class MarkupReader:
     cdef Assembler assembler  # the cursor's is another while it rehearses
 
     cdef int feed(self, str text) except -1
-    cdef bint finish(self, finish_reason) except -1
+    cdef int read_to_end(self, finish_reason) except -1
+    cdef bint is_in_reasoning(self) noexcept
+    cdef MarkupReader rehearse(self, str text)
 
     cdef int _run(self) except -1
     cdef bint _read_start(self) except -1
@@ -70,13 +77,6 @@ cdef class MarkupReader:
     cdef bint _read_after_false_opener(self) except -1
     cdef Py_ssize_t _find_last_calls(self) except -2
     cdef bint _rehearse_call(self) except -1
-    cdef MarkupReader _rehearse(self, str text)
-    cdef bint _model_ended_it(self) except -1
-    cdef bint _ends_with(self, tuple tokens) except -1
-    cdef bint _read_again_as_answer(self, finish_reason) except -1
-    cdef object _audit(self)
-    cdef int _report_faults(self) except -1
-    cdef int _report_call_in_reasoning(self) except -1
     cdef bint _ends_in_marker(self) except -1
     cdef bint _on_marker(self) except -1
     cdef bint _enter(self, int state) except -1

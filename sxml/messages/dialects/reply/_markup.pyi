@@ -1,7 +1,6 @@
 from enum import IntEnum
 from typing import Self, final
 
-from sxml.messages._assembler import Assembler
 from sxml.messages.dialects.dialect import Dialect
 from sxml.syntax._markers import Context
 
@@ -33,10 +32,6 @@ class Table:
     blocks: tuple[ReasoningBlock, ...]
     openers: tuple[str, ...]
     cut_markers: tuple[str, ...]
-    def reader(self, assembler: Assembler, block: ReasoningBlock | None, start: Start) -> MarkupReader: ...
 
 @final
-class MarkupReader:
-    def write(self, text: str) -> None: ...
-    def end(self, finish_reason: str | None) -> bool: ...
-    def native_reasoning(self) -> None: ...
+class MarkupReader: ...

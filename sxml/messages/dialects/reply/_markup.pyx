@@ -1,12 +1,10 @@
-"""The outer state machine of every dialect. Each `_read` step returns whether it can go on."""
+"""The outer state machine of every dialect. Each `_read` step returns False when it needs more text."""
 
 cimport cython
 
 from sxml.syntax._markers cimport Context
 from sxml._tokenizer cimport Tokenizer, pass_plain, reveal
-from sxml.messages._assembler cimport PartialCall
 from sxml.messages.dialects.readers._cursor cimport AFTER_PROSE, END, GOT, IN_SENTENCE, NO_PROSE, OTHER, WAIT
-from sxml.messages.dialects.reply._hindsight cimport audit_content, report_call, take_back_calls
 from sxml.messages.dialects.readers._base cimport (
     CONTENT_FOLLOWS, NOT_A_CALL, REASONING_FOLLOWS, WAITING, Syntax, new_attempt,
 )
@@ -14,11 +12,11 @@ from sxml.messages.dialects.readers._base cimport (
 import re
 import sys
 
+from sxml.base.patterns import pattern
 from sxml.errors import ParseError
 from sxml.base.finish_reasons import is_cut
 
 cdef enum:
-    LONGEST_MARKER = 64
     DRAFT_PROBE = 320  # enough text to show whether an opener starts a call
 
 cdef enum:
@@ -34,13 +32,8 @@ cdef enum:
     IN_DRAFT  # a call inside reasoning: held, since it is real if the message ends with it
     AFTER_DRAFT
 
-cdef object BEFORE_A_WORD = re.compile(r"""[\w,] |.?["'(*]""", re.DOTALL).fullmatch
-cdef str IN_REASONING_ONLY = "the call stands inside the reasoning; close the reasoning, then write the call"
-cdef str IF_ASSUMED = "; if it is the answer, pass its finish_reason, thinking=False or the prompt"
-cdef str WAS_THE_ANSWER = (
-    "the reply was taken for reasoning, but never closed it, so it is the content; pass thinking=False or "
-    "the prompt to stream it as such"
-)
+cdef object BEFORE_A_WORD = pattern(r"""[\w,] |.?["'(*]""", re.DOTALL)
+IN_REASONING_ONLY = "the call stands inside the reasoning; close the reasoning, then write the call"
 cdef str WAS_REASONING = (
     "the text before {} was taken for content, but is reasoning; pass thinking=True or the prompt to stream "
     "it as such"
@@ -57,8 +50,7 @@ cdef class ReasoningBlock:
 
 @cython.final
 cdef class Table:
-    def reader(self, Assembler assembler not None, ReasoningBlock block, Start start):
-        return new_markup_reader(self, assembler, block, start)
+    pass
 
 
 cdef MarkupReader new_markup_reader(Table table, Assembler assembler, ReasoningBlock block, Start start):
@@ -85,24 +77,6 @@ cdef MarkupReader new_markup_reader(Table table, Assembler assembler, ReasoningB
 
 @cython.final
 cdef class MarkupReader:
-    """Its owner keeps it from being entered twice at once."""
-
-    def write(self, str text not None):
-        try:
-            if self.cursor is not None:
-                self.feed(text)
-        except BaseException:
-            self.cursor = None  # stopped in mid-step, it points into text that the next feed would drop
-            raise
-
-    def end(self, finish_reason):
-        return self.cursor is not None and self.finish(finish_reason)
-
-    def native_reasoning(self):
-        """The server has split the reasoning off, so the text does not start inside it."""
-        if self.cursor is not None and not self.cursor.tokenizer.total:
-            self.state, self.start = AT_START, OUTSIDE
-
     cdef int feed(self, str text) except -1:
         cdef Cursor cursor = <Cursor?>self.cursor
         if cursor.sink is not None:
@@ -115,8 +89,7 @@ cdef class MarkupReader:
         self._run()
         return cursor.tokenizer.release(cursor.position if cursor.kept < 0 else cursor.kept)
 
-    cdef bint finish(self, finish_reason) except -1:
-        """Returns False if the text stops inside markup."""
+    cdef int read_to_end(self, finish_reason) except -1:
         cdef Cursor cursor = <Cursor?>self.cursor
         cursor.finished_cut = is_cut(finish_reason)
         cursor.finished_cleanly = not cursor.finished_cut and bool(finish_reason)
@@ -128,14 +101,11 @@ cdef class MarkupReader:
         self.reasoning.finish()
         self.content.finish()
         cursor.tokenizer.release(cursor.position)
-        if self.start == PROBABLY_INSIDE and not self.content.started and not cursor.calls:
-            may_be_cut = self.reasoning.started and (cursor.finished_cut or self.saw_draft)
-            if not may_be_cut or self._model_ended_it():
-                return self._read_again_as_answer(finish_reason)
         cursor.cut = cursor.cut or self._ends_in_marker()
-        if not cursor.rehearsing:
-            self._report_faults()
-        return not cursor.cut and self.state < AT_REASONING_START
+        return 0
+
+    cdef bint is_in_reasoning(self) noexcept:
+        return self.state >= AT_REASONING_START
 
     cdef int _run(self) except -1:
         cdef bint goes_on = True
@@ -199,7 +169,7 @@ cdef class MarkupReader:
             is_last = at_stop_token or cursor.tokenizer.ahead.start == cursor.tokenizer.total
             ends_drafts = self.began_with_call or not is_last
         if ends_drafts:
-            take_back_calls(cursor, "malformed", IN_REASONING_ONLY)
+            cursor.take_back_calls("malformed", IN_REASONING_ONLY)
         if (ends_drafts or not cursor.calls) and self._content_was_reasoning():
             self.reasoning.add(self.content.take_back())
             notice = WAS_REASONING.format(cursor.marker.literal)
@@ -219,7 +189,7 @@ cdef class MarkupReader:
         """Whether the marker just found is a word in a sentence. Returns GOT, OTHER or WAIT."""
         cdef Cursor cursor = self.cursor
         cdef Py_ssize_t start = cursor.marker_start, end = cursor.marker_end, total = cursor.tokenizer.total
-        if not BEFORE_A_WORD(cursor.written.slice(max(start - 2, 0), start)):
+        if not BEFORE_A_WORD.fullmatch(cursor.written.slice(max(start - 2, 0), start)):
             return OTHER
         if end == total and cursor.at_end() == WAIT:
             return WAIT
@@ -228,7 +198,9 @@ cdef class MarkupReader:
 
     cdef bint _content_was_reasoning(self) except -1:
         """At a lone closer. Only the first one that follows content can show that."""
-        if self.start == OUTSIDE or self.reasoning.started or not self.content.started or self.saw_lone_closer:
+        if self.start == OUTSIDE or self.saw_lone_closer or self.reasoning.started:
+            return False
+        if not self.content.started:
             return False
         self.saw_lone_closer = True
         content = self.assembler.content.whole()
@@ -286,7 +258,7 @@ cdef class MarkupReader:
         cdef Py_ssize_t end = cursor.kept + DRAFT_PROBE
         cdef MarkupReader rehearsal
         if cursor.tokenizer.total >= end:
-            rehearsal = self._rehearse(cursor.written.slice(cursor.kept, end))
+            rehearsal = self.rehearse(cursor.written.slice(cursor.kept, end))
             if rehearsal.state == IN_CONTENT and not rehearsal.assembler.calls:
                 cursor.kept = -1
                 return self._enter(IN_REASONING)
@@ -328,7 +300,7 @@ cdef class MarkupReader:
         if self.start != PROBABLY_INSIDE or not cursor.may_read_ahead():
             return False
         cursor.reread += cursor.marker_start - cursor.kept
-        cdef MarkupReader rehearsal = self._rehearse(cursor.written.slice(cursor.kept, cursor.marker_end))
+        cdef MarkupReader rehearsal = self.rehearse(cursor.written.slice(cursor.kept, cursor.marker_end))
         return rehearsal.state == IN_CALL and rehearsal.cursor.sink is not None
 
     cdef Py_ssize_t _find_last_calls(self) except -2:
@@ -370,7 +342,7 @@ cdef class MarkupReader:
         cursor.leftover = None
         return is_call
 
-    cdef MarkupReader _rehearse(self, str text):
+    cdef MarkupReader rehearse(self, str text):
         """A reader that has read `text` into a message of its own, without judging its calls."""
         cdef Assembler scratch = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize)
         cdef MarkupReader reader = new_markup_reader(self.table, scratch, None, OUTSIDE)
@@ -443,63 +415,6 @@ cdef class MarkupReader:
             self.block = action
             return self._enter(IN_REASONING)
         return self._enter(AT_START)
-
-    cdef bint _model_ended_it(self) except -1:
-        self.cursor.at_end()
-        return self.cursor.model_stopped() or self._ends_with(self.table.dialect.stop)
-
-    cdef bint _ends_with(self, tuple tokens) except -1:
-        cdef Py_ssize_t total = self.cursor.tokenizer.total
-        return self.cursor.written.slice(max(total - LONGEST_MARKER, 0), total).rstrip().endswith(tokens)
-
-    cdef bint _read_again_as_answer(self, finish_reason) except -1:
-        cdef MarkupReader reader = new_markup_reader(self.table, self.assembler, None, OUTSIDE)
-        if self.reasoning.started:
-            self.reasoning.take_back()
-            self.assembler.add_error(ParseError(WAS_THE_ANSWER, "reasoning_was_answer"))
-        reader.feed(self.cursor.written.slice(0, self.cursor.tokenizer.total))
-        return reader.finish(finish_reason)
-
-    cdef object _audit(self):
-        if self.table.audit is None:
-            from sxml.messages.dialects.reply.audit import Audit
-
-            self.table.audit = Audit(self.table.dialect)
-        return self.table.audit
-
-    cdef int _report_faults(self) except -1:
-        """What only the whole reply shows."""
-        cdef Cursor cursor = self.cursor
-        if self.began_with_call and self.content.started and not self._model_ended_it():
-            take_back_calls(cursor, "cut", "the call may be a draft in reasoning that was cut off")
-        if self.content.started:
-            audit_content(cursor, self._audit(), self.content_before_calls, self.content_before_last_call)
-        elif not self.assembler.calls and not cursor.finished_cut:
-            self._report_call_in_reasoning()
-        if not self.assembler.calls and self._ends_with(self.table.dialect.stop_for_tools):
-            content = self.assembler.content.whole()
-            report_call(self.assembler, "", content, "malformed", "the turn waits for a tool, but names none")
-        if self.state >= AT_REASONING_START and not cursor.finished_cut:
-            advice = IF_ASSUMED if self.start == PROBABLY_INSIDE else ""
-            self.assembler.add_error(ParseError(f"the reply ends in reasoning{advice}", "unclosed_reasoning"))
-        return 0
-
-    cdef int _report_call_in_reasoning(self) except -1:
-        """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
-        cdef PartialCall call
-        reasoning = self.assembler.reasoning.whole()
-        if not reasoning or self.assembler.refusal is not None:
-            return 0
-        kind = "cut" if self.state >= AT_REASONING_START and not self._model_ended_it() else "malformed"
-        cdef MarkupReader rehearsal = self._rehearse(reasoning.replace("```", ""))
-        rehearsal.finish("stop")
-        for call in reversed(rehearsal.assembler.calls):
-            if call.name:
-                return report_call(self.assembler, call.name, call.raw, kind, IN_REASONING_ONLY)
-        attempt = self._audit().inspect(reasoning, self.assembler.tools, False)[0]
-        if attempt is not None and attempt.name:
-            report_call(self.assembler, attempt.name, attempt.text, kind, IN_REASONING_ONLY)
-        return 0
 
     cdef bint _ends_in_marker(self) except -1:
         if self.content.after_markup:

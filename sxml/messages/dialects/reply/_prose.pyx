@@ -4,9 +4,9 @@ cimport cython
 
 from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
-import re
+from sxml.base.patterns import pattern
 
-cdef object ENDS_IN_SENTENCE = re.compile(r"[\w,:] \Z").search
+cdef object ENDS_IN_SENTENCE = pattern(r"[\w,:] \Z")
 
 
 @cython.final
@@ -54,7 +54,7 @@ cdef class Prose(TextSink):
         tail = sent.slice(max(sent.chars.length - 2, 0), sent.chars.length)
         if self.blank is not None:
             tail += self.blank.slice(0, min(self.blank.chars.length, 2))
-        return not self.after_markup and ENDS_IN_SENTENCE(tail) is not None
+        return not self.after_markup and ENDS_IN_SENTENCE.search(tail) is not None
 
     cdef str take_back(self):
         """Take all that was sent out of the message: it has proved to be of the other kind."""

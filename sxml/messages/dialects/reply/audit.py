@@ -10,14 +10,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sxml.base.patterns import pattern
 from sxml.messages.dialects.dialect import Dialect
 from sxml.messages.dialects.reply.mentions import are_mentions, without_examples
 from sxml.messages.dialects.reply.named_tools import NEAR, first_named_tool
 from sxml.messages.tools import Tools
 
 _ANY_MODELS_TOKEN = r"(?<=<)(?:[|｜][\w▁]{1,40}[|｜]|/think)>|(?<=\[)(?:/?INST\]|ARGS\](?=\{))"
-_MORE_JSON = re.compile(r"""[\s}\]]*+(?:"?,\s*+[{"]|;\s*+\{.*\}\s*+\Z)""", re.DOTALL)
-_END_OF_STRING = re.compile(r"""["'](?:\|>)?\s*+[}\])]""")
+_MORE_JSON = pattern(r"""[\s}\]]*+(?:"?,\s*+[{"]|;\s*+\{.*\}\s*+\Z)""", re.DOTALL)
+_END_OF_STRING = pattern(r"""["'](?:\|>)?\s*+[}\])]""")
 
 _MANGLED = "the call does not follow the model's format: a marker is missing or misspelt"
 _IN_FENCE = "the call stands in a Markdown fence; write it outside of one"
@@ -145,7 +146,7 @@ def _any_spelling(markers: set[str]) -> str:
         else:
             tail = r"(?= ?[=:]| name)" if marker.endswith("=") else "(?![(<])"
             patterns.add(rf"(?<=<)[ |｜]{{0,2}}{name}{tail}(?:[^<>\n]{{0,{NEAR}}}+>)?")
-    return "|".join(sorted(patterns, key=lambda pattern: (-len(pattern), pattern))) or "(?!)"
+    return "|".join(sorted(patterns, key=lambda one: (-len(one), one))) or "(?!)"
 
 
 def _has_lone_closer(text: str, opener: str, closer: str, follower: str) -> bool:

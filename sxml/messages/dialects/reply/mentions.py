@@ -1,14 +1,17 @@
 """Tell markup that a reply talks about, in a sentence or as code, from markup that it means."""
 
 import re
+from itertools import pairwise
 
-_CODE = re.compile(
+from sxml.base.patterns import pattern
+
+_CODE = pattern(
     r"`(?:(?<![^\n ]`)(?P<ticks>``++)[^`\n]*+\n(?P<body>.*?)(?:(?P<closer>(?<!`)`(?P=ticks)`*+[ \t]*+$)|\Z)"
     r"|(?<!``)(?:<[^`]*+|[^`\n]++)`|`*+)",
     re.DOTALL | re.MULTILINE,
 )
-_ENDS_IN_WORDS = re.compile(r"""[^\W_][^\n<>{}]{0,3}[ (]["'*(]*\Z""")
-_STARTS_WITH_WORDS = re.compile(r"""["'*)]*+(?:[.,;:!?](?:\s|\Z)|[ \t]++[^\W_]|[^\x00-\x7f])""")
+_ENDS_IN_WORDS = pattern(r"""[^\W_][^\n<>{}]{0,3}[ (]["'*(]*\Z""")
+_STARTS_WITH_WORDS = pattern(r"""["'*)]*+(?:[.,;:!?](?:\s|\Z)|[ \t]++[^\W_]|[^\x00-\x7f])""")
 
 
 def without_examples(content: str) -> str:
@@ -35,6 +38,6 @@ def are_mentions(text: str, line: list[re.Match[str]]) -> bool:
     start, end = line[0].start(), line[-1].end()
     if not _STARTS_WITH_WORDS.match(text, end):
         return len(line) == 1 and text[end : end + 1] in "\n" and follows_words(text, start)
-    first_end = next((a.end() for a, b in zip(line, line[1:], strict=False) if a.end() < b.start()), end)
+    first_end = next((a.end() for a, b in pairwise(line) if a.end() < b.start()), end)
     starts_sentence = start == 0 or text[start - 1] in "\n \"'*("
     return follows_words(text, start) or (starts_sentence and bool(_STARTS_WITH_WORDS.match(text, first_end)))

@@ -2,6 +2,7 @@
 
 import re
 
+from sxml.base.patterns import pattern
 from sxml.messages.dialects.arguments.schema_types import properties_of
 from sxml.messages.dialects.arguments.sloppy import ARGUMENT_KEYS
 from sxml.messages.dialects.reply.mentions import follows_words
@@ -9,19 +10,19 @@ from sxml.messages.tools import Tools
 
 NEAR = 160  # how far around a name or a marker to look
 
-_MAY_FOLLOW_A_NAME = re.compile(r"""["'<>{(\[:]|, ["']|\s*[<{`\n]| \w+=| json|\Z""")
-_NAME_KEY = re.compile(
+_MAY_FOLLOW_A_NAME = pattern(r"""["'<>{(\[:]|, ["']|\s*[<{`\n]| \w+=| json|\Z""")
+_NAME_KEY = pattern(
     r"""(?:\{[^{}]*?(?P<arguments>\{.*\}[^{}]*?)?|["'])(?:name|tool|function|action)["']{0,2}\s*:\s*["']{0,2}"""
     r"(?:functions\.)?\Z",
     re.DOTALL,
 )
-_NEXT_KEY = re.compile(
+_NEXT_KEY = pattern(
     r"""["']{0,2}\s*(?:,\s*["'](?:id|type)["']\s*:[^,}]*)?(?:,\s*["']{0,2}(\w+)["']{0,2}\s*:|\})"""
 )
-_FIRST_CHILD = re.compile(r""">\s*<(\w+)>| (\w+)=["']""")
+_FIRST_CHILD = pattern(r""">\s*<(\w+)>| (\w+)=["']""")
 # What stands before a name and after it, in the other formats.
 _SPELLINGS = [
-    (re.compile(before, re.IGNORECASE), re.compile(after, re.IGNORECASE))
+    (pattern(before, re.IGNORECASE), pattern(after, re.IGNORECASE))
     for before, after in (
         (r"""<[^<>\n]*?(?:tool|func|invoke|call|param)[^<>\n]*?(?:[=: ] ?["']?|>\s*(?:<\w+>\s*)?)\Z""", ""),
         (r"\[?tool[ _]?calls?\]\s*\Z", ""),
@@ -33,7 +34,7 @@ _SPELLINGS = [
         (r"(?:(?<![\w.-])|function)\Z", r"""(?:<[|｜][^<>]*>|\s*```json)?\s*\{\s*"\w+"\s*:|\s*<arg_key>"""),
     )
 ]
-_TAG_START = re.compile(r"<\Z")
+_TAG_START = pattern(r"<\Z")
 
 
 def first_named_tool(text: str, tools: Tools) -> tuple[int, str] | None:
