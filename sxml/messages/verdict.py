@@ -51,12 +51,27 @@ def _invalid(call: PartialCall, kind: str, reason: str, partial: Any) -> Invalid
 
 
 def _read_arguments(raw: str) -> tuple[Any, bool]:
-    value, repaired = read_json(raw)
+    try:
+        value, repaired = read_json(raw)
+    except ParseError as error:
+        if error.kind != "ambiguous" or (once := _without_repeats(raw)) is None:
+            raise
+        return read_json(once)[0], True
     if value is None:
         return {}, True
     if isinstance(value, str) and value.lstrip().startswith("{"):  # encoded twice
         return _read_arguments(value)[0], True
     return value, repaired
+
+
+def _without_repeats(raw: str) -> str | None:
+    """The one object in a text that has it several times, or after a placeholder `{}`, as servers send it."""
+    text = raw.strip().removeprefix("{}").lstrip()
+    try:
+        once = text[: json.JSONDecoder().raw_decode(text)[1]]
+    except (ValueError, RecursionError):
+        return None
+    return once if once[0] == "{" and not text.replace(once, "").strip() else None
 
 
 def _with_defaults(written: Any, validated: Any) -> Any:

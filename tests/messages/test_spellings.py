@@ -225,3 +225,75 @@ def test_usage_keeps_its_counts_in_openais_shape(usage):
 def test_usage_inside_the_choice():
     last = {"choices": [{"delta": {}, "finish_reason": "stop", "usage": {"prompt_tokens": 3}}]}
     assert read_stream([chunk(content="a"), last]).read().usage.input_tokens == 3
+
+
+CALL = {"name": "f", "arguments": A}
+CALL_KEYS = "calls tool_call toolCall tool_use tool_uses functionCalls tool_invocations toolExecutionRequests"
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        *({"content": "Hi", key: value} for key in CALL_KEYS.split() for value in (CALL, [CALL])),
+        *(parts({"text": "Hi"}, {key: CALL}) for key in ("tool_call", "toolCall")),
+        parts({"text": "Hi", "tool_calls": [CALL]}),
+        parts("Hi", {"type": "tool_call", "tool_type": "function", **CALL}),
+        parts("Hi", {"type": "tool_call", "tool_call": CALL}),
+        parts("Hi", {"toolCall": {"toolType": "GOOGLE_SEARCH_WEB", "args": A}}, {"functionCall": CALL}),
+        {"content": "Hi", "tool_call_chunks": [{"name": "f", "args": TEXT}], "tool_calls": [CALL]},
+        {"content": "Hi", "tool_calls": [RAW_CALL], "function_call": CALL, "calls": 1},
+        {
+            "content": "Hi",
+            "tool_calls": [CALL | {"input": TEXT}],
+            "function_call": {"name": "", "arguments": ""},
+        },
+        *({"content": "Hi", "tool_calls": [{"name": "f", "args": first + TEXT}]} for first in ("{}", TEXT)),
+        *({"content": "", key: "Hi", "tool_calls": [CALL]} for key in ("text", "value", "contents")),
+        {"content": [], "blocks": [{"type": "text", "text": "Hi"}, {"type": "tool_use", **CALL}]},
+    ],
+)
+def test_no_call_or_text_is_dropped_for_its_spelling(turn):
+    message = read({"role": "assistant", **turn})
+    assert (message.content, calls_of(message), message.errors) == ("Hi", [("f", A)], [])
+
+
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        *((with_call([{"name": "f", "a": value}]), "malformed") for value in ("x", 0, False, [1])),
+        (with_call([CALL | {"input": {"a": 2}}]), "invalid_json"),
+        (with_call([{"function": CALL | {"args": {"a": 2}}}]), "invalid_json"),
+        (with_call([{"name": "f", "args": TEXT + '{"a":2}'}]), "invalid_json"),
+        (with_call([CALL]) | {"tool_call_chunks": [{"name": "f", "args": '{"a":1'}]}, "cut"),
+        (parts({"type": "tool_use", "name": "f", "input": A, "incomplete": True}), "cut"),
+    ],
+)
+def test_a_call_whose_arguments_are_in_doubt_is_invalid(turn, kind):
+    message = read({"role": "assistant", **turn})
+    assert (message.tool_calls, [call.kind for call in message.invalid_calls]) == ([], [kind])
+
+
+def test_an_older_call_field_that_differs_is_not_dropped():
+    turn = {"tool_calls": [RAW_CALL], "function_call": {"name": "g", "arguments": TEXT}}
+    for message in (read({"role": "assistant", **turn}), read([chunk("tool_calls", **turn)])):
+        assert (calls_of(message), [call.name for call in message.invalid_calls]) == ([("f", A)], ["g"])
+
+
+def test_an_empty_content_beside_an_output_is_not_a_complete_message():
+    assert not read({"role": "assistant", "content": "", "response": "Four."}).complete
+    assert read({"role": "assistant", "content": "", "timestamp": 1}).complete
+
+
+def test_a_generated_image_is_reported():
+    output = [{"type": "image_generation_call", "result": "aGk="}, {"type": "message", "content": "Hi"}]
+    assert [error.kind for error in read({"object": "response", "output": output}).errors] == ["unknown_part"]
+
+
+@pytest.mark.parametrize(("opening", "calls"), [({}, [("f", A)]), (A, [("f", A)]), ({"a": 2}, [])])
+def test_an_anthropic_block_that_opens_with_other_arguments_is_invalid(opening, calls):
+    events = [
+        {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "f", "input": opening}},
+        {"type": "content_block_delta", "delta": {"partial_json": TEXT}},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
+    ]
+    assert calls_of(read(events)) == calls

@@ -12,7 +12,7 @@ from sxml.errors import ParseError
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
 from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import FAILED_TURNS, Reader, RunOf, add_arguments, arguments_text
+from sxml.messages.providers.base import FAILED_TURNS, Reader, RunOf, add_arguments, arguments_text, is_resent
 from sxml.messages.responses import Record, message_reply
 from sxml.messages.responses.parts import OVERRULED
 from sxml.messages.responses.reply import as_record, as_text, not_read
@@ -115,7 +115,7 @@ class AnthropicReader(Reader):
     def settle(self, broken: bool) -> None:
         for call in self.stopped if self.reason is None else ():
             if call in self.inputs and call.is_whole:
-                self.out.finish_call(call)
+                self._finish(call)
 
     def final_text(self, sent: str) -> str:
         starts = [0, *(end for _, end in self.withdrawn)]
@@ -188,7 +188,12 @@ class AnthropicReader(Reader):
         stopped, self.stopped = self.stopped, []
         for call in stopped:
             if call in self.inputs:
-                opening_input = self.inputs.pop(call)
-                if not call.size:
-                    self.out.arguments(call, arguments_text(opening_input))
-                self.out.finish_call(call)
+                self._finish(call)
+
+    def _finish(self, call: PartialCall) -> None:
+        opening = arguments_text(self.inputs.pop(call))
+        if not call.size:
+            self.out.arguments(call, opening)
+        elif opening not in ("", "{}") and call.is_whole and not is_resent(call, opening):
+            self.out.reject_call(call, "invalid_json", "the call starts with other arguments than it streams")
+        self.out.finish_call(call)

@@ -112,6 +112,8 @@ class ChatReader(Reader):
                 if fragments := delta.tool_calls or delta.toolCalls:
                     for fragment in fragments:
                         self.calls.read(fragment)
+                    if delta.function_call and delta.function_call.name:
+                        self._check_copy(delta.function_call.name)
                 elif delta.function_call:
                     self.calls.read(CallFragment(index=0, function=delta.function_call))
                 if delta.audio or delta.images:
@@ -158,6 +160,12 @@ class ChatReader(Reader):
             if delta.tool_calls and len(delta.tool_calls) == 1
             else None
         )
+
+    def _check_copy(self, name: str) -> None:
+        """Beside `tool_calls`, the older field `function_call` should only repeat one of them."""
+        if all(call.name != name for call in self.out.calls):
+            reason = "the call in function_call is none of those in tool_calls"
+            self.out.reject_call(self.out.open_call(None, name), "malformed", reason)
 
     def _read_finish(self, choice: Choice) -> None:
         reason = finish_reason_in(asdict(choice))

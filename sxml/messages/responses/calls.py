@@ -7,7 +7,7 @@ import json
 from sxml.messages.responses.reply import NativeCall, Record, as_record, as_text, either, first
 
 _USUAL_KEYS = {"id", "type", "index", "function", "name", "arguments", "args"}
-_INNER_KEYS = ("function", "custom", "toolInvocation")
+_INNER_KEYS = ("function", "custom", "toolInvocation", "tool_call", "toolCall")
 _ID_KEYS = ("call_id", "callId", "tool_call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _NAME_KEYS = ("name", "toolName", "tool_name", "function_name", "functionName", "function", "tool")
 # Text comes first: where a record has both, the decoded value may be a cut one that was mended.
@@ -15,13 +15,30 @@ _ARGUMENT_KEYS = (
     *("partial_json", "arguments", "args", "input", "parameters", "params"),
     *("tool_input", "toolInput", "tool_args", "tool_kwargs", "rawInput"),
 )
+# The fields of a call that never hold its arguments.
 _METADATA_KEYS = {
-    *_INNER_KEYS,
+    *(*_INNER_KEYS, *_ID_KEYS, *_NAME_KEYS),
+    *("type", "kind", "part_kind", "content_type", "tool_type", "role", "index", "title", "description"),
+    *("status", "state", "step", "incomplete", "error", "errorText", "parse_error", "timestamp"),
+    *("namespace", "toolset_name", "provider_name", "providerExecuted", "dynamic", "created_by"),
+    *(
+        "willContinue",
+        "will_continue",
+        "partialArgs",
+        "partial_args",
+        "thoughtSignature",
+        "thought_signature",
+    ),
     *("extra_content", "extras", "caller", "cache_control", "metadata", "view", "output", "result"),
     *("providerOptions", "providerMetadata", "callProviderMetadata", "provider_details"),
     "provider_specific_fields",
 }
-_UNFINISHED = ("incomplete", "input-streaming", "partial-call")
+_UNFINISHED = {
+    "status": ("incomplete", "in_progress"),
+    "state": ("incomplete", "input-streaming", "partial-call"),
+    "incomplete": (True,),
+}
+_EMPTY: tuple[object, ...] = (None, "", {})
 
 # The output items of Responses that wait for the caller, and the fields that are their arguments.
 _VIDEO = ("file_id", "video_id")
@@ -45,7 +62,7 @@ def read_call(value: object) -> NativeCall:
         fields, call_id = call.get("function", call), call.get("id")
         if (
             isinstance(fields, dict)
-            and "namespace" not in fields
+            and (len(fields) == 2 or (fields is call and not ("args" in call and "arguments" in call)))
             and (call_id is None or type(call_id) is str)
         ):
             name, arguments = fields.get("name"), fields.get("arguments") or fields.get("args")
@@ -70,7 +87,7 @@ def read_call(value: object) -> NativeCall:
         qualified(name, namespace),
         arguments,
         {"extra_content": call["extra_content"]} if call.get("extra_content") else None,
-        fields.get("status") in ("incomplete", "in_progress") or fields.get("state") in _UNFINISHED,
+        any(fields.get(key) in values for key, values in _UNFINISHED.items()),
         fault,
         namespace,
     )
@@ -83,15 +100,24 @@ def _without_value(value: object) -> object:
 
 
 def _arguments(fields: Record) -> tuple[object, tuple[str, str] | None]:
-    for key in _ARGUMENT_KEYS:
-        if (value := fields.get(key)) not in (None, "", {}):
-            return value, None
-    if all(fields.get(key) is None for key in _ARGUMENT_KEYS):
+    """A call's arguments, and the fault if they stand in no known field, or in two that disagree."""
+    present = [key for key in _ARGUMENT_KEYS if fields.get(key) is not None]
+    if not present:
         for key, value in fields.items():
-            is_object = isinstance(value, dict) or as_text(value).startswith("{")
-            if value and is_object and key not in _METADATA_KEYS:
+            if key not in _METADATA_KEYS and value not in (*_EMPTY, []):
                 return value, ("malformed", f"the call has no arguments, but has the unknown field {key!r}")
-    return next((fields[key] for key in _ARGUMENT_KEYS if fields.get(key) is not None), None), None
+        return None, None
+    key, *others = [key for key in present if fields[key] not in _EMPTY] or present[:1]
+    if others and isinstance(value := decoded(fields[key]), dict):
+        for other in others:
+            rival = decoded(fields[other])
+            is_schema = other == "parameters" and "properties" in as_record(rival)
+            if rival != value and not is_schema and key != "partial_json" and other != "rawInput":
+                return fields[key], (
+                    "invalid_json",
+                    f"the call has different arguments in {key!r} and {other!r}",
+                )
+    return fields[key], None
 
 
 def qualified(name: str, namespace: str | None) -> str:
@@ -123,7 +149,7 @@ def client_call(item: Record) -> NativeCall:
     kind = item["type"]
     arguments = {key: item[key] for key in CLIENT_ITEMS[kind] if item.get(key) not in (None, [])}
     call_id = as_text(first(item, _ID_KEYS)) or None
-    cut = item.get("status") == "incomplete"
+    cut = item.get("status") == "incomplete"  # "in_progress" here means that the caller has yet to run it
     return NativeCall(call_id, kind.removesuffix("_call"), arguments, None, cut)
 
 
@@ -132,7 +158,8 @@ def is_run_by_provider(call: Record) -> bool:
         as_record(call.get("environment")).get("type") not in (None, "local")
         or call.get("execution") == "server"
         or call.get("type") == "server_tool_use"  # Bedrock
-        or bool(call.get("providerExecuted") or call.get("tool_type"))  # Vercel's SDK, Inspect
+        or bool(call.get("providerExecuted"))  # Vercel's SDK
+        or either(call, "toolType", "tool_type") not in (None, "", "function", "custom")  # Gemini, Inspect
     )
 
 

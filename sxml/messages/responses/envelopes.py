@@ -96,7 +96,14 @@ def _anthropic_message(record: Record) -> Reply:
     else:
         reply.path = ("content",)
         add_content(reply, record["content"])
-    if reason == "refusal":
+    last = as_record(record["content"][-1]) if record["content"] else {}
+    if (
+        last.get("incomplete")
+        and reason in ("end_turn", "tool_use")
+        and "tool_use" not in str(last.get("type"))
+    ):
+        reply.finish_reason = INCOMPLETE
+    elif reason == "refusal":
         reply.refusal = as_text(as_record(record.get("stop_details")).get("explanation")) or "refusal"
     elif reason == STOP_SEQUENCE and reply.calls and not reply.last_call_ended:
         reply.calls[-1] = reply.calls[-1]._replace(cut=True)  # its input is decoded, and so looks whole

@@ -130,6 +130,11 @@ class Parts:
         self.reply.skipped = as_text(part.get("type")) or "a tool that the provider ran"
         self.reply.last_call_ended = True
 
+    def image(self, part: Record) -> None:
+        if part.get("result"):
+            self.reply.report("a part of the type", part.get("type"))
+        self.skip(part)
+
     def ignore(self, part: Record) -> None:
         pass
 
@@ -148,7 +153,8 @@ class Parts:
                 has_call = True
                 self.add_call(gemini_call(value, part) if isinstance(value, dict) else read_call(value), True)
             elif role == "call":
-                self.call(value if isinstance(value, dict) else {"value": value})
+                for call in value if isinstance(value, list) else [value]:
+                    self.call(call if isinstance(call, dict) else {"value": call})
             elif role == "thought":
                 self.thought(value if isinstance(value, dict) else {"text": value})
             elif role == "skip":
@@ -203,9 +209,10 @@ _TYPES: dict[_Read, str] = {
     Parts.cut_call: "incomplete_tool_use",
     Parts.refused_call: "invalid_tool_call",
     Parts.fallback: "fallback",
+    Parts.image: "image_generation_call",
     # Tools that the provider runs.
     Parts.skip: "server_tool_use mcp_tool_use incomplete_server_tool_use incomplete_mcp_tool_use mcp_call "
-    "web_search_call file_search_call code_interpreter_call image_generation_call clock_call program "
+    "web_search_call file_search_call code_interpreter_call clock_call program "
     "server_tool_call server_tool_call_chunk builtin_tool_call",
     # What the model did not write: results, sources, and the provider's notes to itself.
     Parts.ignore: "program_output tool_search_output mcp_list_tools mcp_tool_listing mcp_approval_response "
@@ -219,9 +226,9 @@ _RESULT_ENDINGS = ("toolresult", "toolreturn", "calloutput", "callresponse")
 _KEYS = {
     "text": "text parts citationsContent content",
     "gemini_call": "functionCall function_call",
-    "call": "toolUse tool_use",
+    "call": "toolUse tool_use toolCall tool_call toolCalls tool_calls toolRequest tool_request",
     "thought": "reasoningContent",
-    "skip": "executableCode executable_code toolCall tool_call",
+    "skip": "executableCode executable_code",
     "media": "inlineData inline_data fileData file_data image audio video document",
     "ignore": "functionResponse function_response codeExecutionResult code_execution_result toolResponse "
     "tool_response toolResult cachePoint guardContent searchResult toolAddition toolRemoval",

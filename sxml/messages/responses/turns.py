@@ -9,7 +9,8 @@ from sxml.messages.responses.calls import decoded, read_call, refused_call
 from sxml.messages.responses.parts import add_content, thought_text
 from sxml.messages.responses.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
 
-_CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents")
+_CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents", "blocks")
+_OUTPUT_KEYS = ("output", "response", "reply", "answer", "completion", "generation", "result", "body")
 _WRAPPER_KEYS = ("kwargs", "data")  # LangChain's two ways to store a message
 _DETAIL_KEYS = {"role", "id", "name", "model", "index", "channel", "source", "annotations", "metadata"}
 
@@ -35,6 +36,8 @@ def add_message(reply: Reply, message: Record) -> None:
     for key in message:
         if key in _FIELDS and message[key]:
             _FIELDS[key](reply, message, key)
+    if not reply.text and content is not None:
+        _look_beside_content(reply, message)
 
 
 def unknown_field(message: Record) -> str:
@@ -59,6 +62,18 @@ def _add_other_content(reply: Reply, message: Record) -> Record:
         key = "parts" if "parts" in message and "content" not in message else "content"
     reply.path += (key,)
     return message
+
+
+def _look_beside_content(reply: Reply, message: Record) -> None:
+    """An empty `content` may be a default value, with the reply in another field."""
+    if message.get("content") or reply.path[-1] != "content":
+        return
+    for key in _CONTENT_KEYS:
+        if key not in _FIELDS and (content := message.get(key)):
+            if not (reply.calls or reply.reasoning):
+                reply.path = (*reply.path[:-1], key)
+            return _add_missing(reply, message_reply(content if isinstance(content, list) else [content]))
+    reply.skipped = reply.skipped or next(filter(message.get, _OUTPUT_KEYS), "")
 
 
 def _add_reasoning(reply: Reply, message: Record, key: str) -> None:
@@ -88,16 +103,37 @@ def _add_reason(reply: Reply, message: Record, key: str) -> None:
         )
 
 
+def _calls_in(value: object, read: Callable[[object], NativeCall] = read_call) -> list[NativeCall]:
+    calls = value if isinstance(value, list) else decoded(value)
+    return [read(call) for call in (calls if isinstance(calls, list) else [calls]) if call]
+
+
 def _add_calls(reply: Reply, message: Record, key: str) -> None:
-    calls = message[key] if isinstance(message[key], list) else decoded(message[key])
-    read = refused_call if key == "invalid_tool_calls" else read_call
-    _add_new(reply, [read(call) for call in (calls if isinstance(calls, list) else [calls]) if call])
+    if not message.get("tool_call_chunks"):
+        _add_new(reply, _calls_in(message[key], refused_call if key == "invalid_tool_calls" else read_call))
+
+
+def _add_chunks(reply: Reply, message: Record, key: str) -> None:
+    """LangChain's streamed calls as they came. It makes its `tool_calls` from these, and mends cut ones."""
+    _add_new(reply, _calls_in(message[key]))
+
+
+def _add_possible_calls(reply: Reply, message: Record, key: str) -> None:
+    """A log may also keep a count or a flag under such a name."""
+    if isinstance(decoded(message[key]), dict | list):
+        _add_calls(reply, message, key)
 
 
 def _add_lone_call(reply: Reply, message: Record, key: str) -> None:
-    """The older field, in which gateways repeat one of `tool_calls`."""
-    if not message.get("tool_calls"):
-        _add_calls(reply, message, key)
+    """The older field, which gateways leave blank, or fill with a copy of one of `tool_calls`."""
+    if isinstance(message[key], dict) and not any(message[key].values()):
+        return
+    calls = _calls_in(message[key])
+    if listed := [_contents(call) for call in _calls_in(message.get("tool_calls"))]:
+        fault = ("malformed", f"the call in {key} is none of those in tool_calls")
+        reply.calls[:0] = [call._replace(fault=fault) for call in calls if _contents(call) not in listed]
+    else:
+        _add_new(reply, calls)
 
 
 def _add_parts(reply: Reply, message: Record, key: str) -> None:
@@ -150,7 +186,11 @@ def _add_new(reply: Reply, calls: list[NativeCall]) -> None:
 
 
 def _identity(call: NativeCall) -> object:
-    return call.id or (call.name, repr(decoded(call.arguments)))
+    return call.id or repr(_contents(call))
+
+
+def _contents(call: NativeCall) -> tuple[str, object]:
+    return call.name, decoded(call.arguments) or {}
 
 
 _SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {
@@ -160,6 +200,9 @@ _SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {
     _report_media: "audio images",
     _add_reason: " ".join((*REASON_KEYS, "status")),
     _add_calls: "tool_calls toolCalls toolInvocations function_calls invalid_tool_calls",
+    _add_chunks: "tool_call_chunks",
+    _add_possible_calls: "calls tool_call toolCall tool_use toolUse tool_uses toolUses functionCalls "
+    "tool_invocations tool_requests toolRequests tool_execution_requests toolExecutionRequests",
     _add_lone_call: "function_call functionCall",
     _add_parts: "parts",
     _add_original: "additional_kwargs",
