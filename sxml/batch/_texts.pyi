@@ -3,7 +3,7 @@ from typing import Any, final
 
 from sxml.batch.fields import TextFinder
 from sxml.batch.problems import Fault
-from sxml.messages.responses import Path, Reply
+from sxml.messages.spellings import Path, Reply
 
 @final
 class Text:

@@ -13,7 +13,7 @@ from sxml.batch.stored import decoded
 from sxml.errors import ParseError, SxmlError
 from sxml.messages.dialects import dialect_for, parse_message
 from sxml.messages.message import Message
-from sxml.messages.responses import Reply, message_reply
+from sxml.messages.spellings import Reply, message_reply
 from sxml.messages.tools import Tools
 
 # Where logs keep the tools of a request.

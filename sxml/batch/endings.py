@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.batch.roles import is_earlier_turn
 from sxml.batch.stored import decoded
-from sxml.messages.responses import Path, Record
+from sxml.messages.spellings import Path, Record
 
 _NOTES = ("metadata", "meta")  # where a program keeps what it knows about a reply
 FINISH_KEYS = frozenset((*REASON_KEYS, *_NOTES, "stop_reasons", "status"))

@@ -12,7 +12,7 @@ from sxml.batch.problems import BatchError, Fault
 from sxml.batch.roles import is_turn
 from sxml.batch.shapes import Found
 from sxml.batch.stored import TEXT_KEYS
-from sxml.messages.responses import Path, Reply, message_reply
+from sxml.messages.spellings import Path, Reply, message_reply
 
 if TYPE_CHECKING:
     from sxml.json import JsonPath

@@ -14,7 +14,7 @@ from sxml.batch.problems import BatchError
 from sxml.batch.summary import Summary
 from sxml.config import SxmlConfig
 from sxml.config.tag import Tag
-from sxml.messages.responses import Path
+from sxml.messages.spellings import Path
 
 if TYPE_CHECKING:
     from sxml.batch.dialects import MessageReader

@@ -10,7 +10,7 @@ from sxml.batch.transcripts import Turn
 from sxml.config import SxmlConfig
 from sxml.errors import ParseError
 from sxml.events._events import ParseResult
-from sxml.messages.responses import Reply
+from sxml.messages.spellings import Reply
 
 
 def parse_one(config: SxmlConfig, text: str, finish_reason: str | None) -> ParseResult:

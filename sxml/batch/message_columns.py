@@ -6,7 +6,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import SxmlError
-from sxml.messages.responses import Reply
+from sxml.messages.spellings import Reply
 
 if TYPE_CHECKING:
     from sxml.messages.message import Message

@@ -1,4 +1,4 @@
-"""The envelopes that logs put around a model's replies. `sxml.messages.responses` reads what is inside."""
+"""The envelopes that logs put around a model's replies. `sxml.messages.spellings` reads what is inside."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from sxml.batch.problems import TOO_DEEP, Fault
 from sxml.batch.roles import is_prompt, is_turn, role_of, speaker_of
 from sxml.batch.stored import CONVERSATION_KEYS, TEXT_KEYS, decoded, flat_text_key, is_response, unpacked
 from sxml.batch.transcripts import model_turns
-from sxml.messages.responses import Path, Record, Reply, message_reply, replies
-from sxml.messages.responses.calls import read_call
-from sxml.messages.responses.reply import not_read, records_in
-from sxml.messages.responses.turns import unknown_field
+from sxml.messages.providers import replies
+from sxml.messages.spellings import Path, Record, Reply, message_reply
+from sxml.messages.spellings.calls import read_call
+from sxml.messages.spellings.reply import not_read, records_in
+from sxml.messages.spellings.turns import unknown_field
 
 Found = list[Reply | Fault]
 

@@ -8,8 +8,9 @@ from typing import Any
 from sxml.batch.problems import Fault
 from sxml.batch.records import decode_leniently, strict_decoder
 from sxml.batch.roles import speaker_of
-from sxml.messages.responses import Record, replies
-from sxml.messages.responses.reply import records_in
+from sxml.messages.providers import replies
+from sxml.messages.spellings import Record
+from sxml.messages.spellings.reply import records_in
 
 STARTS = (*(first + second for first in "{[" for second in "\"'{ \t\r\n"), '"{', '"[', '"\\')
 CONVERSATION_KEYS = (

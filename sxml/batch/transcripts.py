@@ -10,7 +10,7 @@ from itertools import chain
 from sxml.batch._literals import Literals
 from sxml.batch.problems import Fault
 from sxml.batch.templates import DIALOGUE, IN_WORDS, WITH_TOKENS, Template
-from sxml.messages.responses import Path, Reply
+from sxml.messages.spellings import Path, Reply
 
 _TEMPLATE_OF = {header: one for one in WITH_TOKENS for header in (*one.model, *one.others)}
 _FILLERS = (

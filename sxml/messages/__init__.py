@@ -16,7 +16,8 @@ from sxml.base.loading import export_lazily
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta, PartialCall
-    from sxml.messages.message import InvalidCall, Message, ProviderError, ToolCall
+    from sxml.messages.message import InvalidCall, Message, ToolCall
+    from sxml.messages.provider_error import ProviderError
     from sxml.messages.sources.stream import MessageStream, read_stream
     from sxml.messages.sse import SseEvent, iter_sse
 
@@ -37,7 +38,8 @@ export_lazily(
     __name__,
     {
         "sxml.messages._assembler": "MessageDelta PartialCall",
-        "sxml.messages.message": "InvalidCall Message ProviderError ToolCall",
+        "sxml.messages.message": "InvalidCall Message ToolCall",
+        "sxml.messages.provider_error": "ProviderError",
         "sxml.messages.sse": "SseEvent iter_sse",
         "sxml.messages.sources.stream": "MessageStream read_stream",
     },

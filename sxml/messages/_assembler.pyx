@@ -12,7 +12,7 @@ from sxml.errors import LimitError, ParseError, SxmlError
 from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
 from sxml.base.finish_reasons import finish_reason_of, is_clean
 from sxml.messages.tools import Tools
-from sxml.messages.verdict import judge
+from sxml.messages.judge import judge
 
 MAX_SIZE = 2**24
 MAX_CALLS = 1024

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from sxml.messages.responses.calls import qualified
+from sxml.messages.spellings.calls import qualified
 
 Schema = Mapping[str, Any]
 

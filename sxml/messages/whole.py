@@ -11,8 +11,8 @@ from sxml.errors import SxmlError
 from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._router import Router
 from sxml.messages.message import Message
-from sxml.messages.providers.base import Reader
-from sxml.messages.responses import Reply
+from sxml.messages.providers.reader import Reader
+from sxml.messages.spellings import Reply
 from sxml.messages.tools import Tools
 
 

@@ -8,7 +8,7 @@ import contextlib
 import json
 
 from sxml import SxmlError, parse_json, read_stream
-from sxml.messages.responses import replies
+from sxml.messages.providers import replies
 from sxml.messages.whole import message_of
 from tests.messages import wire
 from tests.support import random_split

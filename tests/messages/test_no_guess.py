@@ -9,7 +9,8 @@ from email.utils import formatdate
 import pytest
 
 from sxml import ParseError, ProviderError, read_stream
-from sxml.messages.responses import message_reply, replies
+from sxml.messages.providers import replies
+from sxml.messages.spellings import message_reply
 from sxml.messages.whole import message_of
 from tests.messages import oracle
 from tests.messages.wire import DONE, calls_of, candidate, chunk, fragment, read, sse

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sxml.messages.responses import NativeCall, message_reply, replies
+from sxml.messages.providers import replies
+from sxml.messages.spellings import NativeCall, message_reply
 from sxml.messages.whole import message_of
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": '{"a":1}'}}

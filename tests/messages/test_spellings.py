@@ -6,7 +6,8 @@ import pytest
 
 from sxml import read_stream
 from sxml.base.finish_reasons import finish_reason_in, translate
-from sxml.messages.responses import message_reply, replies
+from sxml.messages.providers import replies
+from sxml.messages.spellings import message_reply
 from sxml.messages.usage import Usage
 from sxml.messages.whole import message_of
 from tests.messages.wire import calls_of, chunk, read

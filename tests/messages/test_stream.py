@@ -282,7 +282,7 @@ def test_limits_end_an_endless_stream(option, piece):
 
 
 def test_importing_the_package_is_light():
-    code = "import sys, sxml.messages.responses; print({'asyncio', 'msgspec', 'pydantic'} & {*sys.modules})"
+    code = "import sys, sxml.messages.spellings; print({'asyncio', 'msgspec', 'pydantic'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -5,7 +5,7 @@ from typing_extensions import disjoint_base
 
 from sxml.messages._assembler import Assembler
 from sxml.messages.decoding._framing import Framer
-from sxml.messages.providers.base import Reader
+from sxml.messages.providers.reader import Reader
 
 @disjoint_base
 class Pump:

@@ -18,10 +18,11 @@ from sxml.messages.decoding._framing import Framer, JsonFramer, SseFramer
 from sxml.messages.decoding._pump import Pump
 from sxml.messages.decoding.plain_text import is_wire_format
 from sxml.messages.decoding.sdk_objects import record_of
-from sxml.messages.message import Message, ProviderError
+from sxml.messages.message import Message
+from sxml.messages.provider_error import ProviderError
 from sxml.messages.providers import is_error_body, reader_for
-from sxml.messages.providers.base import Reader
-from sxml.messages.responses.reply import as_text
+from sxml.messages.providers.reader import Reader
+from sxml.messages.spellings.reply import as_text
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
 _EVENT_NAMES = (b"message", b"content_block", b"response.", b"error")  # others, such as a ping, need no JSON

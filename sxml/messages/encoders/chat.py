@@ -13,7 +13,8 @@ import msgspec
 from sxml.base.finish_reasons import tells_of_a_call
 from sxml.messages.encoders.call_relay import CallRelay
 from sxml.messages.encoders.views import LATE_CLOSER, Repeats, View
-from sxml.messages.message import Message, ProviderError
+from sxml.messages.message import Message
+from sxml.messages.provider_error import ProviderError
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import Assembler, MessageDelta

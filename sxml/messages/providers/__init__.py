@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from sxml.messages.providers.anthropic import AnthropicReader
-from sxml.messages.providers.base import Reader, WholeReader
 from sxml.messages.providers.chat import ChatReader
+from sxml.messages.providers.envelopes import replies
 from sxml.messages.providers.gemini import GeminiReader
 from sxml.messages.providers.ollama import OllamaReader
 from sxml.messages.providers.openai_responses import ResponsesReader
-from sxml.messages.responses import Record, replies
-from sxml.messages.responses.reply import as_record
+from sxml.messages.providers.reader import Reader, WholeReader
+from sxml.messages.spellings import Record
+from sxml.messages.spellings.reply import as_record
 
 # All that a web framework or a proxy puts in an error, which has no `error` key.
 BARE_ERROR_KEYS = frozenset(

@@ -11,11 +11,13 @@ from sxml.base.finish_reasons import INCOMPLETE, is_clean
 from sxml.errors import ParseError
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import FAILED_TURNS, Reader, RunOf, add_arguments, arguments_text, is_resent
-from sxml.messages.responses import Record, message_reply
-from sxml.messages.responses.parts import OVERRULED
-from sxml.messages.responses.reply import as_record, as_text, not_read
+from sxml.messages.provider_error import ProviderError
+from sxml.messages.providers.call_text import add_arguments, is_resent
+from sxml.messages.providers.reader import FAILED_TURNS, Reader, RunOf
+from sxml.messages.spellings import Record, message_reply
+from sxml.messages.spellings.calls import arguments_text
+from sxml.messages.spellings.parts import OVERRULED
+from sxml.messages.spellings.reply import as_record, as_text, not_read
 
 _EVENTS = (
     *("message_start", "message_delta", "message_stop", "error"),

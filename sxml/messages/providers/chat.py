@@ -9,14 +9,15 @@ from msgspec.structs import asdict, astuple
 
 from sxml.base.finish_reasons import STOP_SEQUENCE, finish_reason_in, is_clean
 from sxml.messages._router import Router
-from sxml.messages.message import Message, ProviderError
-from sxml.messages.providers.base import Reader, RunOf
+from sxml.messages.message import Message
+from sxml.messages.provider_error import ProviderError
 from sxml.messages.providers.chat_calls import CallFragment, ChatCalls, Function
 from sxml.messages.providers.chat_reasoning import SignedReasoning
-from sxml.messages.responses import Record, message_reply
-from sxml.messages.responses.parts import thought_text
-from sxml.messages.responses.reply import as_record, not_read, records_in
-from sxml.messages.responses.turns import unknown_field
+from sxml.messages.providers.reader import Reader, RunOf
+from sxml.messages.spellings import Record, message_reply
+from sxml.messages.spellings.parts import thought_text
+from sxml.messages.spellings.reply import as_record, not_read, records_in
+from sxml.messages.spellings.turns import unknown_field
 
 
 class Delta(Struct, gc=False):

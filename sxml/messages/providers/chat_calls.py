@@ -9,17 +9,16 @@ from msgspec import Struct
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
 from sxml.messages._router import Router
-from sxml.messages.providers.base import (
+from sxml.messages.providers.call_text import (
     FREE_TEXT_END,
     FREE_TEXT_START,
-    RunOf,
     add_late,
-    arguments_text,
     escaped,
     is_resent,
     restate,
 )
-from sxml.messages.responses.calls import qualified
+from sxml.messages.providers.reader import RunOf
+from sxml.messages.spellings.calls import arguments_text, qualified
 
 
 class Function(Struct, gc=False):

@@ -6,7 +6,7 @@ A signature covers a whole block, so the provider refuses the pieces if they com
 from __future__ import annotations
 
 from sxml.messages._router import Router
-from sxml.messages.responses.reply import Record, as_text, records_in
+from sxml.messages.spellings.reply import Record, as_text, records_in
 
 _TEXT_KEYS = {"reasoning.text": "text", "reasoning.summary": "summary", "thinking": "thinking"}  # by type
 _POINTER_SIZE = 8

@@ -9,11 +9,12 @@ from sxml.base.finish_reasons import is_clean
 from sxml.errors import ParseError
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import Reader, arguments_text
-from sxml.messages.responses import Record, message_reply, replies
-from sxml.messages.responses.calls import thought_signature
-from sxml.messages.responses.reply import as_record, either, records_in
+from sxml.messages.provider_error import ProviderError
+from sxml.messages.providers.envelopes import replies
+from sxml.messages.providers.reader import Reader
+from sxml.messages.spellings import Record, message_reply
+from sxml.messages.spellings.calls import arguments_text, thought_signature
+from sxml.messages.spellings.reply import as_record, either, records_in
 
 _PATH_STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\[(?:'([^']*)'|"([^"]*)")\]""")
 

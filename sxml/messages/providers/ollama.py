@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from sxml.messages.message import ProviderError
-from sxml.messages.providers.base import Reader
-from sxml.messages.responses import Record, replies
+from sxml.messages.provider_error import ProviderError
+from sxml.messages.providers.envelopes import replies
+from sxml.messages.providers.reader import Reader
+from sxml.messages.spellings import Record
 
 
 class OllamaReader(Reader):

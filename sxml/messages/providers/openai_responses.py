@@ -11,19 +11,14 @@ from msgspec import Struct
 from sxml.base.finish_reasons import is_clean
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.message import Message, ProviderError
-from sxml.messages.providers.base import (
-    FREE_TEXT_START,
-    Reader,
-    RunOf,
-    add_arguments,
-    arguments_text,
-    escaped,
-    restate,
-)
-from sxml.messages.responses import NativeCall, Record, message_reply
-from sxml.messages.responses.parts import PART_BREAK
-from sxml.messages.responses.reply import as_text
+from sxml.messages.message import Message
+from sxml.messages.provider_error import ProviderError
+from sxml.messages.providers.call_text import FREE_TEXT_START, add_arguments, escaped, restate
+from sxml.messages.providers.reader import Reader, RunOf
+from sxml.messages.spellings import NativeCall, Record, message_reply
+from sxml.messages.spellings.calls import arguments_text
+from sxml.messages.spellings.parts import PART_BREAK
+from sxml.messages.spellings.reply import as_text
 
 _CHANNELS = {
     "output_text": "content",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from sxml.messages.message import ProviderError
+from sxml.messages.provider_error import ProviderError
 
 
 def sdk_of(thing: object) -> str:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sxml.messages.message import ProviderError
+from sxml.messages.provider_error import ProviderError
 
 _READ_SIZE = 2**16
 

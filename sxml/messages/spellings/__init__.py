@@ -6,8 +6,7 @@ Records come from logs and from servers that only resemble the originals. Nothin
 understood goes to `Reply.unknown`. Nothing heavy is imported, since the log reader runs this on every line.
 """
 
-from sxml.messages.responses.envelopes import replies
-from sxml.messages.responses.reply import NativeCall, Path, Record, Reply
-from sxml.messages.responses.turns import message_reply
+from sxml.messages.spellings.reply import NativeCall, Path, Record, Reply
+from sxml.messages.spellings.turns import message_reply
 
-__all__ = ["NativeCall", "Path", "Record", "Reply", "message_reply", "replies"]
+__all__ = ["NativeCall", "Path", "Record", "Reply", "message_reply"]

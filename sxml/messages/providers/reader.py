@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sxml.base.finish_reasons import is_clean, tells_of_a_call
 from sxml.errors import ParseError
-from sxml.json.repair import is_same_value
 from sxml.messages._assembler import PartialCall
 from sxml.messages._router import Router
-from sxml.messages.message import Message, ProviderError
-from sxml.messages.responses import NativeCall, Record, Reply, message_reply, replies
-from sxml.messages.responses.reply import MAX_UNKNOWN, not_read, records_in
-
-# A free-text tool's input is given as the arguments {"input": text}.
-FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
+from sxml.messages.message import Message
+from sxml.messages.provider_error import ProviderError
+from sxml.messages.providers.envelopes import replies
+from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
+from sxml.messages.spellings.calls import arguments_text
+from sxml.messages.spellings.reply import MAX_UNKNOWN, not_read, records_in
 
 # The finish reasons with which no call of the turn may run, and the verdict on each.
 FAILED_TURNS: dict[str | None, tuple[str, str]] = {
@@ -202,45 +200,3 @@ class WholeReader(Reader):
                 return self.reason is not None
         self.report_missing_choice()
         return True
-
-
-def arguments_text(arguments: object) -> str:
-    if arguments is None or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=str)
-
-
-def escaped(text: str) -> str:
-    """`text` as it stands inside a JSON string."""
-    return arguments_text([text])[2:-2]
-
-
-def is_resent(call: PartialCall, text: str) -> bool:
-    """Whether `text` is the call's arguments again, perhaps spaced or escaped in another way."""
-    if call.size > 8 * len(text) + 64:  # so that a comparison never costs much more than its text
-        return False
-    try:
-        return call.raw == text or is_same_value(json.loads(call.raw), json.loads(text))
-    except (ValueError, RecursionError):
-        return False
-
-
-def restate(out: Router, call: PartialCall, arguments: str) -> None:
-    """The provider repeats a call's whole arguments: they replace what it sent, and are never appended."""
-    if not call.is_open:
-        add_late(out, call, arguments)
-    elif arguments and not is_resent(call, arguments):
-        out.replace_arguments(call, arguments)
-
-
-def add_arguments(out: Router, call: PartialCall, text: str) -> None:
-    if call.is_open:
-        out.arguments(call, text)
-    else:
-        add_late(out, call, text)
-
-
-def add_late(out: Router, call: PartialCall, text: str) -> None:
-    """More arguments for a call that had ended show that it had not."""
-    if text.strip() and not is_resent(call, text):
-        out.reject_call(call, "invalid_json", f"more arguments came after the call's end: {text[:100]!r}")

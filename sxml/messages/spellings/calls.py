@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from sxml.messages.responses.reply import NativeCall, Record, as_record, as_text, either, first
+from sxml.messages.spellings.reply import NativeCall, Record, as_record, as_text, either, first
 
 _USUAL_KEYS = {"id", "type", "index", "function", "name", "arguments", "args"}
 _INNER_KEYS = ("function", "custom", "toolInvocation", "tool_call", "toolCall")
@@ -169,3 +169,10 @@ def decoded(value: object) -> object:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
+
+
+def arguments_text(arguments: object) -> str:
+    """A call's arguments as JSON text. A str is taken to be that already, and None gives ""."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=str)

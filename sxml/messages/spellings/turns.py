@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
-from sxml.messages.responses.calls import decoded, read_call, refused_call
-from sxml.messages.responses.parts import add_content, thought_text
-from sxml.messages.responses.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
+from sxml.messages.spellings.calls import decoded, read_call, refused_call
+from sxml.messages.spellings.parts import add_content, thought_text
+from sxml.messages.spellings.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
 
 _CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents", "blocks")
 _OUTPUT_KEYS = ("output", "response", "reply", "answer", "completion", "generation", "result", "body")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sxml.base.finish_reasons import INCOMPLETE, is_clean, plain_word
-from sxml.messages.responses.calls import (
+from sxml.messages.spellings.calls import (
     CLIENT_ITEMS,
     client_call,
     gemini_call,
@@ -14,7 +14,7 @@ from sxml.messages.responses.calls import (
     refused_call,
     thought_signature,
 )
-from sxml.messages.responses.reply import NativeCall, Record, Reply, as_record, as_text, first
+from sxml.messages.spellings.reply import NativeCall, Record, Reply, as_record, as_text, first
 
 PART_BREAK = "\n\n"  # between the parts of Responses' reasoning, each of which is a text of its own
 OVERRULED = ("rejected", "another model took over the turn after this call")

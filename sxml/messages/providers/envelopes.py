@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from sxml.base.finish_reasons import INCOMPLETE, STOP_SEQUENCE, finish_reason_in
-from sxml.messages.responses.parts import add_content
-from sxml.messages.responses.reply import NativeCall, Record, Reply, as_record, as_text, either, records_in
-from sxml.messages.responses.turns import add_message, unknown_field
+from sxml.messages.spellings.parts import add_content
+from sxml.messages.spellings.reply import NativeCall, Record, Reply, as_record, as_text, either, records_in
+from sxml.messages.spellings.turns import add_message, unknown_field
 
 # With these reasons, Gemini leaves out the call that the model tried to make.
 _FAILED_CALLS = {
