@@ -3,12 +3,12 @@
 import json
 
 from fuzz.inputs import pack, unpack
-from sxml.batch._jsonl import encode
-from sxml.batch._texts import is_plain, read_texts
-from sxml.batch.fields import TextFinder, as_fields
+from sxml.batch.outputs._json_writer import encode
 from sxml.batch.readers._json_values import RecordSplitter
-from sxml.batch.shapes import read_text
-from sxml.batch.templates import WITH_TOKENS
+from sxml.batch.records._texts import is_plain, read_texts
+from sxml.batch.records.fields import TextFinder, as_fields
+from sxml.batch.records.log_shapes import read_text
+from sxml.batch.records.templates import WITH_TOKENS
 from tests.batch.test_decoding import BAD, FRAMES, GOOD
 from tests.support import random_split
 

@@ -10,11 +10,11 @@ from sxml.base.loading import export_lazily
 
 if TYPE_CHECKING:
     from sxml.batch.arrow import parse_table
-    from sxml.batch.pipeline import parse_files, read_rows
-    from sxml.batch.problems import BatchError
+    from sxml.batch.exceptions import BatchError
+    from sxml.batch.files import parse_files, read_rows
     from sxml.batch.ray import parse_dataset
-    from sxml.batch.stats import file_stats
-    from sxml.batch.summary import Summary
+    from sxml.batch.rows.summary import Summary
+    from sxml.batch.stats.counting import file_stats
     from sxml.config import SxmlConfig
     from sxml.events._events import ParseResult
 
@@ -33,11 +33,11 @@ export_lazily(
     __name__,
     {
         "sxml.batch.arrow": "parse_table",
-        "sxml.batch.pipeline": "parse_files read_rows",
-        "sxml.batch.problems": "BatchError",
+        "sxml.batch.files": "parse_files read_rows",
+        "sxml.batch.exceptions": "BatchError",
         "sxml.batch.ray": "parse_dataset",
-        "sxml.batch.stats": "file_stats",
-        "sxml.batch.summary": "Summary",
+        "sxml.batch.stats.counting": "file_stats",
+        "sxml.batch.rows.summary": "Summary",
     },
 )
 

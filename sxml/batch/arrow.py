@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
-from sxml.batch._texts import read_texts
-from sxml.batch.arrow_rows import RowConverter
-from sxml.batch.frames import Frame, is_frame, with_index
-from sxml.batch.layout import Layout, RowOptions
-from sxml.batch.problems import BatchError, require
+from sxml.batch.exceptions import BatchError, require
+from sxml.batch.log_input import check_texts
+from sxml.batch.outputs.arrow_writer import RowConverter
+from sxml.batch.readers.pandas_frames import PandasRecords, is_frame, with_index
 from sxml.batch.readers.parquet_files import ArrowBlock, needed_columns
-from sxml.batch.sources import check_texts
+from sxml.batch.records._texts import read_texts
+from sxml.batch.rows.layout import Layout, RowOptions
 from sxml.config import SxmlConfig
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def _check_columns(names: list[Any], layout: Layout) -> None:
 
 def _records(table: Any, names: list[Any]) -> tuple[pa.Schema, Iterator[list[Any]]]:
     if is_frame(table):
-        frame = Frame(table, names)
+        frame = PandasRecords(table, names)
         return frame.schema, frame.runs(_ROWS_AT_ONCE)
     table = table.select(names)
     return table.schema, (ArrowBlock(batch).load() for batch in table.to_batches(_ROWS_AT_ONCE))

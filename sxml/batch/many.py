@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from sxml.batch._rows import joined, parse_or_salvage
-from sxml.batch._texts import is_plain
-from sxml.batch.problems import Fault
-from sxml.batch.shapes import not_understood, read_text
-from sxml.batch.transcripts import Turn
+from sxml.batch.records._texts import is_plain
+from sxml.batch.records.faults import RecordFault
+from sxml.batch.records.log_shapes import not_understood, read_text
+from sxml.batch.records.transcripts import TranscriptTurn
+from sxml.batch.rows._row_maker import joined, parse_or_salvage
 from sxml.config import SxmlConfig
 from sxml.errors import ParseError
 from sxml.events._events import ParseResult
@@ -18,11 +18,11 @@ def parse_one(config: SxmlConfig, text: str, finish_reason: str | None) -> Parse
         return parse_or_salvage(config.parse, text, finish_reason)[0]
     parts, faults = [], []
     for found in read_text(text, finish_reason):
-        reply = found.rest if isinstance(found, Fault) else found
-        if isinstance(found, Fault):
+        reply = found.rest if isinstance(found, RecordFault) else found
+        if isinstance(found, RecordFault):
             faults.append(found)
         if isinstance(reply, Reply):
             faults += filter(None, [not_understood(reply)])
             events, _ = parse_or_salvage(config.parse, reply.text, reply.finish_reason)
-            parts.append((events, reply.start if isinstance(reply, Turn) else 0))
+            parts.append((events, reply.start if isinstance(reply, TranscriptTurn) else 0))
     return joined(parts, [ParseError(fault.message, fault.kind) for fault in faults])

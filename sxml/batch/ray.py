@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-from sxml.batch.layout import Layout, RowOptions
-from sxml.batch.problems import require
+from sxml.batch.exceptions import require
+from sxml.batch.rows.layout import Layout, RowOptions
 from sxml.config import SxmlConfig
 
 

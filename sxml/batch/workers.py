@@ -17,7 +17,7 @@ from contextlib import suppress
 from itertools import chain, cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sxml.batch.problems import BatchError
+from sxml.batch.exceptions import BatchError
 from sxml.batch.readers.blocks import Block
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sxml.batch.readers import MAX_RECORD_SIZE
+from sxml.batch.readers.any_file import MAX_RECORD_SIZE
 from sxml.batch.readers.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])

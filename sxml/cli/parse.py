@@ -7,10 +7,10 @@ from typing import Any, BinaryIO, cast
 
 import click
 
-from sxml.batch.output import STDOUT
-from sxml.batch.pipeline import parse_files
+from sxml.batch.files import parse_files
+from sxml.batch.outputs.targets import STDOUT
 from sxml.batch.readers.formats import kind_of_name
-from sxml.batch.summary import Summary
+from sxml.batch.rows.summary import Summary
 from sxml.cli import options as shared
 from sxml.cli.running import UNREADABLE_RECORDS, by_kind, counted, input_files, running, unreadable_lines
 from sxml.cli.settings import split_names, take_config, take_tools

@@ -14,9 +14,9 @@ from typing import Any
 
 import click
 
-from sxml.batch.problems import BatchError
-from sxml.batch.readers import STDIN
-from sxml.batch.summary import Summary
+from sxml.batch.exceptions import BatchError
+from sxml.batch.readers.any_file import STDIN
+from sxml.batch.rows.summary import Summary
 from sxml.cli.terminal import harmless
 
 UNREADABLE_RECORDS = 1

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sxml.batch.stats import file_stats
+from sxml.batch.stats.counting import file_stats
 from sxml.cli import options as shared
 from sxml.cli.running import UNREADABLE_RECORDS, counted, input_files, running
 from sxml.cli.settings import take_config, take_tools

@@ -6,7 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sxml import SxmlConfig, Tag
-from sxml.batch import BatchError, parquet_output, parse_files, parse_table
+from sxml.batch import BatchError, parse_files, parse_table
+from sxml.batch.outputs import parquet
 from tests.batch.logs import CONFIG, chat, extracted, numbered
 
 
@@ -80,7 +81,7 @@ def test_a_column_that_is_not_needed_may_hold_anything():
 
 
 def test_row_groups_keep_the_order(log, small_blocks, monkeypatch):
-    monkeypatch.setattr(parquet_output, "_ROW_GROUP_SIZE", 2000)
+    monkeypatch.setattr(parquet, "_ROW_GROUP_SIZE", 2000)
     path = log(numbered(60))
     assert to_parquet(path, field="out", jobs=1)["line"].to_pylist() == list(range(1, 61))
     assert pq.read_metadata(path.with_name("out.parquet")).num_row_groups > 5

@@ -1,8 +1,8 @@
 import json
 import random
 
-from sxml.batch._texts import read_texts
-from sxml.batch.fields import TextFinder, as_fields
+from sxml.batch.records._texts import read_texts
+from sxml.batch.records.fields import TextFinder, as_fields
 
 GOOD = [
     b"plain text, and more",

@@ -1,7 +1,8 @@
 import pytest
 
 from sxml import SxmlConfig, Tag
-from sxml.batch import drafts, file_stats
+from sxml.batch import file_stats
+from sxml.batch.rows import drafts
 from sxml.messages.dialects import families
 from tests.batch.logs import CONFIG, extracted
 

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sxml.batch import BatchError
-from sxml.batch.compression import zstd
 from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.readers.compression import zstd
 from tests.batch.logs import extracted, json_lines, numbered, outcomes
 from tests.support import random_split
 

@@ -6,7 +6,7 @@ import pytest
 
 from sxml import LimitError, SxmlConfig, Tag
 from sxml.batch import parse_files, parse_many, read_rows
-from sxml.batch._jsonl import encode
+from sxml.batch.outputs._json_writer import encode
 from tests.batch.logs import CONFIG, extracted
 
 SOUP = [

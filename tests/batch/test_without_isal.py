@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from sxml.batch.compression import compress, decompress
+from sxml.batch.readers.compression import compress, decompress
 
 DATA = random.Random(0).randbytes(100_000) + b"a" * 300_000
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sxml.batch import BatchError, file_stats, parse_files, workers
-from sxml.batch.compression import zstd
+from sxml.batch.readers.compression import zstd
 from tests.batch.logs import CONFIG, extracted, json_lines, numbered
 
 METHODS = ["spawn", "fork"] if sys.platform == "linux" else ["spawn"]

@@ -31,7 +31,7 @@ def default_of(function, option):
 
 
 def test_the_documented_defaults_are_true():
-    from sxml.batch.sources import Source
+    from sxml.batch.log_input import LogInput
     from sxml.cli.parse import parse
     from sxml.json._parser import MAX_DEPTH, MAX_DIGITS, MAX_SIZE
 
@@ -40,7 +40,7 @@ def test_the_documented_defaults_are_true():
         ("max_depth", "JsonParser"): MAX_DEPTH,
         ("max_digits", "JsonParser"): MAX_DIGITS,
         ("max_size", "JsonParser"): MAX_SIZE,
-        ("max_record_size", "parse_files"): default_of(Source, "max_record_size"),
+        ("max_record_size", "parse_files"): default_of(LogInput, "max_record_size"),
     }
     for function in sxml.SxmlConfig, sxml.read_stream, sxml.generate:
         for option in inspect.signature(function).parameters:

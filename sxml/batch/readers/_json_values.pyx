@@ -2,7 +2,7 @@
 
 from libc.string cimport memchr
 
-from sxml.batch.problems import Fault, too_large
+from sxml.batch.records.faults import RecordFault, too_large
 
 _ENDS_EARLY = "the JSON is truncated here, or this record never closes; the records before it were read"
 
@@ -62,7 +62,7 @@ cdef class RecordSplitter:
 
     def end(self):
         if self.in_array or self.depth or self.in_string:
-            return [Fault("truncated", _ENDS_EARLY)]
+            return [RecordFault("truncated", _ENDS_EARLY)]
         return [self._finish(b"")] if self.in_record else []
 
     cdef Py_ssize_t _skip_string(self, const char *data, Py_ssize_t position, Py_ssize_t size) noexcept:

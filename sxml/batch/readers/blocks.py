@@ -6,7 +6,7 @@ import io
 from codecs import BOM_UTF8
 from typing import Any
 
-from sxml.batch.problems import Fault, too_large
+from sxml.batch.records.faults import RecordFault, too_large
 
 # Large enough to hide the cost of a task, and small enough to stay in a core's cache.
 BLOCK_SIZE = 1 << 19
@@ -16,7 +16,7 @@ _ALWAYS_FITS = 1 << 20
 
 
 class Block:
-    """Records at hand. A record is JSON that is still `bytes`, a decoded row, a `PlainText` or a `Fault`."""
+    """Records at hand. A record is JSON that is still `bytes`, a decoded row, a `PlainText` or a `RecordFault`."""
 
     file = ""
     first = False  # of its file, so its records are numbered from 1
@@ -69,7 +69,7 @@ def within(limit: int, records: list[Any]) -> list[Any]:
     return [(isinstance(record, bytes) and size_fault(record, limit)) or record for record in records]
 
 
-def size_fault(record: bytes | bytearray, limit: int) -> Fault | None:
+def size_fault(record: bytes | bytearray, limit: int) -> RecordFault | None:
     if len(record) > limit:
         return too_large(limit)
     if len(record) <= _ALWAYS_FITS:
@@ -78,7 +78,7 @@ def size_fault(record: bytes | bytearray, limit: int) -> Fault | None:
     count = strings + record.count(b"<") + record.count(b"\\u003c")
     if count * _LEAST_SIZE <= max(limit, _ALWAYS_FITS * _LEAST_SIZE):
         return None
-    return Fault(
+    return RecordFault(
         "max_record_size",
         f"the record has {count:,} tags and strings, which need a max_record_size of {count * _LEAST_SIZE:,}",
     )

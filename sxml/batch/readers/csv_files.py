@@ -7,11 +7,11 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from sxml.batch.endings import FINISH_KEYS
-from sxml.batch.problems import Fault, invalid_utf8
 from sxml.batch.readers import blocks
 from sxml.batch.readers.blocks import Block
-from sxml.batch.readers.streams import ReadFailure, whole_lines
+from sxml.batch.readers.chunks import ReadFailure, whole_lines
+from sxml.batch.records.endings import FINISH_KEYS
+from sxml.batch.records.faults import RecordFault, invalid_utf8
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 20
@@ -42,7 +42,7 @@ class _Lines:
 
     def __iter__(self) -> Iterator[str]:
         for run in self.runs:
-            if isinstance(run, Fault):  # Without this line, there is no telling what is inside quotes.
+            if isinstance(run, RecordFault):  # Without this line, there is no telling what is inside quotes.
                 raise ReadFailure(run.kind, f"{run.message}; the rest of the file was not read")
             text = run.decode(errors="replace")
             self.damaged = self.damaged or text.count("\ufffd") > run.count("\ufffd".encode())
@@ -64,7 +64,7 @@ def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tupl
         except csv.Error as error:
             if header is None:
                 raise ReadFailure("bad_csv", f"the header on line {line} is not valid CSV: {error}") from None
-            yield Fault("bad_csv", f"the row that starts on line {line} is not valid CSV: {error}"), 0
+            yield RecordFault("bad_csv", f"the row that starts on line {line} is not valid CSV: {error}"), 0
             continue
         if not any(map(str.strip, cells)):
             continue
@@ -78,7 +78,7 @@ def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tupl
         record: object = dict(zip(header, cells, strict=False))
         if len(cells) < width or any(cells[len(header) :]):
             message = f"the row that starts on line {line} has {len(cells)} cells, and the header {width}"
-            record = Fault("bad_csv", message)
+            record = RecordFault("bad_csv", message)
         elif size > blocks.BLOCK_SIZE and (fault := blocks.size_fault("".join(cells).encode(), limit)):
             record = fault
         elif source.damaged and any("\ufffd" in cell for cell in cells):

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from sxml.batch.readers.streams import ReadFailure
+from sxml.batch.readers.chunks import ReadFailure
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "text")
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from sxml.batch.problems import Fault, require
+from sxml.batch.exceptions import require
 from sxml.batch.readers import blocks
 from sxml.batch.readers.arrow_values import has_free_form, without_padding
 from sxml.batch.readers.blocks import Block
-from sxml.batch.readers.streams import ReadFailure
+from sxml.batch.readers.chunks import ReadFailure
+from sxml.batch.records.faults import RecordFault
 
 # A row group's stated size leaves out the repeats of dictionary-encoded values, so rows are capped too.
 _MOST_ROWS = 1024
@@ -37,7 +38,7 @@ class ArrowBlock(Block):
             return list(rows.view(_without_nanoseconds(rows.type)).to_pylist())
         except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
             if len(self.content) == 1:
-                return [Fault("bad_row", f"the row cannot be read: {error}")]
+                return [RecordFault("bad_row", f"the row cannot be read: {error}")]
         return [
             ArrowBlock(self.content.slice(index, 1))._as_python()[0] for index in range(len(self.content))
         ]

@@ -1,0 +1,137 @@
+"""The input of a run: its files as one series of blocks, and a look at the first records."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import Any, TypedDict
+
+from sxml.batch import workers
+from sxml.batch.exceptions import BatchError
+from sxml.batch.readers.any_file import MAX_RECORD_SIZE, STDIN, ReadOptions, read_blocks
+from sxml.batch.readers.blocks import Block
+from sxml.batch.readers.formats import FORMATS
+from sxml.batch.records._texts import ModelText, read_texts
+from sxml.batch.records.fields import Field, TextFinder
+
+StrPath = str | os.PathLike[str]
+Files = StrPath | Iterable[StrPath]
+Progress = Callable[[int, int | None], object]
+
+# So many records without a known shape show that the log has none.
+_ENOUGH_RECORDS = 200
+_MOST_PREVIEWED = 8 << 20
+
+
+class RunOptions(TypedDict, total=False):
+    """The keywords of `LogInput`, for the functions that pass them on."""
+
+    format: str | None
+    max_record_size: int
+    jobs: int | None
+    progress: Progress | None
+
+
+class LogInput:
+    def __init__(
+        self,
+        files: Files,
+        finder: TextFinder,
+        *,
+        format: str | None = None,
+        max_record_size: int = MAX_RECORD_SIZE,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if format is not None and format not in FORMATS:
+            raise BatchError(f"format is one of {', '.join(FORMATS)}, not {format!r}")
+        if jobs is not None and jobs < 1:
+            raise BatchError(f"jobs is at least 1, or None for all cores; got {jobs}")
+        self.paths = [
+            os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)
+        ]
+        sizes = [_size_of(path) for path in self.paths]
+        self.size = None if None in sizes else sum(size or 0 for size in sizes)
+        self.finder = finder
+        self.jobs = jobs or workers.default_jobs()
+        self.progress = progress
+        self.notes: list[str] = []
+        reading = ReadOptions(
+            format, bool(finder.fields), finder.named_keys, finder.needed_keys, max_record_size
+        )
+        self._unread = chain.from_iterable(read_blocks(path, reading) for path in self.paths)
+        self._previewed: list[Block] = []
+
+    def preview(self) -> Iterator[ModelText]:
+        """The first texts, read as the caller asks for them. `run` will see them again."""
+        yield from self._texts_seen(self.finder)
+        size = sum(block.size for block in self._previewed)
+        while size < _MOST_PREVIEWED and (block := next(self._unread, None)):
+            self._previewed.append(block)
+            size += block.size
+            yield from read_texts(block.load(), 1, self.finder)
+
+    def check(self, named: Iterable[Field] = ()) -> None:
+        """Stop if the log has no known shape, and note a field that its first records lack."""
+        self.notes += check_texts(self.preview(), self.finder, self._whole_records)
+        for field in named:
+            records = (text.record for text in self._texts_seen(self.finder) if text.record is not None)
+            if (first := next(records, None)) is not None and not any(
+                map(field.select, chain([first], records))
+            ):
+                self.notes.append(f"The first records have no field {field.name!r}.")
+
+    def _whole_records(self) -> list[Any]:
+        return [text.record for text in self._texts_seen(TextFinder([], []))]
+
+    def _texts_seen(self, finder: TextFinder) -> Iterator[ModelText]:
+        for block in self._previewed:
+            yield from read_texts(block.load(), 1, finder)
+
+    def run(self, job: workers.Job) -> Generator[Any]:
+        """The report of each block, in order."""
+        blocks = chain(self._previewed, self._unread)
+        self._previewed = []
+        done = 0
+        with closing(workers.run(job, blocks, self.jobs, self.size or 0)) as results:
+            for size, report in results:
+                done += size
+                if self.progress:
+                    self.progress(done, self.size)
+                yield report
+
+
+def check_texts(
+    texts: Iterable[ModelText], finder: TextFinder, records: Callable[[], list[Any]]
+) -> list[str]:
+    not_found = ("missing_field", "no_text") if finder.fields else ("unknown_shape",)
+    missed = 0
+    for text in islice(texts, _ENOUGH_RECORDS):
+        if text.text is not None:
+            return []
+        missed += text.fault is not None and text.fault.kind in not_found
+    if not missed:
+        return []
+    from sxml.batch.field_hints import describe_fields
+
+    choices = describe_fields(records()[:_ENOUGH_RECORDS])
+    if not finder.fields:
+        raise BatchError(
+            f"the records have no known shape, so name the field with the model's text.\n{choices}"
+        )
+    return [f"The first records have no text in that field. {choices}"]
+
+
+def _size_of(path: str) -> int | None:
+    if path == STDIN:
+        return None
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise BatchError(f"cannot read {path}: {error.strerror}") from None
+    if stat.S_ISDIR(status.st_mode):
+        raise BatchError(f"{path} is a folder; name its files, as in {os.path.join(path, '*.jsonl')}")
+    return status.st_size if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,93 @@
+"""Write rows as Parquet."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sxml.batch.exceptions import require
+from sxml.batch.log_input import LogInput
+from sxml.batch.outputs.arrow_writer import RowConverter
+from sxml.batch.readers.any_file import STDIN
+from sxml.batch.rows.layout import Layout
+from sxml.batch.rows.summary import Summary
+from sxml.batch.workers import Job
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+else:
+    pa, pq = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
+
+_ROW_GROUP_SIZE = 8 << 20
+
+
+@contextmanager
+def parquet_job(layout: Layout, source: LogInput, target: Any) -> Iterator[Job]:
+    """The job makes record batches, and this process gathers them into row groups."""
+    layout.shows_file = True
+    converter = RowConverter(layout, _input_schemas(source.paths) if layout.kept else [])
+    converter.convert([])  # pyarrow now imports what it needs, once, and forked workers share it
+    # Statistics and dictionaries of long texts only cost time.
+    short = ["file", "line", "path", "finish_reason", *(column for column, _ in layout.kept)]
+    with (
+        pq.ParquetWriter(
+            target, converter.schema, use_dictionary=short, write_statistics=short, write_page_checksum=True
+        ) as writer,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        # Workers leave this process idle, and must not be forked from one that has threads.
+        groups = _RowGroups(writer, thread if source.jobs == 1 else None)
+        yield Job(partial(_as_batch, layout, converter), groups.add)
+        groups.flush()
+        groups.wait()
+
+
+class _RowGroups:
+    """Given a thread, it encodes one group while the next is parsed."""
+
+    def __init__(self, writer: pq.ParquetWriter, thread: ThreadPoolExecutor | None) -> None:
+        self.writer = writer
+        self.thread = thread
+        self.writing: Future[None] | None = None
+        self.held: list[pa.RecordBatch] = []
+        self.size = 0
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self.held.append(batch)
+        self.size += batch.nbytes
+        if self.size >= _ROW_GROUP_SIZE:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self.held:
+            return
+        group = pa.Table.from_batches(self.held)
+        self.held, self.size = [], 0
+        self.wait()
+        if self.thread:
+            self.writing = self.thread.submit(self.writer.write_table, group)
+        else:
+            self.writer.write_table(group)
+
+    def wait(self) -> None:
+        if self.writing:
+            self.writing.result()
+
+
+def _input_schemas(paths: list[str]) -> list[pa.Schema]:
+    if all(path != STDIN and os.path.isfile(path) for path in paths):
+        with suppress(pa.ArrowException, OSError):
+            return [pq.read_schema(path) for path in paths]
+    return []
+
+
+def _as_batch(
+    layout: Layout, converter: RowConverter, records: list[Any], file: str, line: int
+) -> tuple[pa.RecordBatch, Summary]:
+    rows, summary = layout.rows(records, file, line)
+    return converter.convert(rows), summary

@@ -1,0 +1,144 @@
+"""Read any kind of log file as blocks of records."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from typing import NamedTuple, cast
+
+from sxml.batch.readers import blocks
+from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText, size_fault, within
+from sxml.batch.readers.chunks import Chunks, ReadFailure, whole_lines
+from sxml.batch.readers.compression import compression_of
+from sxml.batch.readers.formats import detect_format, refuse_foreign
+from sxml.batch.records.faults import RecordFault, invalid_utf8, too_large
+
+STDIN = "-"
+MAX_RECORD_SIZE = 2**24
+
+
+class ReadOptions(NamedTuple):
+    """How to read the files of a run."""
+
+    format: str | None  # None: by each file's name and first bytes
+    has_field: bool
+    named_keys: Sequence[str]  # the top-level keys that the user named, the text's first
+    needed_keys: Collection[str] | None  # None: all
+    max_record_size: int
+
+
+def read_blocks(path: str, reading: ReadOptions) -> Iterator[Block]:
+    """Whatever stops the reading of a file is its last record, a fault."""
+    for index, block in enumerate(_measured_blocks(path, reading)):
+        block.file = path
+        block.first = index == 0
+        yield block
+
+
+def _measured_blocks(path: str, reading: ReadOptions) -> Iterator[Block]:
+    try:
+        with nullcontext(_standard_input()) if path == STDIN else open(path, "rb") as file:
+            chunks = Chunks(file)
+            position = 0
+            for block in _blocks(path, file, chunks, reading):
+                if not block.size:
+                    block.size = max((file.tell() if file.seekable() else chunks.size) - position, 0)
+                    position += block.size
+                yield block
+    except ReadFailure as failure:
+        yield Block([failure.fault])
+    except OSError as error:
+        yield Block([RecordFault("unreadable_file", f"the file cannot be read: {error.strerror}")])
+
+
+def _standard_input() -> io.BufferedReader:
+    # A reader of our own: at exit, Python aborts if a thread is still waiting inside `sys.stdin`.
+    try:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    except io.UnsupportedOperation:
+        return io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+
+
+def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: ReadOptions) -> Iterator[Block]:
+    limit = reading.max_record_size
+    in_place = path != STDIN and file.seekable() and not compression_of(file)
+    head, chunks = _peek(iter(source))
+    refuse_foreign(head)
+    match reading.format or detect_format(path, head, reading.has_field, reading.named_keys):
+        case "jsonl" if in_place:
+            size, step = os.fstat(file.fileno()).st_size, blocks.BLOCK_SIZE
+            real_path = os.path.realpath(path)  # `/dev/stdin` names another file in a worker
+            for start in range(0, size, step):
+                yield FileRange(real_path, start, min(start + step, size), limit)
+        case "jsonl":
+            for run in whole_lines(chunks, limit):
+                yield Block([run]) if isinstance(run, RecordFault) else LineBlock(run, limit)
+        case "json":
+            splitter = RecordSplitter(limit)
+            for chunk in chunks:
+                yield Block(within(limit, splitter.feed(chunk)))
+            yield Block(within(limit, splitter.end()))
+        case "csv":
+            from sxml.batch.readers.csv_files import read_csv
+
+            yield from read_csv(chunks, reading.named_keys, limit)
+        case "parquet":
+            from tempfile import TemporaryFile
+
+            from sxml.batch.readers.parquet_files import read_parquet
+
+            # Parquet is read from its end, so a pipe or an archive goes through a file.
+            with nullcontext(file) if in_place else TemporaryFile() as seekable:
+                if not in_place:
+                    seekable.writelines(chunks)
+                yield from read_parquet(seekable, reading.needed_keys)
+        case _:
+            yield from _read_text(chunks, limit)
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The start of the input, to the end of its first line if that is near; and all of it, without a BOM."""
+    head = b""
+    try:
+        for chunk in chunks:
+            head += chunk
+            if len(head) >= blocks.BLOCK_SIZE or re.search(rb"[^\s\[{]\s*?\n", head):
+                break
+    except ReadFailure as failure:
+        chunks = _failing(failure)
+    head = head.removeprefix(BOM_UTF8)
+    return head, chain([head], chunks)
+
+
+def _failing(failure: ReadFailure) -> Iterator[bytes]:
+    yield from ()
+    raise failure
+
+
+def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:
+    data = bytearray()
+    failure = None
+    try:
+        for chunk in chunks:
+            data += chunk
+            if len(data) > limit:
+                yield Block([too_large(limit)])
+                return
+    except ReadFailure as error:
+        failure = error
+    if fault := size_fault(data, limit):
+        yield Block([fault])
+        return
+    text = PlainText(data.decode(errors="replace"), "incomplete" if failure else None)
+    if failure:
+        yield Block([failure.fault._replace(rest=text)])
+    else:
+        damaged = text.text.count("\ufffd") > data.count("\ufffd".encode())
+        yield Block([invalid_utf8(text) if damaged else text])

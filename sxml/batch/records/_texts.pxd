@@ -1,0 +1,8 @@
+cdef class ModelText:
+    cdef readonly Py_ssize_t line
+    cdef readonly object record
+    cdef readonly tuple path
+    cdef readonly object text  # None if the record has only a fault
+    cdef readonly object finish_reason
+    cdef readonly object native  # the Reply, if the provider set reasoning, calls or a refusal apart
+    cdef readonly object fault

@@ -1,0 +1,95 @@
+"""From a block's records to the model texts in them: the loop that rows and statistics share."""
+
+cimport cython
+
+from sxml.batch._marker_set cimport MarkerSet
+from sxml.batch.records._shortcut cimport LongTextDecoder
+
+from sxml.batch.records import endings
+from sxml.batch.records import log_shapes
+from sxml.batch.records import stored
+from sxml.batch.records import transcripts
+from sxml.batch.records.faults import TOO_DEEP, RecordFault
+from sxml.batch.readers.blocks import PlainText
+from sxml.batch.records.decoding import decode_leniently, strict_decoder
+
+cdef frozenset ABOUT_THE_END = endings.FINISH_KEYS
+cdef MarkerSet WRAPPED_STARTS = MarkerSet((*stored.STARTS, *transcripts.STARTS))
+cdef MarkerSet TURN_HEADERS = transcripts.HEADERS
+
+
+cpdef bint is_plain(str text) except -1:
+    """It is surely no stored response and no transcript, so it is the model's text as it stands."""
+    return not WRAPPED_STARTS.begins(text) and not TURN_HEADERS.occurs_in(text, 0, len(text))
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class ModelText:
+    """One model text and where it was found, or the fault that stands in its place."""
+
+
+def read_texts(list records not None, Py_ssize_t first_line, finder):
+    cdef Py_ssize_t line = first_line - 1
+    cdef ModelText text
+    decode = strict_decoder(finder.needed_keys)
+    key = finder.only_key
+    key_path = (key,)
+    cdef LongTextDecoder shortcut = None if key is None else LongTextDecoder(key, decode)
+    for record in records:
+        line += 1
+        if shortcut is not None and type(record) is bytes:
+            record = shortcut.read(<bytes> record) or record
+        if type(record) is bytes:
+            try:
+                record = decode(record)
+            except (ValueError, RecursionError):
+                if not record.strip():
+                    continue
+                record = decode_leniently(record)
+        if key is not None and type(record) is dict and ABOUT_THE_END.isdisjoint(record):
+            value = (<dict> record).get(key)
+            if type(value) is str and is_plain(<str> value):
+                text = new_text(line, record, None)
+                text.text, text.path = value, key_path
+                yield text
+                continue
+        yield from find_texts(line, record, finder)
+
+
+cdef ModelText new_text(Py_ssize_t line, record, fault):
+    cdef ModelText text = ModelText.__new__(ModelText)
+    text.line, text.record, text.fault = line, record, fault
+    return text
+
+
+cdef list find_texts(Py_ssize_t line, record, finder):
+    cdef ModelText text
+    cdef list texts = []
+    fault = None
+    if type(record) is RecordFault:
+        fault, record = record, record.rest
+        if record is None:
+            return [new_text(line, None, fault)]
+    try:
+        if type(record) is PlainText:
+            found, record = log_shapes.read_text(record.text, record.finish_reason), None
+        else:
+            found = finder.find(record)
+    except RecursionError:
+        return [new_text(line, None, TOO_DEEP)]
+    for reply in found:
+        text = new_text(line, record, fault)
+        if type(reply) is RecordFault:
+            text.fault, reply = reply, reply.rest
+        if reply is not None:
+            text.text, text.path, text.finish_reason = reply.text, reply.path, reply.finish_reason
+            if record is None:
+                text.path = reply.path or None
+            if reply.unknown or reply.skipped:
+                text.fault = text.fault or log_shapes.not_understood(reply)
+            if reply.reasoning or reply.calls or reply.refusal:
+                text.native = reply
+        texts.append(text)
+    return texts

@@ -1,0 +1,171 @@
+"""Tables and databases keep a response as JSON text. Tell that from a model's own answer in JSON."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from sxml.batch.records.decoding import decode_leniently, strict_decoder
+from sxml.batch.records.faults import RecordFault
+from sxml.batch.records.roles import speaker_of
+from sxml.messages.providers import replies
+from sxml.messages.spellings import Record
+from sxml.messages.spellings.reply import records_in
+
+STARTS = (*(first + second for first in "{[" for second in "\"'{ \t\r\n"), '"{', '"[', '"\\')
+CONVERSATION_KEYS = (
+    *("messages", "conversations", "conversation", "contents"),
+    *("dialog", "dialogue", "turns", "chat"),
+)
+TEXT_KEYS = ("content", "parts", "value", "text", "message")
+
+_SAID_KEYS = (*TEXT_KEYS, "tool_calls", "function_call", "data", "kwargs")
+# A part's type, and the keys of which it then has one.
+_PART_KEYS = {
+    "text": ("text",),
+    "output_text": ("text",),
+    "thinking": ("thinking",),
+    "reasoning": ("summary", "encrypted_content"),
+    "tool_use": ("input",),
+    "function_call": ("call_id",),
+}
+# What a provider writes beside the reply, and a model that is asked for JSON does not.
+_RECEIPTS = {
+    *("usage", "usageMetadata", "usage_metadata", "meta_info", "created", "created_at", "system_fingerprint"),
+    *("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "logprobs", "call_type"),
+    *("promptFeedback", "prompt_feedback"),
+}
+# Servers whose response is flat: the key of the text, and one that shows the server.
+_FLAT_RESPONSES = (
+    ("text", "meta_info"),  # SGLang
+    ("text", "generation_id"),  # Cohere's first API
+    ("content", "tokens_predicted"),  # llama.cpp
+    ("completion", "stop_reason"),  # Anthropic's first API
+    ("generation", "stop_reason"),  # Llama on Bedrock
+    ("generated_text", "details"),  # TGI
+)
+_OBJECTS = ("chat.completion", "chat.completion.chunk", "text_completion", "response")
+_JSON_START = re.compile(r"""\s*(?:[{\[]|"[{\[\\])""")
+_SHOWS_A_RESPONSE = (
+    r"""["'](?:role["']\s*:\s*["'](?:assistant|model)["']|object["']\s*:\s*["'](?:chat\.|text_)completion)"""
+    r"""|["']choices["']\s*:\s*\[\s*\{\s*["'](?:message["']\s*:\s*\{|finish_reason)"""
+)
+_LONGEST_LITERAL = 1 << 20  # Python's compiler takes hundreds of bytes a character.
+
+
+def unpacked(value: object) -> Any:
+    """The response, message or conversation that a string holds, a `RecordFault` if it is damaged, or the value."""
+    if not isinstance(value, str) or not _JSON_START.match(value):
+        return value
+    inner = decoded(value)
+    if isinstance(inner, RecordFault) and re.search(_SHOWS_A_RESPONSE, value):
+        return _python_literal(value) or RecordFault(
+            "bad_json", inner.message.replace("the record", "the response stored in the field")
+        )
+    if isinstance(inner, str):  # encoded twice
+        return value if (twice := unpacked(inner)) is inner else twice
+    return inner if _is_envelope(inner) else value
+
+
+def decoded(text: str) -> Any:
+    data = text.encode(errors="replace")
+    try:
+        return strict_decoder(None)(data)
+    except (ValueError, RecursionError):
+        return decode_leniently(data)
+
+
+def _python_literal(text: str) -> Any:
+    """pandas writes a dict or a list to CSV so."""
+    from ast import literal_eval
+
+    try:
+        value = literal_eval(text.strip()) if len(text) <= _LONGEST_LITERAL else None
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+    return value if _is_envelope(value) else None
+
+
+def _is_envelope(value: object) -> bool:
+    if isinstance(value, list):
+        return _is_conversation(value) or (bool(value) and all(map(_is_listed, value)))
+    if not isinstance(value, dict):
+        return False
+    return (
+        _is_message(value)
+        or _holds_response(value)
+        or _is_error(value)
+        or any(_is_conversation(value.get(key)) for key in CONVERSATION_KEYS)
+        or (_is_message(value.get("message")) and speaker_of(value["message"]) == "model")
+    )
+
+
+def _holds_response(value: object) -> bool:
+    """As it is, or as the result of a batch."""
+    inner = (
+        (value.get(key) for key in ("response", "body", "result", "message"))
+        if isinstance(value, dict)
+        else ()
+    )
+    return is_response(value) or any(map(_holds_response, inner))
+
+
+def is_response(record: object) -> bool:
+    """Stricter than `replies`, to which a quiz with `choices` is one too."""
+    if not isinstance(record, dict):
+        return False
+    if record.get("object") in _OBJECTS or flat_text_key(record):
+        return True
+    if not replies(record):
+        return False
+    inner = [*records_in(record.get("choices")), *records_in(record.get("candidates"))]
+    return (
+        "model" in record
+        or any(not _RECEIPTS.isdisjoint(one) for one in (record, *inner))
+        or any(isinstance(one.get("message") or one.get("content"), dict) for one in inner)
+        or any(_is_envelope(record.get(key)) for key in ("output", "content", "message"))
+    )
+
+
+def flat_text_key(record: Record) -> str | None:
+    for key, sign in _FLAT_RESPONSES:
+        if isinstance(record.get(key), str) and (sign in record or record.keys() == {"generated_text"}):
+            return key
+    return None
+
+
+def _is_conversation(turns: object) -> bool:
+    return (
+        isinstance(turns, list)
+        and any(map(_is_message, turns))
+        and len(records_in(turns)) == len(turns)
+        and (all(map(_is_message, turns)) or any(speaker_of(turn) == "model" for turn in turns))
+    )
+
+
+def _is_message(turn: Any) -> bool:
+    """An answer may well be `{"speaker": "agent", "text": ...}`, so only the APIs' own spellings count."""
+    if speaker_of(turn) in (None, "unknown") or all(key not in turn for key in _SAID_KEYS):
+        return False
+    is_langchain = "type" in turn and not {"additional_kwargs", "tool_calls", "data", "kwargs"}.isdisjoint(
+        turn
+    )
+    is_langchain = is_langchain or (turn.get("type") in ("ai", "human") and "content" in turn)
+    return "role" in turn or ("from" in turn and "value" in turn) or is_langchain or "parts" in turn
+
+
+def _is_listed(item: object) -> bool:
+    """A part of one message, a choice, or a whole response."""
+    if not isinstance(item, dict):
+        return False
+    kind = item.get("type")
+    is_part = isinstance(kind, str) and any(key in item for key in _PART_KEYS.get(kind, ()))
+    return is_part or is_response(item) or ("finish_reason" in item and is_response({"choices": [item]}))
+
+
+def _is_error(record: Record) -> bool:
+    error = record.get("error")
+    is_bare = record.keys() <= {"error", "type", "request_id"}
+    return (
+        is_bare and isinstance(error, dict) and "message" in error and ("type" in error or "status" in error)
+    )

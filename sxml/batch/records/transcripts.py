@@ -1,0 +1,161 @@
+"""Take the model's turns out of a conversation that a chat template has rendered as one text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+
+from sxml.batch._marker_set import MarkerSet
+from sxml.batch.records.faults import RecordFault
+from sxml.batch.records.templates import DIALOGUE, IN_WORDS, WITH_TOKENS, TurnMarkers
+from sxml.messages.spellings import Path, Reply
+
+_TEMPLATE_OF = {header: one for one in WITH_TOKENS for header in (*one.model, *one.others)}
+_FILLERS = (
+    "<s>",
+    "</s>",
+    "<bos>",
+    "<BOS>",
+    "<BOS_TOKEN>",
+    "<eos>",
+    "<pad>",
+    "<unk>",
+    "<sop>",
+    "[gMASK]",
+    "]~!b[",
+    "[PAD]",
+)
+_FILLER = rf"(?:\s|<[|｜][^<>\s]*[|｜]>|<begin_of_document>|{'|'.join(map(re.escape, _FILLERS))})*+"
+
+# A text that has none of these is no transcript.
+STARTS = (
+    *_FILLERS,
+    *(header for header in _TEMPLATE_OF if "<" not in header),
+    *(start for one in (*IN_WORDS, DIALOGUE) for start in one.starts),
+)
+HEADERS = MarkerSet(header[header.index("<") :] for header in _TEMPLATE_OF if "<" in header)
+_STARTS = MarkerSet(STARTS)
+
+
+class TranscriptTurn(Reply):
+    """`start` is where its text stands in the transcript."""
+
+    __slots__ = ("start",)
+
+    def __init__(self, transcript: str, start: int, end: int, path: Path) -> None:
+        super().__init__(path)
+        self.text, self.start = transcript[start:end], start
+
+
+def model_turns(text: str, path: Path) -> list[Reply | RecordFault]:
+    """Empty if the text is no transcript."""
+    if not (_STARTS.begins(text) or HEADERS.occurs_in(text, 0, len(text))):
+        return []
+    template, starts_in_reply = _with_tokens(text) or (_in_words(text), False)
+    if template is None:
+        return []
+    spans = list(_model_spans(text, template, starts_in_reply))
+    if template is DIALOGUE:
+        if text.count("</") == sum(text.count("</", *span) for span in spans):
+            return []
+        doubt = "the text has tags in 'User:' lines, which may be the prompt or the model's own dialogue"
+        return [RecordFault("ambiguous_transcript", doubt, TranscriptTurn(text, 0, len(text), path))]
+    turns = [TranscriptTurn(text, *_without_markers(text, template, *span), path) for span in spans]
+    # An empty last turn stays, or an example before it would pass for the reply.
+    turns = [turn for turn in turns if turn.text.strip() or turn is turns[-1]]
+    return [*turns] or [RecordFault("no_text", "the text is a rendered prompt, with no turn of the model's")]
+
+
+def _with_tokens(text: str) -> tuple[TurnMarkers, bool] | None:
+    """The template, and whether the text before its first header is the model's."""
+    if not (header := _any_of(tuple(_TEMPLATE_OF)).search(text)):
+        return None
+    template, before = _TEMPLATE_OF[header[0]], text[: header.start()]
+    if re.fullmatch(_FILLER, before):
+        return template, False
+    # The text starts inside a turn, or else only speaks of the markers.
+    follows_end = _end_of_turn(before, template, 0, len(before)) < len(before)
+    abuts = template.abuts and not before[-1].isspace() and before[-1] not in "'\"`(“"
+    has_reply = any(model in text for model in template.model)
+    if not (has_reply and (follows_end or abuts)) or _is_quoted(text, header.start()):
+        return None
+    if header[0] in template.model:
+        return template, template.joins
+    return template, follows_end or not template.bare_system
+
+
+def _in_words(text: str) -> TurnMarkers | None:
+    head = text.lstrip().removeprefix("<s>").lstrip()
+    for template in (*IN_WORDS, DIALOGUE):
+        if head.startswith(template.starts) and any(model in text for model in template.model):
+            return template
+    return None
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    """Whether the place is in a fence, a JSON string or an element, such as an argument of a call."""
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    if text.count("```", 0, position) % 2 or ('{"' in line and (line.count('"') - line.count('\\"')) % 2):
+        return True
+    tags = re.findall(r"<(/?)([\w:｜]+)[^<>]*>", text[:position])
+    if not tags or tags[-1][0]:
+        return False
+    following = re.compile(rf"<(/?){re.escape(tags[-1][1])}\b").search(text, position)
+    return bool(following and following[1])
+
+
+def _model_spans(text: str, template: TurnMarkers, starts_in_reply: bool) -> Iterator[tuple[int, int]]:
+    model = (*template.model, *(closer for _, closer in template.tool_results))
+    markers = _any_of((*template.model, *template.others, *template.inner, *chain(*template.tool_results)))
+    start = 0 if starts_in_reply else None
+    position = 0
+    in_result = in_fence = False
+    while marker := markers.search(text, position):
+        in_fence ^= text.count("```", position, marker.start()) % 2 == 1
+        is_ended = _end_of_turn(text, template, position, marker.start()) < marker.start()
+        position = marker.end()
+        is_models = marker[0] in template.model or (in_result and marker[0] in model)
+        if start is not None:
+            if marker[0] in template.inner or (is_models and template.joins):
+                continue
+            quotes_a_chat = in_fence and not is_ended and text[marker.start() - 1] == "\n"
+            if quotes_a_chat and (closing := text.find("```", position)) >= 0:
+                position = closing
+                continue
+            yield start, marker.start()
+        was_in_prompt = start is None and not in_result
+        if marker[0] in template.model or marker[0] in template.others:
+            in_result = False
+        elif not was_in_prompt:  # A prompt may describe the markers of a tool's result.
+            in_result = True
+        start, in_fence = position if is_models else None, False
+    if start is not None:
+        yield start, len(text)
+
+
+def _without_markers(text: str, template: TurnMarkers, start: int, end: int) -> tuple[int, int]:
+    if template.joins:
+        return start, end
+    if gap := re.compile(r"(?:\r?\n){1,2}| ").match(text, start, end):
+        start = gap.end()
+    return start, _end_of_turn(text, template, start, end)
+
+
+def _end_of_turn(text: str, template: TurnMarkers, start: int, end: int) -> int:
+    """Where the end marker and padding start that finish this span; `end` if there are none."""
+    if template.ends:
+        for marker in _any_of(template.ends, _FILLER).finditer(text, start, end):
+            if marker.end() == end:
+                return marker.start()
+    return end
+
+
+@cache
+def _any_of(markers: Iterable[str], then: str = "") -> re.Pattern[str]:
+    """One that starts a code span is a mention."""
+    choices = (
+        re.escape(one) + rf"(?<![\s(]`.{{{len(one)}}})" for one in sorted(markers, key=len, reverse=True)
+    )
+    return re.compile(f"(?:{'|'.join(choices)}){then}", re.DOTALL)

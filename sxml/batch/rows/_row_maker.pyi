@@ -1,0 +1,16 @@
+from collections.abc import Callable, Iterable
+
+from sxml.batch.records._texts import ModelText
+from sxml.batch.rows._writer import Writer
+from sxml.batch.rows.layout import Layout
+from sxml.batch.rows.summary import Summary
+from sxml.errors import SxmlError
+from sxml.events._events import ParseResult
+
+def parse_or_salvage(
+    parse: Callable[[str, str | None], ParseResult], text: str, finish_reason: str | None
+) -> tuple[ParseResult, SxmlError | None]: ...
+def joined(parts: list[tuple[ParseResult, int]], errors: list[SxmlError]) -> ParseResult: ...
+def write_rows(
+    texts: Iterable[ModelText], layout: Layout, file: str, writer: Writer, summary: Summary
+) -> None: ...

@@ -1,0 +1,64 @@
+"""Where a text reasons. An element in there is a draft, whether or not the reasoning's tag is declared."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from sxml.batch._marker_set import MarkerSet
+
+Span = tuple[int, int]
+
+# Closers and their openers. A chat template may write one of these openers, so that the text lacks it.
+_OPENED_BY_PROMPTS = {
+    "</think>": "<think>",
+    "</seed:think>": "<seed:think>",
+    "</mm:think>": "<mm:think>",
+    "[/THINK]": "[THINK]",
+    "◁/think▷": "◁think▷",
+    "<channel|>": "<|channel>",
+    "<|close|>think<|sep|>": "<|open|>think<|sep|>",
+    "<|END_THINKING|>": "<|START_THINKING|>",
+}
+OPENERS = _OPENED_BY_PROMPTS | {
+    "</thinking>": "<thinking>",
+    "</thought>": "<thought>",
+    "</reasoning>": "<reasoning>",
+    "</scratchpad>": "<scratchpad>",
+    "<|end_of_thought|>": "<|begin_of_thought|>",
+    "<|inner_suffix|>": "<|inner_prefix|>",
+    "<|end|>": "<|channel|>analysis<|message|>",
+}
+_MARKERS = MarkerSet((*OPENERS, *OPENERS.values()))
+
+
+def is_reasoning(name: str, closer: str | None) -> bool:
+    return f"</{name.lower()}>" in OPENERS or closer in _OPENED_BY_PROMPTS
+
+
+def loose_reasoning(text: str, elements: Iterable[Span], first_thought: int, is_cut: bool) -> list[Span]:
+    """The reasoning that is no element, in order. A marker inside one of `elements` is only its text.
+
+    `first_thought` is where the first reasoning element starts: the prompt opened none that ends after it.
+    """
+    spans: list[Span] = []
+    quoting = sorted(elements)
+    opener, opened_at = None, 0
+    for start, marker in _MARKERS.find_all(text):
+        end = start + len(marker)
+        if text[start - 1 : start] == text[end : end + 1] == "`" or is_within(quoting, start):
+            continue
+        if opener:
+            if OPENERS.get(marker) == opener:
+                spans.append((opened_at, end))
+                opener = None
+        elif marker not in OPENERS:
+            opener, opened_at = marker, start
+        elif marker in _OPENED_BY_PROMPTS and not spans and start < first_thought:
+            spans.append((0, end))
+    return [*spans, (opened_at, len(text))] if opener and is_cut else spans
+
+
+def is_within(spans: list[Span], position: int) -> bool:
+    before = bisect_right(spans, position, key=lambda span: span[0])
+    return before > 0 and position < spans[before - 1][1]

@@ -1,0 +1,121 @@
+"""What a run's rows hold, and the names of their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from sxml.batch.exceptions import BatchError
+from sxml.batch.records._texts import read_texts
+from sxml.batch.records.fields import TextFinder, as_fields
+from sxml.batch.rows._row_maker import write_rows
+from sxml.batch.rows._writer import Writer
+from sxml.batch.rows.summary import Summary
+from sxml.config import SxmlConfig
+from sxml.config.tag import Tag
+from sxml.messages.spellings import Path
+
+if TYPE_CHECKING:
+    from sxml.batch.rows.dialect_columns import DialectColumns
+
+_COMMON = ("file", "line", "path", "finish_reason", "errors")
+_NATIVE = ("native_reasoning", "native_refusal", "native_tool_calls", "native_invalid_calls")
+_OWN_COLUMNS = {
+    "tree": (*_COMMON, *_NATIVE, "events"),
+    "extract": (*_COMMON, *_NATIVE, "text", "incomplete"),
+    "dialect": (*_COMMON, "content", "reasoning", "refusal", "tool_calls", "invalid_calls", "complete"),
+}
+
+
+class RowOptions(TypedDict, total=False):
+    """The keywords of `Layout`, for the functions that pass them on. docs/batch.md describes them."""
+
+    field: str | Iterable[str] | None
+    keep: str | Iterable[str] | None
+    extract: bool
+    dialect: Any
+    tools: Sequence[Any] | None
+    tools_field: str | None
+    prompt: str | None
+    prompt_field: str | None
+    thinking: bool | None
+
+
+class Layout:
+    def __init__(
+        self,
+        config: SxmlConfig | None = None,
+        *,
+        field: str | Iterable[str] | None = None,
+        keep: str | Iterable[str] | None = None,
+        extract: bool = False,
+        dialect: Any = None,
+        tools: Sequence[Any] | None = None,
+        tools_field: str | None = None,
+        prompt: str | None = None,
+        prompt_field: str | None = None,
+        thinking: bool | None = None,
+    ) -> None:
+        if config is not None and not isinstance(config, SxmlConfig):
+            raise TypeError(f"config is an SxmlConfig, such as SxmlConfig(['think']); got {config!r}")
+        self.config = config or SxmlConfig()
+        self.messages: DialectColumns | None = None
+        if dialect is not None:
+            if config is not None:
+                raise BatchError("a dialect brings its own tags: leave out either it or the tag options")
+            from sxml.batch.rows import dialect_columns
+
+            self.messages = dialect_columns.DialectColumns(
+                dialect, tools, tools_field, prompt, prompt_field, thinking
+            )
+        elif tools is not None or tools_field or prompt or prompt_field or thinking is not None:
+            raise BatchError("tools, a prompt and thinking are read only with a dialect: name one")
+        self.extract = extract
+        self.kind = "dialect" if self.messages else "extract" if extract else "tree"
+
+        fields, kept = as_fields(field), as_fields(keep)
+        self.finder = TextFinder(fields, kept + (self.messages.fields if self.messages else []))
+        self.named_fields = kept + (self.messages.named_fields if self.messages else [])
+        self.shows_file = False
+        self.shows_path = len(fields) != 1 or fields[0].path is not None
+
+        # sxml's own columns never move. A tag gives way to them, and a kept field to both.
+        self._taken = set(_OWN_COLUMNS[self.kind])
+        names = tag_names(self.config.legal_tags or ()) if self.kind == "extract" else []
+        self.tag_columns = {name: self.tag_column(name) for name in names}
+        self._taken.update(self.tag_columns.values())
+        self.kept = []
+        for one in kept:
+            column = one.name
+            while column in self._taken:
+                column = "@" + column
+            self._taken.add(column)
+            self.kept.append((column, one))
+
+    def tag_column(self, name: str) -> str:
+        return f"<{name}>" if name in self._taken else name
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def format_path(path: Path) -> str:
+        from sxml.json import format_path
+
+        return format_path(path)
+
+    def write(self, records: list[Any], file: str, line: int, writer: Writer) -> Summary:
+        summary = Summary()
+        write_rows(read_texts(records, line, self.finder), self, file, writer, summary)
+        return summary
+
+    def rows(self, records: list[Any], file: str, line: int) -> tuple[list[dict[str, Any]], Summary]:
+        writer = Writer()
+        return writer.rows, self.write(records, file, line, writer)
+
+
+def tag_names(tags: Iterable[Tag | str]) -> list[str]:
+    """Declared children too."""
+    names = []
+    for tag in tags:
+        names += [tag] if isinstance(tag, str) else [tag.name, *tag_names(tag.children or ())]
+    return list(dict.fromkeys(names))

@@ -1,0 +1,119 @@
+"""How often each tag is there, how long it is, and how the model breaks the format: `sxml stats`."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+from typing import Any, Unpack
+
+from sxml.batch.files import Options, prepare
+from sxml.batch.log_input import Files, LogInput
+from sxml.batch.outputs._json_writer import encode
+from sxml.batch.records._texts import ModelText, read_texts
+from sxml.batch.rows.layout import Layout, tag_names
+from sxml.batch.stats._tag_counter import TagCounter, closer_names
+from sxml.batch.stats.counts import Stats
+from sxml.batch.workers import Job
+from sxml.config import SxmlConfig
+
+# An opener is believed without its closer only if no word runs into it: `List<int>` is no tag.
+_BARE_OPENER = re.compile(r"<(?<!\w<)(\w[\w.:-]{0,63})>")
+_SAMPLE_TEXTS = 2000
+_MOST_TAGS_FOUND = 12
+
+
+def file_stats(
+    files: Files, config: SxmlConfig | None = None, *, find_tags: bool = False, **options: Unpack[Options]
+) -> Stats:
+    """Count tags and errors. It finds the tags itself if `config` has none, or on `find_tags`."""
+    layout, source = prepare(files, config, options)
+    source.check(layout.named_fields)
+    if layout.messages or (layout.config.legal_tags and not find_tags):
+        return _count(layout, source)
+    given = layout.config
+    names = _sampled_tags(islice(source.preview(), _SAMPLE_TEXTS))
+    stats = _count(_with_tags(layout, given, names), source)
+    # A tag that starts late in the log takes a second pass, which a pipe does not allow.
+    if (
+        (late := _common(stats.other_tags, stats.texts, 0.01))
+        and source.size
+        and len(names) < _MOST_TAGS_FOUND
+    ):
+        layout, source = prepare(source.paths, config, options)
+        stats = _count(_with_tags(layout, given, (names + late)[:_MOST_TAGS_FOUND]), source)
+    return stats
+
+
+def _sampled_tags(texts: Iterable[ModelText]) -> list[str]:
+    closed: Counter[str] = Counter()
+    opened: Counter[str] = Counter()
+    count = 0
+    for text in texts:
+        count += 1
+        closed.update(closer_names(text.text or ""))
+        opened.update(dict.fromkeys(_BARE_OPENER.findall(text.text or ""), 1))
+    del opened["br"]
+    return list(dict.fromkeys(_common(closed, count, 0.01) + _common(opened, count, 0.1)))[:_MOST_TAGS_FOUND]
+
+
+def _common(seen: Counter[str], texts: int, share: float) -> list[str]:
+    least = max(share * texts, 2 if texts > 20 else 1)
+    return [name for name, count in seen.most_common(_MOST_TAGS_FOUND) if count >= least]
+
+
+def _with_tags(layout: Layout, given: SxmlConfig, names: list[str]) -> Layout:
+    fold = str.lower if given.ignore_case else str
+    known = {fold(name) for name in tag_names(given.legal_tags or ())}
+    new = {fold(name): name for name in reversed(names) if fold(name) not in known}
+    layout.config = given.replace(
+        legal_tags=[*(given.legal_tags or ()), *sorted(new.values(), key=names.index)]
+    )
+    return layout
+
+
+def _count(layout: Layout, source: LogInput) -> Stats:
+    stats = Stats(None if layout.messages else layout.config)
+    for report in source.run(Job(partial(_count_block, layout))):
+        stats.add(report)
+    stats.notes = source.notes
+    return stats
+
+
+def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tuple[None, Stats]:
+    stats = Stats()
+    tags = TagCounter(layout.config, tag_names(layout.config.legal_tags or ()), stats, file)
+    for text in read_texts(records, line, layout.finder):
+        stats.rows += 1
+        if text.fault:
+            stats.count_unreadable(text.fault.kind, file, text.line, text.fault.message)
+        if (content := text.text) is None:
+            continue
+        stats.count_text(len(content), text.finish_reason)
+        if layout.messages:
+            row, errors, stopper = layout.messages.read(text)
+            stats.count_errors(errors, file, text.line, content)
+            _count_message(stats, row)
+        else:
+            stopper = tags.count(text)
+            if native := text.native:
+                stats.native.update(
+                    name for name in ("reasoning", "calls", "refusal") if getattr(native, name)
+                )
+        if stopper and not text.fault:
+            stats.count_unreadable(stopper.kind, file, text.line, str(stopper))
+    return None, stats
+
+
+def _count_message(stats: Stats, row: dict[str, Any]) -> None:
+    """The parts of a message are counted as tags are. Tool calls go by their names."""
+    for part in ("reasoning", "content"):
+        if row[part]:
+            is_last = part == "content" or not (row["content"] or row["tool_calls"] or row["invalid_calls"])
+            cut = is_last and not row["complete"] and not row["invalid_calls"]
+            stats.count_part(part, [] if cut else [len(row[part])], int(cut))
+    for name in dict.fromkeys(call["name"] for call in row["tool_calls"] + row["invalid_calls"]):
+        lengths = [len(encode(call["arguments"])) for call in row["tool_calls"] if call["name"] == name]
+        stats.count_part(f"{name}()", lengths, sum(call["name"] == name for call in row["invalid_calls"]))
