@@ -34,8 +34,7 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-# Each is made only when a user calls for it: `Event.to_model`, and `parse_json` on a reply with reasoning.
-UPWARD = {("events", "structured"), ("json", "messages")}
+UPWARD = {("events", "structured")}  # Event.to_model loads Pydantic when it is called
 MOST_MODULES = 13
 IMPORT = re.compile(r"^\s*(?:from (sxml[\w.]*) c?import (\([^)]*\)|.*)|c?import (sxml[\w.]*))", re.MULTILINE)
 SOURCES = [

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
+from sxml.base.reasoning import THINK
 from sxml.messages.dialects.forms import Form
 
 
@@ -16,7 +17,7 @@ class Dialect:
     name: str
     calls: Sequence[Form] = field(default=(), repr=False)
     _: KW_ONLY
-    reasoning: Sequence[tuple[str, str]] = field(default=(("<think>", "</think>"),), repr=False)
+    reasoning: Sequence[tuple[str, str]] = field(default=(THINK,), repr=False)
     answer: Sequence[tuple[str, str]] = field(default=(), repr=False)
     anywhere: Sequence[str] = field(default=(), repr=False)
     stop: Sequence[str] = field(default=(), repr=False)

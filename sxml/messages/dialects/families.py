@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from sxml.base import reasoning
 from sxml.messages.dialects.dialect import Dialect
 from sxml.messages.dialects.forms import (
     BraceCalls,
@@ -58,14 +59,14 @@ NEMOTRON = Dialect(
 SEED_OSS = Dialect(
     "seed-oss",
     sections(("seed:tool_call",), function_xml(False, "</seed:tool_call>"), each=True),
-    reasoning=[("<seed:think>", "</seed:think>")],
+    reasoning=[reasoning.SEED_THINK],
     stop=["<seed:eos>"],
 )
 
 INVOKE = Dialect(
     "invoke",
     sections(("minimax:tool_call", "function_calls"), *invoke_xml()),
-    reasoning=[("<think>", "</think>"), ("<thinking>", "</thinking>")],
+    reasoning=[reasoning.THINK, reasoning.THINKING],
     stop=["[e~["],
 )
 
@@ -137,7 +138,7 @@ KIMI_K2 = Dialect(
         Section("<|tool_call_section_begin|>", "<|tool_call_section_end|>", KIMI_CALL),
         KIMI_CALL,
     ],
-    reasoning=[("<think>", "</think>"), ("◁think▷", "◁/think▷")],
+    reasoning=[reasoning.THINK, reasoning.KIMI_K2_THINK],
     stop=["<|im_end|>"],
     trim_before_calls=False,
     skip_fences=False,
@@ -159,8 +160,8 @@ KIMI_K3_CALLS = (
 KIMI_K3 = Dialect(
     "kimi-k3",
     [Section("<|open|>tools<|sep|>", "<|close|>tools<|sep|>", *KIMI_K3_CALLS), *KIMI_K3_CALLS],
-    reasoning=[("<|open|>think<|sep|>", "<|close|>think<|sep|>")],
-    anywhere=["<|open|>think<|sep|>", "<|close|>think<|sep|>"],
+    reasoning=[reasoning.KIMI_K3_THINK],
+    anywhere=reasoning.KIMI_K3_THINK,
     stop=["<|end_of_msg|>"],
     answer=[("<|open|>response<|sep|>", "<|close|>response<|sep|>")],
     ignore=["<|close|>message<|sep|>"],
@@ -171,7 +172,7 @@ KIMI_K3 = Dialect(
 HARMONY = Dialect(
     "harmony",
     [HarmonyMessages()],
-    reasoning=[("<|channel|>analysis<|message|>", "<|end|>")],
+    reasoning=[reasoning.HARMONY_ANALYSIS],
     stop=["<|end|>", "<|return|>", "<|call|>"],
     stop_for_tools=["<|call|>"],
     separator="\n",
@@ -191,8 +192,8 @@ MISTRAL = Dialect(
             )
         ),
     ],
-    reasoning=[("[THINK]", "[/THINK]"), ("<think>", "</think>")],
-    anywhere=["[THINK]", "[/THINK]"],
+    reasoning=[reasoning.MISTRAL_THINK, reasoning.THINK],
+    anywhere=reasoning.MISTRAL_THINK,
     stop=["</s>"],
     trim_before_calls=False,
     skip_fences=False,
@@ -229,8 +230,8 @@ GEMMA = Dialect(
             '<|"|>',
         )
     ],
-    reasoning=[("<|channel>thought", "<channel|>"), ("<|channel>", "<channel|>")],
-    anywhere=["<|channel>thought", "<channel|>"],
+    reasoning=[reasoning.GEMMA_THOUGHT, reasoning.GEMMA_CHANNEL],
+    anywhere=reasoning.GEMMA_THOUGHT,
     stop=["<turn|>", "<|tool_response>", "<eos>"],
     stop_for_tools=["<|tool_response>"],
     skip_fences=False,

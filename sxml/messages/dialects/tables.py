@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from sxml.base.reasoning import THINK
 from sxml.messages._assembler import Assembler
 from sxml.messages.dialects import forms
 from sxml.messages.dialects.dialect import Dialect
@@ -54,7 +55,7 @@ def start_reader(
     if prompt is None:
         if not dialect.reasoning or thinking is False:
             return ReplyReader(table, assembler, None, Start.OUTSIDE)
-        if dialect.prompt_may_open_reasoning or (thinking and dialect.reasoning[0][0] == "<think>"):
+        if dialect.prompt_may_open_reasoning or (thinking and dialect.reasoning[0] == THINK):
             return ReplyReader(table, assembler, table.blocks[0], Start.PROBABLY_INSIDE)
         return ReplyReader(table, assembler, None, Start.PROBABLY_OUTSIDE)
     if not isinstance(prompt, str):
