@@ -208,6 +208,7 @@ def test_harmony_messages_of_one_kind_are_joined_by_a_line_break():
     )
     message = checked("harmony", turn + "<|return|>", None)
     assert (message.reasoning, message.content, message.complete) == ("a\nc", "b\nd", True)
+    assert message.answer.strip() == "d"
 
 
 def test_harmony_keeps_the_text_of_a_header_that_never_ends():

@@ -34,7 +34,7 @@ def opener_markers(syntaxes, *, leads=False):
 
 
 cdef tuple read_opener(opener, dict known, str head):
-    """`opener.read`. A model uses the same few names again and again, so `known` remembers them."""
+    """`opener.read(head)`, cached in `known`, since a model uses the same few names again and again."""
     cdef tuple found = known.get(head)
     if found is None:
         found = opener.read(head)
@@ -104,18 +104,18 @@ cdef class Reader(TextSink):
         return DONE
 
     cdef int cut(self) except -1:
-        """At an END. What there is of a name stays in the call's `raw`."""
+        """Mark the call as cut. If the text ends before a name is known, it goes into the call's `raw`."""
         rest, self.cursor.kept = self.cursor.take_to_end(), -1
         if self.call is None:
             self.open_call("", None)
             self.call.text.append(rest, 0, len(rest))
         self.cursor.assembler.cut_call(self.call)
-        self.cursor.cut = self.cursor.stumbled = True
+        self.cursor.cut = True
         return DONE
 
     cdef int reject(self, str reason) except -1:
         self.cursor.assembler.reject_call(self.call, "malformed", reason)
-        self.call, self.cursor.stumbled = None, True
+        self.call = None
         return DONE
 
     cdef int read_head(self, Context ends) except -1:
@@ -123,7 +123,7 @@ cdef class Reader(TextSink):
         cdef Tokenizer tokenizer = self.cursor.tokenizer
         cdef Py_ssize_t stop = min(self.cursor.position + 2 * LONGEST_HEAD, tokenizer.total)
         cdef bint final = tokenizer.window.final
-        reveal(tokenizer, stop, final and stop == tokenizer.total)  # or each opener could search it all
+        reveal(tokenizer, stop, final and stop == tokenizer.total)  # a bounded search keeps the time linear
         cdef int step = self.cursor.scan(ends)
         reveal(tokenizer, tokenizer.total, final)
         if step != GOT and stop < tokenizer.total:
@@ -131,14 +131,14 @@ cdef class Reader(TextSink):
         return OTHER if self.cursor.marker_start - self.cursor.position > LONGEST_HEAD else step
 
     cdef int cut_in_head(self) except -1:
-        """The input ends where a name should be. Several words are prose."""
+        """The input ends where a name should be. That is a cut call, unless a sentence stands there."""
         head = self.cursor.tokenizer.slice(self.cursor.position, self.cursor.tokenizer.total)
         if not START_OF_HEAD.fullmatch(head) or END_OF_SENTENCE.fullmatch(head):
             return NOT_A_CALL
         return self.cut_unless_stopped()
 
     cdef int cut_unless_stopped(self) except -1:
-        """At an END just after the opener. Prose can end so too: then it is kept, but not as complete."""
+        """The text ends right after an opener. After a clean stop it stays content, but is not complete."""
         if not self.cursor.stopped:
             return self.cut()
         self.cursor.cut = True

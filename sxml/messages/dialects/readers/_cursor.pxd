@@ -1,4 +1,4 @@
-# The place in a model's text that its readers share, with the steps they are all made of.
+# The readers' shared position in a model's text, and the steps that move it on.
 
 from sxml.syntax._markers cimport Context, Marker
 from sxml.base._text cimport Rope
@@ -20,7 +20,7 @@ cdef enum Place:
 
 
 cdef class TextSink:
-    # What waits for more of a running text: prose, or a string in a call.
+    # Takes the next pieces of a running text: prose, or a string in a call.
     cdef int add(self, str text) except -1
 
 
@@ -37,21 +37,20 @@ cdef class Cursor:
     cdef bint stopped  # at the last END: the model ended the text itself, by that reason or by a stop token
     cdef bint at_stop_token  # at the last END
     cdef bint cut  # the text ends inside markup
-    cdef bint rehearsing  # calls are read into a scratch assembler, only to see where they end...
-    cdef bint stumbled  # ...and whether one of them is cut or malformed
+    cdef bint rehearsing  # calls go to a scratch assembler and are not judged
     cdef Place place  # of the call being read
     cdef str wrapper_end  # the closer of the section that it is in, or None
     cdef list calls  # all that the text has opened
     cdef Py_ssize_t examples  # the calls left as content, because they name no declared tool
     cdef str leftover  # content that a reader had to take before it knew where its call ended
     cdef Context stops  # the dialect's stop tokens
-    cdef Context boundaries  # those, what opens a call (with an action) and what ends one
+    cdef Context boundaries  # the stop tokens, and the openers and closers of calls
 
     cdef TextSink sink  # set by `wait`, until the next chunk that holds a character of `plain`
     cdef Context plain
 
-    cdef Marker marker  # the last that `expect` or `scan` got...
-    cdef Py_ssize_t marker_start  # ...or where they came to a halt
+    cdef Marker marker  # the last one that `expect` or `scan` found
+    cdef Py_ssize_t marker_start  # its start, or where they stopped if they found none
     cdef Py_ssize_t marker_end
 
     cdef int expect(self, Context context) except -1

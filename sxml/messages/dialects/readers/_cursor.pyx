@@ -51,7 +51,7 @@ cdef class Cursor:
         self.sink, self.plain = sink, plain
 
     cdef int at_end(self) noexcept:
-        """The Step of a reader that has used up the text."""
+        """For a reader that has used up the text: WAIT if more may come, else END."""
         if not self.tokenizer.window.final:
             return WAIT
         self.stopped, self.at_stop_token = self.finished_cleanly, False

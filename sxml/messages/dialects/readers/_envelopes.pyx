@@ -63,7 +63,7 @@ cdef class EnvelopeReader(JsonReader):
         return result
 
     cdef int _read_between(self) except -1:
-        """A whole object waits here until what follows shows that it did not end too early."""
+        """Between objects. The last call stays open until what follows shows that its JSON really ended."""
         cdef int step = self.cursor.expect(self.syntax.between)
         if step == GOT:
             literal = self.cursor.marker.literal
@@ -191,7 +191,7 @@ cdef class EnvelopeReader(JsonReader):
             self.problem = "the call has two names"
         elif not ENVELOPE_KEYS.issuperset(envelope) and self._has_stray_arguments(envelope):
             self.problem = 'arguments stand outside of "arguments"'
-        if self.problem is not None:  # the whole envelope, which also breaks the JSON for a client
+        if self.problem is not None:  # append the whole envelope, so that joined deltas do not parse
             text = self.source.whole()
         elif self.call.text.chars.length:
             return 0

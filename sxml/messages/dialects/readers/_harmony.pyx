@@ -78,6 +78,7 @@ cdef class HarmonyReader(ArgumentsReader):
             recipient = names[0] if names else None
         if recipient is not None:
             return self._begin_call(recipient)
+        self.cursor.assembler.in_commentary = channel == "commentary"
         return REASONING_FOLLOWS if channel == "analysis" else CONTENT_FOLLOWS
 
     cdef tuple _fields(self, str header):

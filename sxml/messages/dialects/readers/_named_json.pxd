@@ -7,7 +7,7 @@ from sxml.messages.dialects.arguments._json_text cimport StrictJsonWriter
 
 
 cdef class JsonReader(Reader):
-    cdef Machine machine  # only to find where the JSON ends, so it need not see the plain text of arguments
+    cdef Machine machine  # only finds where the JSON ends, so plain string text bypasses it
     cdef StrictJsonWriter strict_json
     cdef Py_ssize_t value_start  # of the arguments, in the whole text
 

@@ -111,7 +111,7 @@ cdef class SectionReader(Reader):
         return DONE
 
     cdef int _read_malformed(self) except -1:
-        """Two openers in a row were meant as a call, if a closer shows it or the text ends too soon to."""
+        """No form could read the call. It is invalid if a closer follows or the text is cut; else prose."""
         cdef int step = self.cursor.scan(self.syntax.malformed_ends)
         if step == WAIT:
             return WAITING

@@ -217,7 +217,7 @@ cdef class TaggedReader(KeyReader):
         if not is_cut:
             return self._end_call()
         cursor.assembler.cut_call(self.call)
-        cursor.cut = cursor.stumbled = True
+        cursor.cut = True
         return DONE
 
     cdef int _read_doubtful_key(self) except -1:
@@ -290,7 +290,7 @@ cdef class TaggedReader(KeyReader):
         return 0
 
     cdef int _read_after_doubtful_end(self) except -1:
-        """It is the call's end only if the model stops there. A cut could fall there by chance."""
+        """The call's closer stands in an open value. It ends the call only if the model stops there."""
         cdef int step = self.cursor.expect(self.cursor.boundaries)
         if step == WAIT:
             return WAITING
@@ -341,7 +341,7 @@ cdef class TaggedReader(KeyReader):
         return self._enter(IN_VALUE if self.syntax.before_value is None else BEFORE_VALUE)
 
     cdef int _end_value(self, bint lacks_closer) except -1:
-        """It ends at the marker in doubt."""
+        """End the open value, if there is one, just before the marker that was in doubt."""
         self.cursor.kept = -1
         if self.value is None:
             return 0

@@ -280,7 +280,7 @@ cdef class MarkupReader:
             cursor.accept()
             return self._enter(AFTER_DRAFT if cursor.marker.action is Role.END_CALL else IN_DRAFT)
         cdef Py_ssize_t start = cursor.kept, end = cursor.marker_start
-        if step == END and cursor.at_stop_token:  # it must also be the last of the text
+        if step == END and cursor.at_stop_token:  # it counts only if the text ends with it
             cursor.move_to(end)
             return self._enter(IN_DRAFT)
         if step == END:

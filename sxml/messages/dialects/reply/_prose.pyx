@@ -1,4 +1,4 @@
-"""Chat templates put line breaks around their markers. Those go; indentation and inner white space stay."""
+"""Send content or reasoning without the line breaks that templates put around markers."""
 
 cimport cython
 
@@ -38,7 +38,7 @@ cdef class Prose(TextSink):
         return 0
 
     cdef int meet_markup(self) except -1:
-        """What came before it is sent after all if more text follows, so that two sentences stay apart."""
+        """Markup starts. Keep the white space before it, to set this text apart from any that follows."""
         blank = self._take_blank()
         if self.started and not self.after_markup:
             self.blank_before_markup = blank

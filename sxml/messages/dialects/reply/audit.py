@@ -36,7 +36,8 @@ class Audit:
         self._openers = [marker for form in dialect.calls for marker in form.starts]
         self._closers = {marker for form in dialect.calls for marker in form.ends}
         self._value_markers = {pair for form in dialect.calls for pair in form.value_markers}
-        of_values = {marker for pair in self._value_markers for marker in pair}
+        of_values = {marker for form in dialect.calls if form.value_markers for marker in form.inner}
+        of_values -= {marker for form in dialect.calls for marker in form.follows}  # a section's calls
         inner = {marker for form in dialect.calls for marker in form.inner} - of_values
         others = {*dialect.stop, *(marker for pair in dialect.reasoning for marker in pair)}
         groups = {"value": of_values, "closer": self._closers, "opener": {*self._openers, *inner}}
