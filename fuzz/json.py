@@ -72,8 +72,8 @@ def _check_against_json_loads(text, rng):
     expected = _read(_json_loads, text, (ValueError, RecursionError))
     assert strict == expected
     if expected != REFUSED:
-        assert lenient == repaired
-        assert repaired == expected or any(map(has_literal_backslashes, STRING.findall(text)))
+        assert lenient == repaired or (repaired == REFUSED and _repeats_key(text))
+        assert lenient == expected or any(map(has_literal_backslashes, STRING.findall(text)))
         if expected[0] in "[{":
             cut = text[: rng.randrange(text.index(expected[0]) + 1, len(text.rstrip()))]
             for read in _strictly, _leniently, parse_json:
@@ -97,6 +97,12 @@ def _leniently(text, strict=False):
 
 def _strictly(text):
     return _leniently(text, strict=True)
+
+
+def _repeats_key(text):
+    objects = []
+    json.loads(text.removeprefix("\ufeff"), object_pairs_hook=objects.append)
+    return any(len(dict(pairs)) < len(pairs) for pairs in objects)
 
 
 def _json_loads(text):

@@ -10,13 +10,17 @@ cdef inline bint may_start_word(const Chars *chars, Py_ssize_t index, Py_UCS4 le
     cdef Py_UCS4 before = at(chars, index - 1), earlier = at(chars, index - 2)
     if not "a" <= after <= "z" or letter not in "bfnrt":
         return False
-    if letter in "bfr" or before == "$" or (before == ":" and "C" <= earlier <= "H"):
+    if letter in "bfr" or before in "$%":
+        return True
+    if before == ":" and ("C" <= earlier <= "H" or "c" <= earlier <= "h"):  # a drive
         return True
     if letter == "n":
-        return before in '\0" ' and after in "aeou"
+        if before in '\0" ':
+            return after in "aeouslg"
+        return (index < 40 and after in "eo") or (before == "." and earlier in "\0. ")  # src\new, .\new
     if before in "\n\t" or (before in "nt" and earlier == "\\"):
         return False
-    return after in "ehi" or before in '\0" {}(='
+    return after in "ehimo" or before in '\0" {}(=.'
 
 
 # The value of `text[start:end]`, a string as written without its quotes. None if it has two readings.

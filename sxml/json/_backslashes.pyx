@@ -8,7 +8,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint32_t
 
 from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
-from sxml.json._scalars cimport at, hex_value, short_escape, slice_of
+from sxml.json._scalars cimport at, hex_value, short_escape, slice_of, surrogate_pair
 
 from sxml.errors import ParseError
 
@@ -21,21 +21,25 @@ cdef enum:
 # Commands that no tab, line break or other control character is followed by in ordinary text.
 cdef frozenset SURE_COMMANDS = frozenset("""
     backslash bar because begin beta bigcap bigcup bigg biggl biggr bigl bigoplus bigr binom bmod boldsymbol
-    bot bowtie boxed bullet fbox flat footnote forall frac nabla neq notin rangle rbrace rceil rfloor rho
-    right rightarrow rightleftharpoons rvert tbinom textbf textcolor textit textrm textsf texttt tfrac
-    therefore theta tilde times triangle triangleq
+    bot bowtie boxed bullet fbox flat footnote forall frac frown nabla nearrow neq newcommand newline newpage
+    ngeq nleq noindent nolimits nonumber notin nsubseteq nsupseteq rangle rbrace rceil rfloor rho right
+    rightarrow rightharpoondown rightharpoonup rightleftharpoons rvert tbinom textbf textcolor textit
+    textnormal textrm textsc textsf textstyle texttt tfrac therefore theta tilde times triangle triangleq
 """.split())
 # These count only beside other signs of LaTeX. Those that start with no escape tell LaTeX from a path.
 cdef frozenset COMMANDS = SURE_COMMANDS | frozenset("""
-    bf big bm ne nearrow neg newcommand newline newpage nexists ngeq ni nleq nmid noindent nolimits nonumber
-    not nu ref rm tag tan tanh tau text textstyle tiny to top tt Big Delta Gamma Lambda Leftrightarrow Omega
+    bf big bm ne neg nexists ni nmid not nu ref rm tag tan tanh tau text tiny to top tt
+    Big Delta Gamma Lambda Leftrightarrow Omega
     Phi Pi Rightarrow Sigma Theta alpha angle approx cap cdot cdots chi circ cite cos cot cup deg delta det
     dfrac displaystyle div dot dots ell emph end epsilon equiv eta exists exp gamma gcd ge geq hat hline
     implies in infty int item kappa label lambda langle ldots le left leq lim ln log mapsto mathbb mathbf
     mathcal mathrm max mid min mod mu omega operatorname overline partial perp phi pi pm pmod prod psi qquad
     quad sec section sigma sim sin sqrt subset subseteq sum underline varepsilon varphi vec xi
 """.split())
-cdef frozenset FOLDERS = frozenset("bin new node repo repos temp test tests tmp tools".split())
+cdef frozenset FOLDERS = frozenset("bin build new node repo repos temp test tests tmp tools".split())
+cdef frozenset EXTENSIONS = frozenset("""
+    bat c cpp cs css csv dll exe go h html java js json jsx log md pdf png py rs toml ts tsx txt xml yaml yml
+""".split())
 
 
 cdef enum Meaning:
@@ -47,6 +51,7 @@ cdef enum Meaning:
 cdef struct Evidence:
     bint is_python
     bint has_unknown  # an escape that JSON does not have
+    bint has_control_word  # \b or \f starts a word, and nobody means a backspace there
     bint has_doubled
     bint has_word  # see `may_start_word`
     bint has_latex
@@ -114,7 +119,7 @@ cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint
                 size = read_escape(body, index, is_python, &point)
                 if 0xD800 <= point <= 0xDBFF and at(body, index + size) == c"\\":
                     if read_escape(body, index + size, False, &low) == 6 and 0xDC00 <= low <= 0xDFFF:
-                        point, size = 0x10000 + ((point - 0xD800) << 10) + (low - 0xDC00), size + 6
+                        point, size = surrogate_pair(point, low), size + 6
             elif read_escape(body, index, is_python, &low) > 1:
                 is_mended[0] = True
                 if low == c"\\":
@@ -146,7 +151,7 @@ cdef Py_ssize_t read_escape(const Chars *body, Py_ssize_t index, bint is_python,
 
 
 cdef Evidence weigh(const Chars *body, bint is_python) except *:
-    cdef Evidence evidence = Evidence(is_python, False, False, False, False, False, False, 0)
+    cdef Evidence evidence = Evidence(is_python, False, False, False, False, False, False, False, 0)
     cdef Py_ssize_t index = 0, size
     cdef uint32_t point
     cdef Py_UCS4 letter
@@ -164,12 +169,26 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
             if (size == 1 or is_word) and not (evidence.has_latex and letter not in "be"):
                 name = name_at(body, index)
                 evidence.has_rows |= name in ("begin", "end")
-                if is_command(body, index, name, COMMANDS if size == 1 else SURE_COMMANDS):
-                    evidence.has_latex = True
-                elif at(body, index + 1 + len(name)) == "{":
-                    evidence.has_latex |= name == "text" or (size == 1 and len(name) > 2)
+                evidence.has_latex |= shows_latex(body, index, name, size == 1)
+                if letter in "bf" and not at(body, index - 1).isalnum():
+                    evidence.has_control_word |= len(name) > 2 or name in COMMANDS
         index += size
     return evidence
+
+
+cdef bint shows_latex(const Chars *body, Py_ssize_t index, str name, bint is_unknown) except -1:
+    """Whether this name, in its place, can only be a LaTeX command."""
+    cdef Py_UCS4 letter = at(body, index + 1), following = at(body, index + 1 + len(name))
+    if is_command(body, index, name, COMMANDS if is_unknown else SURE_COMMANDS):
+        return True
+    if is_unknown or name not in COMMANDS:
+        return following == "{" and len(name) > 2 and (is_unknown or letter in "bf")
+    if following == "{" or (following in "(_^" and len(name) > 2 and name not in ("nmid", "nexists")):
+        return True
+    if following not in "\0 " or at(body, index - 1) not in "\0 ":
+        return False
+    # `x \ne y`, as against a line that ends in a word and a space.
+    return letter != "n" or (index > 1 and len(name) == 2 and not at(body, index - 3).isalpha())
 
 
 cdef str name_at(const Chars *body, Py_ssize_t index):
@@ -201,7 +220,7 @@ cdef Meaning meaning_at(
         return LITERAL if path.is_open and letter in "xU" else ESCAPE
     if path.is_open:
         return meaning_in_path(body, index, evidence, path)
-    if letter in "bf" and evidence.has_unknown:
+    if letter in "bf" and (evidence.has_unknown or evidence.has_control_word):
         return LITERAL  # a regular expression or LaTeX: nobody means a backspace
     if not after.islower():
         return ESCAPE
@@ -260,7 +279,8 @@ cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence
     cdef Py_ssize_t start = index, end = index, dot = -1
     cdef bint has_drive = at(body, index - 1) == ":" and is_ascii_letter(at(body, index - 2))
     cdef bint is_share = at(body, index + 1) == "\\" and not is_in_name(at(body, index - 1)) and not has_drive
-    cdef bint has_unknown_name = False, has_odd_control = False, is_path
+    cdef bint has_unknown_name = False, has_odd_control = False, has_folder = False, is_path
+    cdef Py_ssize_t names = 0
     cdef Py_UCS4 char, letter
     cdef uint32_t point
     has_drive = has_drive and not is_in_name(at(body, index - 3))
@@ -277,7 +297,8 @@ cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence
         if char == "\\":
             if not is_in_name(letter):
                 break
-            dot = -1
+            dot, names = -1, names + 1
+            has_folder = has_folder or (letter in "bnrt" and name_at(body, end) in FOLDERS)
             has_odd_control |= letter in "bfr" and at(body, end + 2).islower()
             if letter.isalnum() and read_escape(body, end, evidence.is_python, &point) == 1:
                 has_unknown_name |= has_drive or (is_in_name(at(body, end + 2)) and not evidence.has_latex)
@@ -287,15 +308,32 @@ cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence
             break
         end += 1
     path.ruled_out = max(end, index + 1)
-    is_file = dot >= 0 and end - dot <= 6
+    cdef bint is_file = dot >= 0 and end - dot <= 6, fills_string = start == 0 and end == body.length
+    cdef bint may_be_break = has_drive and start > 0 and names == 1 and at(body, index + 1) == "n"
     if has_unknown_name:
         is_path = evidence.has_unknown
-    elif has_drive:  # as against "A:\nyes" and "if x:\nbreak"
+    elif has_drive:  # as against "A:\nyes", "if x:\nbreak" and "Files in C:\nreadme.txt"
+        is_file = is_file and (fills_string or "C" <= at(body, start) <= "H")
+        is_file = is_file and not (may_be_break and at(body, index + 2) in "bcdfhjklnqrwxz")
         is_path = is_file or has_odd_control or name_at(body, index) in FOLDERS
-        is_path = is_path and "C" <= at(body, start) <= "H"
+        is_path = is_path and at(body, start) in "CDEFGHcdefgh"
+    elif is_share or evidence.has_latex:
+        is_path = False
+    elif is_root(body, start, index):
+        is_path = fills_string or has_folder or has_odd_control
+    elif is_file:
+        is_path = has_odd_control or (has_folder and slice_of(body, dot + 1, end) in EXTENSIONS)
     else:
-        is_path = is_file and has_odd_control and not is_share and not evidence.has_latex
+        is_path = fills_string and has_folder and names == 1 and index > 0
     path.is_open = is_path
-    path.is_sure = at(body, start - 1) in "\"'`" or (has_drive and index + 1 < end and not evidence.has_break)
-    path.is_sure = path.is_sure or (start == 0 and not evidence.has_break)
+    path.is_sure = at(body, start - 1) in "\"'`" or (start == 0 and not evidence.has_break)
+    if has_drive and index + 1 < end and not evidence.has_break:
+        path.is_sure |= not may_be_break or at(body, index + 2) in "aeiou"
     return 0
+
+
+cdef bint is_root(const Chars *body, Py_ssize_t start, Py_ssize_t end) noexcept:
+    """Whether this is `.`, `..` or a variable such as `%APPDATA%`."""
+    if at(body, start) != at(body, end - 1):
+        return False
+    return 0 < end - start <= 2 if at(body, start) == "." else at(body, start) == "%" and end - start > 2

@@ -22,6 +22,7 @@ cdef class Builder:
     cdef Observer observer  # hears of everything but the end of the root, which only the owner can judge
     cdef object mended  # the latest string whose backslashes proved literal,
     cdef object unmended  # and what it showed as while it grew
+    cdef bint has_repeated_key
     cdef list known_keys
     cdef Py_ssize_t keys_read
 

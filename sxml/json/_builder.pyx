@@ -28,9 +28,12 @@ cdef inline bint ends_with(object items, object item) noexcept:
 
 cdef inline int place(Builder self, object value) except -1:
     """Put a value at the current position, in place of the unfinished one if that shows."""
+    cdef Py_ssize_t size
     self.version += 1
     if self.in_object:
+        size = len(<dict>self.container)
         PyDict_SetItem(self.container, self.key, value)
+        self.has_repeated_key |= size == len(<dict>self.container) and self.shown is None
     elif self.depth == 0:
         self.value = value
     elif self.shown is not None and ends_with(self.container, self.shown):
@@ -54,7 +57,7 @@ cdef inline bint spells(str key, const Chars *chars, Py_ssize_t start, Py_ssize_
 cdef class Builder:
     cdef void clear(self) noexcept:
         self.depth = self.index = 0
-        self.in_object = False
+        self.in_object = self.has_repeated_key = False
         self.version += self.value is not None
         self.value = self.container = self.key = self.shown = self.outer = None
         self.mended = self.unmended = None

@@ -29,6 +29,7 @@ from sxml.json._scalars cimport NumberState
 from sxml.json._strings cimport GrowingText
 
 cdef enum:
+    DEFAULT_MAX_SIZE = 33_554_432
     DEFAULT_MAX_DEPTH = 512
     DEFAULT_MAX_DIGITS = 4300  # Python's own limit for reading an int
 

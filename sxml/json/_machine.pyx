@@ -1,18 +1,18 @@
 """The JSON grammar as a resumable state machine. The .pxd says how to drive it."""
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memcpy
 
-from sxml.base._text cimport char_at, chars_of, is_space
+from sxml.base._text cimport PyUnicode_DATA, char_at, chars_of, is_space
 from sxml.json._backslashes cimport may_start_word, string_value
 from sxml.json._scalars cimport (
-    AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, hex_value, number_of, number_step, scan_plain,
-    short_escape, slice_of,
+    AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, count_plain_ascii, escape_letter, escaped_unit,
+    hex_value, number_of, number_step, scan_plain, short_escape, slice_of, surrogate_pair,
 )
 from sxml.json._strings cimport push
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json._backslashes import TWO_READINGS
-from sxml.json.paths import format_path
 
 cdef enum:
     BYTE_ORDER_MARK = 0xFEFF
@@ -125,6 +125,8 @@ cdef class Machine(Builder):
         self.clear()
 
     cdef int fail(self, object error_type, str kind, str problem, Py_ssize_t offset) except -1:
+        from sxml.json.paths import format_path  # slow to load, and only errors need it
+
         cdef bint between = self.in_key or self.state in (BEFORE_FIRST_KEY, BEFORE_KEY, AFTER_VALUE)
         path = self.path_to(max(self.depth - between, 0))
         place = f"offset {offset}, in {format_path(path)[:200]}" if path else f"offset {offset}"
@@ -278,6 +280,11 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
             index = read_code_units(self, chars, index, end)
             if index > start:
                 continue
+        if char == "\\" and end - index > 16 and chars.kind == 1 and self.token.max_char <= 0xFF:
+            start = index
+            index = read_ascii_lines(self, <const uint8_t *>chars.data, index, end)
+            if index > start:
+                continue
         if char != '"' and char != "\\" and char >= " ":
             if "a" <= char <= "z" and self.token.length == self.escape_end:
                 note_word(self, char)
@@ -301,6 +308,31 @@ cdef Py_ssize_t read_rest(Machine self, const Chars *chars, Py_ssize_t index, Py
             self.escape[0], self.escape_length = b"\\", 1
     if not self.in_key:
         show_string(self, known)
+    return index
+
+
+cdef Py_ssize_t read_ascii_lines(
+    Machine self, const uint8_t *data, Py_ssize_t index, Py_ssize_t end
+) except -1:
+    """Copy ASCII and short escapes into the room that the token has, as for a source file in one string."""
+    cdef GrowingText token = self.token
+    cdef Py_ssize_t plain, length = token.length, room = token.capacity - 9
+    cdef uint8_t *copy = <uint8_t *>PyUnicode_DATA(token.buffer) if room > 0 else NULL
+    while index + 11 <= end and length < room:
+        memcpy(copy + length, data + index, 8)
+        plain = count_plain_ascii(data + index)
+        if plain == 8:
+            index, length = index + 8, length + 8
+            continue
+        index, length = index + plain, length + plain
+        if data[index] != c"\\" or not short_escape(data[index + 1]):
+            break
+        copy[length] = <uint8_t>short_escape(data[index + 1])
+        index, length = index + 2, length + 1
+        self.escape_end = length
+        if c"a" <= data[index] <= c"z":
+            self.may_be_literal |= starts_word(Chars(copy, length, 1), data[index - 1], data[index])
+    token.length = length
     return index
 
 
@@ -328,16 +360,6 @@ cdef Py_ssize_t read_code_units(Machine self, const Chars *chars, Py_ssize_t ind
     return index
 
 
-cdef inline int escaped_unit(const Chars *chars, Py_ssize_t index, Py_ssize_t end) noexcept:
-    if end - index >= 6 and char_at(chars, index) == "\\" and char_at(chars, index + 1) == "u":
-        return code_unit_at(chars, index + 2)
-    return -1
-
-
-cdef inline int surrogate_pair(int high, int low) noexcept:
-    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00)
-
-
 cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
     self.version -= self.shown is not None and self.token.length == known  # part of an escape is no change
     return self.show(self.token.lend())
@@ -345,16 +367,12 @@ cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
 
 cdef inline void note_word(Machine self, Py_UCS4 char) noexcept:
     cdef Chars text = chars_of(<str>self.token.buffer)
-    cdef Py_ssize_t last = self.token.length - 1
-    text.length = last + 1
-    self.may_be_literal |= may_start_word(&text, last, escape_letter(char_at(&text, last)), char)
+    text.length = self.token.length
+    self.may_be_literal |= starts_word(text, escape_letter(char_at(&text, text.length - 1)), char)
 
 
-cdef inline Py_UCS4 escape_letter(Py_UCS4 char) noexcept:
-    """What follows the backslash in the short escape for `char`, or 0."""
-    if char in '"\\':
-        return char
-    return <Py_UCS4>(<const char *>b"btn\0fr")[<int>char - 8] if "\b" <= char <= "\r" else 0
+cdef inline bint starts_word(Chars text, Py_UCS4 letter, Py_UCS4 following) noexcept:
+    return may_start_word(&text, text.length - 1, letter, following)
 
 
 cdef int push_verbatim(Machine self, Py_UCS4 char) except -1:

@@ -5,7 +5,7 @@ cimport cython
 from cpython.object cimport PyObject, PyTypeObject
 
 from sxml.base._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk
-from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, Machine
+from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT_MAX_SIZE, Machine
 from sxml.json._prose cimport ProseScanner
 from sxml.json._subscriptions cimport Subscriptions
 
@@ -31,9 +31,6 @@ cdef extern from *:
     }
     """
     int expose_value "sxml_expose_value"(PyTypeObject *type, Py_ssize_t offset) except -1
-
-cdef enum:
-    DEFAULT_MAX_SIZE = 33_554_432
 
 MAX_DEPTH, MAX_DIGITS, MAX_SIZE = DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT_MAX_SIZE
 

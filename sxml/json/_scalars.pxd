@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at
 
 cdef extern from "Python.h":
+    bint PY_LITTLE_ENDIAN
     double PyOS_string_to_double(const char *text, char **end, void *overflow_error) except? -1
 
 ctypedef fused Unit:
@@ -67,6 +68,19 @@ cdef inline Py_ssize_t scan_plain(
     return _scan_units(<const uint32_t *>chars.data, index, end, bits)
 
 
+cdef inline Py_ssize_t count_plain_ascii(const uint8_t *data) noexcept nogil:
+    # How many of eight bytes come before the first that is not ASCII, or that `scan_plain` stops at.
+    cdef uint64_t word, stops, ones = UINT64_MAX // 0xFF
+    if not PY_LITTLE_ENDIAN:
+        return 0
+    memcpy(&word, data, 8)
+    stops = ((word ^ ones * 0x22) - ones) | ((word ^ ones * 0x5C) - ones) | (word - ones * 0x20) | word
+    stops &= ones << 7
+    if not stops:
+        return 8
+    return <Py_ssize_t>((((stops & (~stops + 1)) >> 7) * 0x0001020304050607ULL) >> 56)  # the lowest one's place
+
+
 cdef inline Py_UCS4 at(const Chars *chars, Py_ssize_t index) noexcept nogil:
     # The character there, or 0 outside the text.
     return char_at(chars, index) if 0 <= index < chars.length else 0
@@ -108,6 +122,23 @@ cdef inline Py_UCS4 short_escape(Py_UCS4 char) noexcept nogil:
     if char == "f":
         return "\f"
     return 0
+
+
+cdef inline int escaped_unit(const Chars *chars, Py_ssize_t index, Py_ssize_t end) noexcept:
+    if end - index >= 6 and char_at(chars, index) == "\\" and char_at(chars, index + 1) == "u":
+        return code_unit_at(chars, index + 2)
+    return -1
+
+
+cdef inline int surrogate_pair(int high, int low) noexcept:
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00)
+
+
+cdef inline Py_UCS4 escape_letter(Py_UCS4 char) noexcept:
+    # What follows the backslash in the short escape for `char`, or 0.
+    if char in '"\\':
+        return char
+    return <Py_UCS4>(<const char *>b"btn\0fr")[<int>char - 8] if "\b" <= char <= "\r" else 0
 
 
 cdef inline NumberState number_step(NumberState state, Py_UCS4 char) noexcept nogil:

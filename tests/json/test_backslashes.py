@@ -33,6 +33,11 @@ LITERAL = [
     r"\boxed{42}",
     r"\nabla f",
     r"\bfoo\d+\b",
+    r"\bword\b",
+    *r"c:\temp\new d:\temp c:\new\table.txt c:\tools\bin d:\notes.txt src\new\test.py src\tests".split(),
+    *r"tests\test_a.py .\build ..\new %APPDATA%\npm \tau_1 \textnormal{a} \nleq \nsubseteq \ref{a}".split(),
+    *r"\bm{x} \bigvee \breve{a} \blacksquare \frown \rightharpoonup \tan(x)+\tan(y)".split(),
+    *(r"x \to 0", r"x \ne y", r"\textstyle x", r"\noindent Hi", r"\bf x", r"cd c:\temp"),
 ]
 MIXED = [
     (r"So:\n\frac{a}{b} = \alpha\nthen\n", "So:\n\\frac{a}{b} = \\alpha\nthen\n"),
@@ -53,8 +58,17 @@ WELL_FORMED = [
     r"files:\nmain.py\ntest.py",
     r"costs $5\nnot $6",
     r"\u0009imes",
+    r"Files in C:\nreadme.txt",
+    r"with open(p) as f:\n\tdata.read",
+    *(r"cd ..\nls", r"echo %PATH%\npause", r"M\tmain.py", r"SELECT\temp.id", r"id\temp\tdept"),
+    *(r"casa \ne poi", r"\ni think", r"x\nu_1 = 2", r"a\n\top_k = 1", r"lo = 0 \nmid_x = 1"),
 ]
-UNCLEAR = [r"cd C:\Users\me\nls\n", r"see the\nsrc\main.py\n", r"\alpha \rarecommand"]
+UNCLEAR = [
+    r"Files in C:\nmain.py",
+    r"cd C:\Users\me\nls\n",
+    r"see the\nsrc\main.py\n",
+    r"\alpha \rarecommand",
+]
 
 
 def streamed(pieces):

@@ -35,7 +35,7 @@ REPAIRED = [
     ('So: {"a": Paris\n "b": TRUE c: NULL}', {"a": "Paris", "b": True, "c": None}),
     ('{"a": [NaN, -Infinity, 1e999]}', {"a": [math.nan, -math.inf, math.inf]}),
     ("So:\n```python\n[True, None]\n```", [True, None]),
-    ("{'url': 'http://x/#y', 'url': '// z'}", {"url": "// z"}),
+    ("{'url': 'http://x/#y', 'b': '// z'}", {"url": "http://x/#y", "b": "// z"}),
     ("Sure [1]:\n```json\n{'a': [1,],}\n```\nSee [2].", {"a": [1]}),
     ('Here: {name: "x", address: {"city": "y"}}', {"name": "x", "address": {"city": "y"}}),
     ('Here: {a: 1, // }\n b: {"c": 1}}', {"a": 1, "b": {"c": 1}}),
@@ -243,6 +243,17 @@ def test_no_prefix_of_a_sloppy_text_is_a_value(prose):
                 parse_json(prose + text[:cut])
 
 
+def test_a_cut_text_that_is_well_formed_so_far_is_not_repaired(monkeypatch):
+    rng, texts = random.Random(4), []
+    for _ in range(40):
+        text = json.dumps({"k": random_container(rng)})[:-1]
+        texts += [text[:cut] for cut in range(1, min(len(text), 200))]
+    for text in texts:
+        assert repr(parse_json(text, partial=True)) == repr(parse_json("So:\n" + text, partial=True)), text
+    monkeypatch.setattr("sxml.json.repair.find_answer", None)
+    assert parse_json('{"a": [1, "x', partial=True) == {"a": [1, "x"]}
+
+
 def test_a_refusal_points_past_what_could_be_repaired():
     with pytest.raises(ParseError, match="guess at '0x1F'") as caught:
         parse_json("{'a': 1, 'b': 0x1F}")
@@ -284,9 +295,8 @@ def test_libraries_load_only_when_they_are_needed():
     script = """
 import sys, sxml.json
 loaded = lambda: [name in sys.modules for name in ("msgspec", "sxml.messages")]
+sxml.json.parse_json('<think>Hm.</think>So: {"a": 1,}')
 assert loaded() == [False, False]
-sxml.json.parse_json('So: {"a": 1,}')
-assert loaded() == [True, False]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -1,4 +1,4 @@
-"""Reading a finished text: msgspec if it is plainly well-formed, and otherwise our own pass, with repair."""
+"""Reading a finished text: strictly if it is well-formed, and otherwise with repair."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from sxml.json.repair._finder import (
     read_leading,
     stops_inside_json,
 )
-from sxml.json.repair._well_formed import may_repeat_key, read_well_formed
+from sxml.json.repair._well_formed import is_well_formed, read_well_formed
 
 __all__ = [
     "has_literal_backslashes",
@@ -42,21 +42,27 @@ def parse_json(text: str | bytes, *, partial: bool = False) -> Any:
     """
     if type(text) is not str:
         text = _as_str(text)
-    value = read_well_formed(text, _UNDECODED)
-    if value is not _UNDECODED:
-        return value
     try:
-        return find_answer(text)
+        value = read_well_formed(text, _UNDECODED)
+        return find_answer(text) if value is _UNDECODED else value
     except IncompleteError as error:
         if partial and error.partial is not None:
             return error.partial
         raise
 
 
-def read_answer(text: str, admits: Callable[[Any], bool], ignores: Callable[[Any], bool]) -> Any:
-    """`parse_json` with a schema: `admits` settles a tie, and a value that `ignores` takes is no answer."""
+def read_answer(
+    text: str, admits: Callable[[Any], bool], ignores: Callable[[Any, int], bool], in_sentence: bool
+) -> Any:
+    """`parse_json` for a caller that has a schema.
+
+    `admits(value)` settles a tie between two values. A value is skipped if `ignores(value, offset)`, or if it
+    stands in a sentence and `in_sentence` is false.
+    """
     value = read_well_formed(text, _UNDECODED)
-    return find_answer(text, admits, ignores) if value is _UNDECODED or ignores(value) else value
+    if value is _UNDECODED or ignores(value, 0):
+        return find_answer(text, admits, ignores, in_sentence)
+    return value
 
 
 def read_json(text: str | bytes) -> tuple[Any, bool]:
@@ -68,12 +74,11 @@ def read_json(text: str | bytes) -> tuple[Any, bool]:
     if type(text) is not str:
         text = _as_str(text)
     value = read_well_formed(text, _UNDECODED)
-    if value is not _UNDECODED and not may_repeat_key(text, value):
+    if value is not _UNDECODED:
         return value, False
-    is_well_formed, value = value is not _UNDECODED, None
     value, start, end, is_mended = find_arguments(text)
-    if is_well_formed:
-        return value, is_mended
+    if not text[:start].strip(" \t\r\n") and not text[end:].strip(" \t\r\n"):
+        return value, is_mended or not is_well_formed(text)
     if re.search(_ARGUMENT, text[:start]) or re.search(_ARGUMENT_AFTER, text[end:]):
         problem = f"the text around the JSON could be more arguments (at offset {end})"
         raise ParseError(problem, "ambiguous", end, path=(), partial=value)

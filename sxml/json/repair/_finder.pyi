@@ -2,7 +2,10 @@ from collections.abc import Callable
 from typing import Any
 
 def find_answer(
-    text: str, admits: Callable[[Any], bool] | None = None, ignores: Callable[[Any], bool] | None = None
+    text: str,
+    admits: Callable[[Any], bool] | None = None,
+    ignores: Callable[[Any, int], bool] | None = None,
+    in_sentence: bool = True,
 ) -> Any: ...
 def find_arguments(text: str, /) -> tuple[Any, int, int, bool]: ...
 def read_leading(text: str, /) -> tuple[Any, int]: ...

@@ -39,18 +39,20 @@ cdef object MAYBE_MORE = re.compile(r"""[,"'“]|\w[\w ]{0,100}+\s*+:""").match
 cdef object CLOSER_IN_STRING = re.compile(r"""["'][^\]}]*+[\]}]""").match
 
 
-def find_answer(str text not None, admits=None, ignores=None):
-    """The value in a reply. `admits(value)` settles a tie; a value that `ignores` takes is no candidate."""
+def find_answer(str text not None, admits=None, ignores=None, bint in_sentence=True):
+    """The value in a reply. `read_answer` describes the options."""
     cdef Finder finder = new_finder(text)
     finder.admits, finder.ignores = admits, ignores
     finder.scan()
+    if finder.rank < ON_OWN_LINE and not in_sentence:
+        finder.rank = NO_RANK
     return finder.result()
 
 
 def find_arguments(str text not None, /):
     """The only value in a text, its start and end, and whether a string had literal backslashes."""
     cdef Finder finder = new_finder(text)
-    finder.wants_one = finder.reader.refuses_repeats = True
+    finder.wants_one = True
     finder.scan()
     return finder.result(), finder.start, finder.end, finder.is_mended
 
@@ -61,7 +63,6 @@ def read_leading(str text not None, /):
     cdef Py_ssize_t start = skip_blanks(&finder.chars, 0)
     if at(&finder.chars, start) not in "{[":
         raise ParseError("the text does not start with a JSON object or array", "no_json", start, path=())
-    finder.reader.refuses_repeats = True
     if finder.reader.read(start, False) != WHOLE:
         raise finder.reader.error()
     value, end = finder.reader.value, finder.reader.end
@@ -111,6 +112,7 @@ cdef class Finder:
     cdef bint in_double_quotes, in_single_quotes  # on this line
     cdef bint follows_fault
     cdef bint tried_tuple  # in vain, and to try each parenthesis would be quadratic
+    cdef Py_ssize_t last_opener  # of the text; known once `markers` is
     cdef Py_ssize_t looked_to  # for a second closer
     cdef Py_ssize_t open_brackets, open_braces  # of prose; the first counts both kinds
 
@@ -118,7 +120,7 @@ cdef class Finder:
     cdef Rank rank
     cdef object value, error, cut
     cdef Py_ssize_t start, end
-    cdef bint is_mended, is_plainly_cut
+    cdef bint is_mended, is_plainly_cut, starts_line
     cdef bint may_be_inside  # of braces that are open, or of broken JSON that seemed to end before it
     cdef Py_ssize_t braces_around
     cdef Py_ssize_t rival_at  # another value of that rank, or 0
@@ -202,12 +204,16 @@ cdef class Finder:
             return 0
         if self.markers is None:
             self.markers = reasoning_markers()
+            self.last_opener = max(self.text.rfind("{"), self.text.rfind("["))
         marker = self.markers.any.match(self.text, start)
         if marker is None or at(&self.chars, start - 1) == "`" and at(&self.chars, marker.end()) == "`":
             return 0
         if is_quoted(&self.chars, start, marker.end()):
             return 0
-        if (closer := self.markers.closer_of.get(marker[0].lower())) is None:
+        closer = self.markers.closer_of.get(marker[0].lower())
+        if is_between_words(&self.chars, start, marker.end()) and (closer or self.last_opener <= start):
+            return 0
+        if closer is None:
             return self.start_again(marker.end()) if self.markers.lone_closer.match(marker[0]) else 0
         if (found := closer.search(self.text, marker.end())) is None:
             if self.rank < ON_OWN_LINE:  # what came before was no answer, and the reasoning never got to one
@@ -219,7 +225,7 @@ cdef class Finder:
     cdef Py_ssize_t start_again(self, Py_ssize_t index) noexcept:
         self.rank, self.open_brackets, self.open_braces, self.rival_at = NO_RANK, 0, 0, 0
         self.value = self.error = self.cut = None
-        self.may_be_inside = self.follows_fault = False
+        self.may_be_inside = self.follows_fault = self.starts_line = False
         self.in_fence = self.in_json_fence = self.in_code_fence = False
         self.at_line_start = self.at_opening = True
         return index
@@ -266,7 +272,7 @@ cdef class Finder:
         if not self.at_line_start:
             if opener == "[" and before < 0x80 and (is_letter(before) or before in "])"):  # row['id']
                 return 0
-            if self.closes_quotation(start + 1):
+            if self.closes_quotation(start + 1) or (opener == "{" and is_latex_box(&self.chars, start)):
                 return start + 1
         cdef bint is_block = opener == "{" and self.at_line_start and not self.in_code_fence
         if opener == "{" and not is_block and not self.may_open_object(start + 1):
@@ -297,7 +303,9 @@ cdef class Finder:
             rank = DOUBTFUL if self.at_line_start and (self.at_opening or reader.scalars > 1) else NO_RANK
         elif rank == IN_SENTENCE and not is_data and skip_blanks(&self.chars, start + 1) < end - 1:
             rank = NO_RANK  # a block of code that holds only a comment
-        if rank != NO_RANK and reader.builds and not (self.ignores and self.ignores(reader.value)):
+        elif rank == IN_SENTENCE == self.rank and not is_data and self.starts_line:
+            rank = DOUBTFUL  # a remark on the answer, as in `{"a": 1} (or {} if none)`
+        if rank != NO_RANK and reader.builds and not (self.ignores and self.ignores(reader.value, start)):
             value, is_mended = reader.value, reader.is_mended
             if (error := self.early_closer(start, end)) is not None:
                 return self.offer_error(max(rank, self.rank_at(reader.end, True)), error, start, reader.end)
@@ -305,6 +313,8 @@ cdef class Finder:
                 return self.offer_error(rank, broken(BROKEN_AROUND, value, start), start, end)
             self.offer(rank, value, is_mended, start, end)
         self.at_line_start, self.at_opening = rank >= ON_OWN_LINE, False
+        if self.at_line_start and at(&self.chars, skip_blanks(&self.chars, end)) == ",":
+            return skip_blanks(&self.chars, end) + 1  # a value after the comma has the same rank
         return end
 
     cdef Py_ssize_t weigh_broken(self, Py_ssize_t start) except -1:
@@ -313,6 +323,9 @@ cdef class Finder:
         cdef Rank rank = self.rank_at(end, True)
         if rank == IN_SENTENCE and not reader.has_quotes:  # code, such as {color: #fff}
             rank = DOUBTFUL
+        elif rank == IN_SENTENCE and self.rank == NO_RANK and not reader.scalars:
+            if at(&self.chars, reader.fault_at) in ".…<":  # a template, such as {"a": ...}
+                rank = DOUBTFUL
         # A wrong bracket may have ended it early, so what follows on its line says little.
         if self.at_line_start and not self.in_code_fence and (self.in_fence or not self.has_words_after(end)):
             rank = FENCED if self.in_fence else ON_OWN_LINE
@@ -349,6 +362,8 @@ cdef class Finder:
         cdef Py_UCS4 char = at(&self.chars, index), following = at(&self.chars, index + 1)
         if char == "`" or (is_quote(char) and following == "`"):
             return True
+        if char == '"' and following == "'" == at(&self.chars, index - 2) and self.in_single_quotes:
+            return at(&self.chars, index + 2) in " \n).,;"
         if not (self.in_double_quotes if char == '"' else char == "'" and self.in_single_quotes):
             return False
         return is_blank(following) or following in ").,;:" or index + 1 == self.chars.length
@@ -476,7 +491,7 @@ cdef class Finder:
         elif rank > self.rank:
             self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
             self.start, self.end, self.is_mended = start, end, is_mended
-            self.braces_around = self.open_braces
+            self.braces_around, self.starts_line = self.open_braces, self.at_line_start
             self.may_be_inside = self.open_braces > 0 or self.follows_fault
         elif rank == self.rank and not self.error and self.admitted < 2 and not is_same(self.value, value):
             self.rival_at = self.rival_at or start
@@ -488,6 +503,21 @@ cdef class Finder:
             if self.admits(value):
                 self.value, self.admitted = value, self.admitted + 1
         return 0
+
+
+cdef bint is_between_words(const Chars *chars, Py_ssize_t start, Py_ssize_t end) noexcept:
+    """Whether a sentence only mentions the marker there, as in "no <think> tags"."""
+    if at(chars, start - 1) != " " or at(chars, end) != " ":
+        return False
+    return is_letter(at(chars, start - 2)) and at(chars, end + 1).islower()
+
+
+cdef bint is_latex_box(const Chars *chars, Py_ssize_t brace) noexcept:
+    """Whether a brace belongs to a command such as `\\boxed`, and holds JSON."""
+    cdef Py_ssize_t index = brace - 1
+    while is_letter(at(chars, index)):
+        index -= 1
+    return at(chars, index) == "\\" and index < brace - 1 and at(chars, skip_blanks(chars, brace + 1)) in "{["
 
 
 cdef object broken(str problem, object partial, Py_ssize_t offset):

@@ -17,8 +17,6 @@ cdef enum Expected:
 
 
 cdef class SloppyReader:
-    # Options.
-    cdef bint refuses_repeats  # of a key, with another value
     cdef bint builds  # if not, only the outcome counts
 
     # Results of the latest `read`.

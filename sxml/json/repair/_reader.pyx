@@ -218,7 +218,7 @@ cdef inline int place(SloppyReader self, object value) except -1:
     if type(container) is list:
         (<list>container).append(value)
         return 0
-    if self.refuses_repeats and self.key in <dict>container:
+    if self.key in <dict>container:
         if self.repeats is None:
             self.repeats = []
         self.repeats.append((self.key, (<dict>container)[self.key], value, self.token.start))
