@@ -12,7 +12,7 @@ from typing import Any
 
 from sxml.structured.extra import require
 from sxml.structured.ledger import Ledger
-from sxml.structured.shapes import Shape
+from sxml.structured.shapes import LONG_TEXT, Shape
 
 Path = tuple[str | int, ...]
 FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input
@@ -108,10 +108,12 @@ class FieldChecker:
         return None
 
     def _validate(self, shape: Shape, value: Any, since: int) -> None:
+        text = to_json(value)
+        validator = (len(text) > LONG_TEXT and shape.sparing_validator(text)) or shape.validator
         if self._whole is None:
-            shape.validator.validate_json(to_json(value))
+            validator.validate_json(text)
         else:
-            self._ledger.validate(shape.validator, to_json(value), since)
+            self._ledger.validate(validator, text, since)
 
     def _enter(self, parent: _Container, key: Any) -> Shape | None:
         """The shape that judges the value under this key."""

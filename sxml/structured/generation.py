@@ -208,7 +208,7 @@ class _Run(Generic[T]):
     def begin(self, send: Call, is_live: bool) -> tuple[Request, ObjectReader[T]]:
         messages = [dict(turn) if type(turn) is dict else turn for turn in self._messages]
         request = Request(bind(send, messages), self._options)
-        return request, ObjectReader(self._adapter, self._throttle, is_live)
+        return request, ObjectReader(self._adapter, self._options.get("tools"), self._throttle, is_live)
 
     def end(self, reader: ObjectReader[T], ending: Ending, is_fallback: bool) -> Partial[T] | None:
         """Record an attempt, and give its last partial."""

@@ -69,21 +69,28 @@ class Ledger:
         return entry.result
 
 
-def recorded(schema: Any, found: list[object]) -> Any:
-    """A copy of a core schema whose validators use the active ledger. They are added to `found`."""
+def rewritten(schema: Any, change: Callable[[dict[str, Any]], object]) -> Any:
+    """A copy of a core schema. `change` may alter each node of the copy."""
     if type(schema) in (list, tuple):
-        return type(schema)(recorded(part, found) for part in schema)
+        return type(schema)(rewritten(part, change) for part in schema)
     if type(schema) is not dict:
         return schema
     is_node = isinstance(schema.get("type"), str)
     copy = {
-        key: part if is_node and key in (*NOT_SCHEMAS, "config") else recorded(part, found)
+        key: part if is_node and key in (*NOT_SCHEMAS, "config") else rewritten(part, change)
         for key, part in schema.items()
     }
-    if is_node and schema["type"] in _RECORDED and _is_users(function := copy["function"]["function"]):
-        found.append(function)
-        copy["function"]["function"] = _through_ledger(function)
+    if is_node:
+        change(copy)
     return copy
+
+
+def record(node: dict[str, Any]) -> bool:
+    """If this node of a core schema runs one of the user's validators, make that use the active ledger."""
+    if node["type"] not in _RECORDED or not _is_users(function := node["function"]["function"]):
+        return False
+    node["function"]["function"] = _through_ledger(function)
+    return True
 
 
 def _is_users(function: object) -> bool:

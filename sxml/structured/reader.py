@@ -6,12 +6,13 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sxml.errors import IncompleteError, SxmlError
+from sxml.messages.tools import Tools
 from sxml.structured.answer import Answer
 from sxml.structured.checker import errors_of, to_json
 from sxml.structured.choice import AnswerChooser
 from sxml.structured.extra import require
 from sxml.structured.partial import Partial
-from sxml.structured.shapes import shape_of
+from sxml.structured.shapes import LONG_TEXT, shape_of
 
 if TYPE_CHECKING:
     from sxml.messages import Message, MessageDelta
@@ -22,7 +23,7 @@ MAX_SIZE = 3_145_728  # less than a message's, since the value is held several t
 
 
 class ObjectReader(Generic[T]):
-    def __init__(self, adapter: Any, throttle: float | None, is_live: bool = True) -> None:
+    def __init__(self, adapter: Any, tools: Any, throttle: float | None, is_live: bool = True) -> None:
         """Unless `is_live`, there are no partials before the last."""
         if throttle is not None and not throttle >= 0:
             raise ValueError(f"throttle is a number of seconds, not {throttle!r}")
@@ -30,7 +31,7 @@ class ObjectReader(Generic[T]):
         self._throttle = throttle
         self._shape = shape_of(adapter) if is_live else None
         self._answer = Answer(self._shape)
-        self._chooser = AnswerChooser(adapter)
+        self._chooser = AnswerChooser(adapter, Tools(tools))
         self._call: int | None = None  # the index of the call that the partials follow
         self._is_named = False
         self._due = float("-inf")
@@ -104,6 +105,8 @@ class ObjectReader(Generic[T]):
     def _validate(self, text: str, value: Any) -> Any:
         """From the text itself where that is plainly the value, so that the result is exactly Pydantic's."""
         source = text if _is_plain_json(text, value) else to_json(value)
+        if len(source) > LONG_TEXT and (validator := shape_of(self._adapter).sparing_validator(source)):
+            return validator.validate_json(source)
         if (checker := self._answer.checker) is None:
             return self._adapter.validate_json(source)
         return checker.validate_whole(self._adapter, source)

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sxml.structured.extra import require
-from sxml.structured.ledger import NOT_SCHEMAS, recorded
+from sxml.structured.ledger import NOT_SCHEMAS, record, rewritten
 
 Schema = dict[str, Any]
 Kind = Literal["record", "list", "dict", "union", "any", "scalar"]
@@ -28,6 +28,8 @@ _REWRITERS = ("function-before", "function-wrap", "custom-error", "chain")
 _WRAPPERS = ("model", "dataclass", "default", "nullable", "function-after", *_REWRITERS)
 _LENGTHS = ("min_length", "max_length")
 _ANYTHING = {"type": "any"}
+_MOST_FAULTS = 1_000_000  # Pydantic keeps about 400 bytes for each
+LONG_TEXT = 3000  # a shorter text has too few objects to reach that
 
 
 class Field(NamedTuple):
@@ -64,35 +66,48 @@ def _cached_adapter(model: Any, spelling: str) -> Any:
 
 @lru_cache(maxsize=256)
 def shape_of(adapter: Any) -> Shape:
-    validators: list[object] = []
-    schema, definitions = recorded(adapter.core_schema, validators), {}
+    family = _Family()
+    schema = rewritten(adapter.core_schema, family.take_in)
     if schema["type"] == "definitions":
-        schema, definitions = schema["schema"], {entry["ref"]: entry for entry in schema["definitions"]}
+        family.definitions = {entry["ref"]: entry for entry in schema["definitions"]}
+        schema = schema["schema"]
     # An adapter's own config is not part of its schema. A model's is.
     config = dict(getattr(adapter, "_config", None) or {})
-    return _Family(definitions, bool(validators)).shape(schema, config)
+    return family.shape(schema, config)
 
 
 class _Family:
     """The shapes of one type. Each place has one shape, however often recursion comes back to it."""
 
-    def __init__(self, definitions: dict[str, Schema], has_validators: bool) -> None:
-        self.definitions = definitions
-        self.has_validators = has_validators  # of the user's own
+    def __init__(self) -> None:
+        self.definitions: dict[str, Schema] = {}
+        self.has_validators = False  # of the user's own
+        self.field_count = 0
         self._shapes: dict[tuple[int, int], Shape] = {}
+
+    def take_in(self, node: Schema) -> None:
+        self.has_validators |= record(node)
+        self.field_count += node["type"].endswith("-field")
 
     def shape(self, schema: Schema, config: Schema) -> Shape:
         key = id(schema), id(config)
         return self._shapes.get(key) or self._shapes.setdefault(key, Shape(schema, config, self))
 
-    def validator(self, schema: Schema, config: Schema) -> Any:
+    def validator(self, schema: Schema, config: Schema, fail_fast: bool = False) -> Any:
         if self.definitions:
             schema = {"type": "definitions", "schema": schema, "definitions": [*self.definitions.values()]}
         build = require("pydantic_core").SchemaValidator
-        if self.has_validators:  # a model's ready-made validator would call them without the ledger
+        if fail_fast:
+            schema = rewritten(schema, _fail_fast)
+        if self.has_validators or fail_fast:  # a model's ready-made validator would bypass our changes
             with suppress(TypeError):  # older versions have no such option
                 return build(schema, config, _use_prebuilt=False)
         return build(schema, config)
+
+
+def _fail_fast(node: Schema) -> None:
+    if _KINDS.get(node["type"]) in ("list", "dict"):
+        node["fail_fast"] = True
 
 
 class Shape:
@@ -238,6 +253,18 @@ class Shape:
     @cached_property
     def validator(self) -> Any:
         return self._family.validator(self._schema, self._config)
+
+    def sparing_validator(self, text: str | bytes) -> Any:
+        """A validator that stops each list at its first bad item, if the text could have too many faults.
+
+        Every `{}` costs a fault for each required field, so the size limit alone does not bound memory.
+        """
+        objects = text.count("{") if isinstance(text, str) else text.count(b"{")
+        return self._fail_fast_validator if objects * self._family.field_count > _MOST_FAULTS else None
+
+    @cached_property
+    def _fail_fast_validator(self) -> Any:
+        return self._family.validator(self._schema, self._config, fail_fast=True)
 
     @cached_property
     def ledger_validator(self) -> Any:

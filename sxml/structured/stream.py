@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Generator, Iterable
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from typing import Any, Generic, Self, TypeVar
 
 from sxml.messages import Message, MessageStream, read_stream
@@ -29,7 +29,8 @@ def stream_object(
     The JSON is the arguments of a call to `model`, or else it is in the content. `response` and the
     other options are those of `read_stream`.
     """
-    reader: ObjectReader[T] = ObjectReader(adapter_of(model), throttle)
+    tools = list(tools) if isinstance(tools, Iterator) else tools
+    reader: ObjectReader[T] = ObjectReader(adapter_of(model), tools, throttle)
     if not isinstance(response, MessageStream):
         limits.setdefault("max_size", MAX_SIZE)
         response = read_stream(response, dialect, tools, prompt, choice=choice, **limits)

@@ -1,7 +1,7 @@
 """Which JSON of a reply is the answer, alike through parse_json, stream_object and generate."""
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from sxml import GenerationError, ParseError, generate, parse_json, stream_object
 from sxml.base.reasoning import REASONING_PAIRS
@@ -32,6 +32,14 @@ def last(response, model=Person, **options):
         f"The `<think>` tag aside, {GOOD}",
         f'Maybe {{"name": "x", hmm </think>{GOOD}',
         f"{GOOD}<|end|>",
+        f"{GOOD} An empty result would be {{}} instead.",
+        f"The answer is \\boxed{{{GOOD}}}",
+        f"{GOOD} I never write <think> tags.",
+        f"No <think> here: {GOOD}",
+        f"{GOOD}\nThe tag </think> ends reasoning.",
+        f"{DRAFT}\nor not </think> so {GOOD}",
+        f'Format {{"name": ...}}. Answer: {GOOD}',
+        f"Starts with '{{\"' ok\n{GOOD}",
         f"It starts with {{\n\n{GOOD}",
         f"{GOOD}\nSorry :-[",
         "{'note': '<think>a</think> </think>', " + GOOD[1:],
@@ -56,6 +64,11 @@ def test_no_partial_shows_a_draft(opener, closer):
     [
         (f"{DRAFT}\n{GOOD}", "ambiguous"),
         (f"{DRAFT}{GOOD}", "ambiguous"),
+        (f"{DRAFT}, {GOOD}", "ambiguous"),
+        (f"{DRAFT}, {GOOD}]", "invalid_json"),
+        (f"Like {DRAFT}. Answer: {{}}, or {GOOD}", "ambiguous"),
+        ('{"name": "Bob", ' + GOOD[1:], "ambiguous"),
+        (f'Like {DRAFT}. Answer: {{"name": ...}}', "invalid_json"),
         (f"Either {DRAFT} or `{GOOD}`", "ambiguous"),
         (f"```json\n{DRAFT}\n```\n```json\n{GOOD}\n```", "ambiguous"),
         (f"```json\n{DRAFT}\n```\nAnswer: {GOOD[:-3]}", "cut"),
@@ -111,6 +124,41 @@ def test_a_call_to_another_tool_is_not_the_answer():
     assert last([written], Note).object is None
     assert last([f"{written}So {GOOD}"]).object == ADA
     assert last([f'{{"name": "Person", "arguments": {GOOD}}}']).object == ADA
+
+
+def test_a_tool_that_is_declared_otherwise_is_not_the_answer():
+    def tool(name, *fields):
+        return {"name": name, "parameters": {"properties": dict.fromkeys(fields, {})}}
+
+    assert last(reply("", ("add", GOOD)), tools=[tool("add", "name", "age"), Person]).object is None
+    assert last(reply("", ("add", GOOD)), tools=[tool("add", "name", "age", "force")]).object is None
+    assert last(reply("", ("add", GOOD)), tools=iter([tool("add", "name", "age")])).object == ADA
+    assert last(reply(f"I will look, then reply like {DRAFT}.", ("search", '{"q": 1}'))).object is None
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<tool_call>{"name": "NAME", "arguments": {"name": "Ada"}}</tool_call>',
+        '[TOOL_CALLS]NAME[ARGS]{"name": "Ada"}',
+        '<function=NAME>{"name": "Ada"}</function>',
+        '{"tool": "NAME", "args": {"name": "Ada"}}',
+        '{"type": "function", "function": {"name": "NAME", "arguments": {"name": "Ada"}}}',
+        r'{"name": "NAME", "arguments": "{\"name\": \"Ada\"}"}',
+    ],
+)
+def test_a_call_that_is_written_as_text_must_name_the_model(written):
+    assert last([written.replace("NAME", "ls")], Note).errors[-1]["type"] == "no_json"
+    assert last([written.replace("NAME", "Note")], Note).object == Note(name="Ada")
+
+
+def test_many_required_fields_cannot_multiply_the_faults(monkeypatch):
+    monkeypatch.setattr("sxml.structured.shapes._MOST_FAULTS", 10_000)
+    wide = create_model("Wide", **{f"f{number}": (int, ...) for number in range(20)})
+    model = create_model("Rows", rows=(list[wide], ...))
+    assert len(last(['{"rows": [' + "{}, " * 1000 + "{}]}"], model).errors) == 20
+    rows = model(rows=[dict.fromkeys(wide.model_fields, 1)] * 600)
+    assert generate(lambda _: rows.model_dump_json(), ASK, model).object == rows
 
 
 def test_two_different_calls_are_ambiguous():
