@@ -45,28 +45,28 @@ _TRANSLATIONS = {
 }
 
 
-def _known(reason: str) -> str | None:
+def _openai_word(reason: str) -> str | None:
     return _TRANSLATIONS.get(reason) or _TRANSLATIONS.get(plain_word(reason).removeprefix("finishreason."))
 
 
 def translate(reason: str | None) -> str | None:
-    return (_TRANSLATIONS.get(reason) or _known(reason) or reason) if reason else None
+    return (_TRANSLATIONS.get(reason) or _openai_word(reason) or reason) if reason else None
 
 
 def is_clean(reason: str | None) -> bool:
-    """Whether an output that ended for this reason is whole. No reason says nothing against it."""
+    """Whether an output that ended for this reason is whole. None counts as whole."""
     return translate(reason) in (None, "stop", "tool_calls")
 
 
 def is_cut(reason: str | None) -> bool:
-    """The opposite, for a reason that the caller passed."""
+    """Whether an output that ended for this reason was cut off. It checks the type of a user's argument."""
     if reason is not None and not isinstance(reason, str):
         raise TypeError(f"finish_reason is a str such as 'length', or None; got {reason!r}")
     return not is_clean(reason)
 
 
 def tells_of_a_call(reason: str | None) -> bool:
-    """Whether the model called a tool, or tried to, by this reason."""
+    """Whether this reason says that the model called a tool, or tried to."""
     return reason is not None and (translate(reason) == "tool_calls" or _is_failed_call(reason))
 
 
@@ -94,10 +94,10 @@ def finish_reason_in(record: dict[str, Any]) -> str | None:
         return reason if reason is None or reason == "stop" else reason_text(reason)
     reason = _stated_reason(record)
     if reason is not None:
-        return _behind(reason, record)
+        return _real_reason(reason, record)
     for key in _HOLDER_KEYS:
         if isinstance(holder := record.get(key), dict) and (reason := _stated_reason(holder)):
-            return _behind(reason, holder)
+            return _real_reason(reason, holder)
     return None
 
 
@@ -110,11 +110,11 @@ def _stated_reason(record: dict[str, Any]) -> str | None:
     return reason or _LLAMA_CPP_TYPES.get(str(record.get("stop_type")))
 
 
-def _behind(reason: str, record: dict[str, Any]) -> str:
-    """A server may say "stop" in OpenAI's field, and what happened in another."""
+def _real_reason(reason: str, record: dict[str, Any]) -> str:
+    """The real reason, where a server says "stop" in OpenAI's field and names a cut in another."""
     for key in (*_STOP_STRING_KEYS, "native_finish_reason"):
         if (other := record.get(key)) and isinstance(other, str) and other != reason and is_clean(reason):
-            word = None if key == "matched_stop" else _known(other)
+            word = None if key == "matched_stop" else _openai_word(other)
             if word in ("length", "content_filter") or _is_failed_call(other):
                 return other
             is_stop_string = key in _STOP_STRING_KEYS if word is None else other == STOP_SEQUENCE

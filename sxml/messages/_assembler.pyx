@@ -8,9 +8,9 @@ from sxml.json._machine cimport Machine
 from os import urandom
 from time import perf_counter
 
-from sxml.errors import LimitError, ParseError, SxmlError
-from sxml.messages.message import InvalidCall, Message, Stats, ToolCall, Usage
 from sxml.base.finish_reasons import finish_reason_of, is_clean
+from sxml.errors import LimitError, ParseError, SxmlError
+from sxml.messages.message import InvalidCall, Message, MessageStats, ToolCall
 from sxml.messages.tools import Tools
 from sxml.messages.judge import judge
 
@@ -21,7 +21,7 @@ MAX_CALLS = 1024
 @cython.final
 @cython.freelist(16)
 cdef class MessageDelta:
-    """Something new in a message. It is never taken back.
+    """One new piece of a message.
 
     `kind` is "content", "reasoning", "tool_name", "tool_arguments" or "tool_done". The last three have the
     call's `index` and `id`, and `call`: the live `PartialCall`, or on "tool_done" the `ToolCall`.
@@ -60,7 +60,7 @@ cdef class MessageDelta:
 @cython.final
 @cython.trashcan(True)
 cdef class PartialCall:
-    """A call as it arrives: for showing, never for running."""
+    """A call that is still arriving. Show it, but do not run it."""
 
     def __cinit__(self):
         self.id = self.name = ""
@@ -103,7 +103,7 @@ cdef class PartialCall:
             try:
                 machine.feed_all(self.text.slice(start, end), 0, end - start)
             except SxmlError:
-                return machine  # the verdict may still repair it
+                return machine  # the judge may still repair it
             self.parsed = end if machine is self.machine else 0
         return machine
 
@@ -252,7 +252,7 @@ cdef class Assembler:
         return 0
 
     cdef int finish(self, object finish_reason, bint complete) except -1:
-        """Open calls are cut. A cut call, or a reason that is not clean, overrules `complete`."""
+        """End the message. Calls that are still open are cut, and then the message is not complete."""
         if self.finished:
             return 0
         self.complete = complete and is_clean(finish_reason)
@@ -349,11 +349,11 @@ cdef class Assembler:
             finish_reason_of(self.native_reason, len(good) > 0, cut),
             self.native_reason,
             self.complete and not cut,
-            None if self.usage is None else Usage(self.usage),
+            None if self.usage is None else type(self.usage)(self.usage),
             self.id,
             self.model,
             self.errors[:],
-            Stats(self.first_delta, self.chunks, repairs),
+            MessageStats(self.first_delta, self.chunks, repairs),
         )
         if self.answer is not None:
             message._answer = text_so_far(self.answer)

@@ -71,7 +71,7 @@ cdef class Router:
         self.assembler.cut_call(call)
 
     def reject_call(self, PartialCall call not None, str kind not None, str reason not None):
-        """Also one that seemed good."""
+        """Make a call invalid, even one that was judged good."""
         call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
         self.assembler.reject_call(call, kind, reason)
 
@@ -86,7 +86,7 @@ cdef class Router:
         return not (assembler.content.chars.length or assembler.calls or assembler.refusal is not None)
 
     def note(self, value, Py_ssize_t overhead=NOTE_SIZE):
-        """A reader keeps this beside the text, so a stream of nothing else must end at a limit too."""
+        """Count a value that a reader keeps, such as an id, so that a stream of such values hits a limit."""
         self.noted += overhead + len(str(value))
         if self.noted > max(self.assembler.max_size, ROOM_FOR_NOTES):
             problem = f"the message's ids, usage and errors are past max_size={self.assembler.max_size}"

@@ -1,16 +1,16 @@
-"""What a stream adds up to: the message, its calls, and the error that a provider can end it with."""
+"""What a stream adds up to: the message, and its good and invalid calls."""
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import ParseError
-from sxml.messages.usage import Usage as Usage
+from sxml.messages.call_text import arguments_text
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import PartialCall
+    from sxml.messages.usage import Usage
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ class ToolCall:
 
     def to_openai(self) -> dict[str, Any]:
         as_written = self.raw and not self.repaired
-        arguments = self.raw if as_written else json.dumps(self.arguments, ensure_ascii=False)
+        arguments = self.raw if as_written else arguments_text(self.arguments, spaced=True)
         function = {"name": self.name, "arguments": arguments}
         return {"id": self.id, "type": "function", "function": function, **(self.extra or {})}
 
@@ -52,13 +52,13 @@ class InvalidCall:
 
 
 @dataclass(slots=True)
-class Stats:
+class MessageStats:
     time_to_first_delta: float | None = None  # seconds since the stream or parser was made
     chunks: int = 0
     repairs: int = 0
 
 
-class _Text:
+class _LazyText:
     """A str field that is copied out of the stream's buffer on first read, so a snapshot costs O(1)."""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -82,9 +82,9 @@ class Message:
     `native_finish_reason` is the provider's. `complete` is true only after a clean end with nothing cut.
     """
 
-    content: _Text = _Text()
-    reasoning: _Text = _Text()
-    raw: _Text = _Text()
+    content: _LazyText = _LazyText()
+    reasoning: _LazyText = _LazyText()
+    raw: _LazyText = _LazyText()
     refusal: str | None = None
     tool_calls: list[ToolCall] = field(default_factory=list)
     invalid_calls: list[InvalidCall] = field(default_factory=list)
@@ -96,9 +96,9 @@ class Message:
     id: str | None = None
     model: str | None = None
     errors: list[ParseError] = field(default_factory=list, compare=False)
-    stats: Stats = field(default_factory=Stats, compare=False)
+    stats: MessageStats = field(default_factory=MessageStats, compare=False)
     reasoning_blocks: list[dict[str, Any]] = field(default_factory=list, repr=False)  # signed, to send back
-    # Set only by the providers that they concern.
+    # No fields: only Responses sets the first, and only OpenRouter and LiteLLM the second.
     _answer = None  # type: object
     _blocks_key = None  # type: str | None
 

@@ -10,6 +10,11 @@ from sxml.errors import SxmlError
 if TYPE_CHECKING:
     from sxml.messages.message import Message
 
+# The keys of an error from a web framework or a proxy, which has no `error` key.
+BARE_ERROR_KEYS = frozenset(
+    {"code", "detail", "message", "request_id", "status", "statusCode", "title", "type"}
+)
+
 
 class ProviderError(SxmlError):
     """The provider reported a failure. `message` (also `partial`) is the `Message` up to there.
@@ -62,6 +67,14 @@ class ProviderError(SxmlError):
         wait = _wait_in_headers(headers) if headers else None
         wait = _wait_in_details(fields.get("details")) if wait is None else wait
         return cls(text, kind or "provider_error", code=code, status=status, body=body, retry_after=wait)
+
+
+def is_error_body(record: dict[str, Any]) -> bool:
+    """Whether a response that starts with `record` is only an error."""
+    if record.get("error") or "error" in (record.get("type"), record.get("object")):
+        return True
+    has_text = record.get("detail") or isinstance(record.get("message"), str)
+    return bool(has_text) and record.keys() <= BARE_ERROR_KEYS and record.get("type") != "ping"
 
 
 def _wait_in_headers(headers: Any) -> float | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from sxml.messages.spellings.calls import qualified
+from sxml.messages.call_text import qualified_name
 
 Schema = Mapping[str, Any]
 
@@ -68,7 +68,7 @@ class Tools:
             by_name = {}
             for entry in self._definitions:
                 if type(entry) is dict and type(tool := entry.get("function")) is dict and "name" in tool:
-                    by_name[tool["name"]] = tool  # the usual form, which every request pays for
+                    by_name[tool["name"]] = tool  # the usual form, which needs no search
                 else:
                     by_name.update(_named(entry))
             self._by_name = by_name
@@ -91,7 +91,7 @@ def _named(entry: Any) -> list[tuple[str, Any]]:
     declared = entry.get("functionDeclarations") or entry.get("function_declarations")
     if entry.get("type") == "namespace":
         members = (pair for tool in entry.get("tools") or () for pair in _named(tool))
-        return [(qualified(name, entry.get("name")), tool) for name, tool in members]
+        return [(qualified_name(name, entry.get("name")), tool) for name, tool in members]
     functions = declared or [entry.get("function") or entry.get("toolSpec") or entry]
     # Tools that the provider runs, such as {"type": "web_search"}, have no name.
     return [(tool["name"], tool) for tool in functions if isinstance(tool, Mapping) and "name" in tool]

@@ -1,9 +1,8 @@
-"""From a whole reply to a `Message`, by the way that a stream takes."""
+"""Turn a log's `Reply` into a `Message`, with the same router, assembler and judge that streams use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
 
 from sxml.base.finish_reasons import is_clean
@@ -11,7 +10,7 @@ from sxml.errors import SxmlError
 from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._router import Router
 from sxml.messages.message import Message
-from sxml.messages.providers.reader import Reader
+from sxml.messages.providers.stream_reader import StreamReader
 from sxml.messages.spellings import Reply
 from sxml.messages.tools import Tools
 
@@ -34,9 +33,11 @@ def message_of(
     assembler.leaves_out_ids = True
     markup = None
     if dialect is not None:
-        markup = import_module("sxml.messages.dialects").markup_reader(dialect, assembler, prompt, thinking)
+        from sxml.messages.dialects import markup_reader  # Most logs are read without a dialect.
+
+        markup = markup_reader(dialect, assembler, prompt, thinking)
     out = Router(assembler, markup)
-    reader, reason = Reader(out, None), reply.finish_reason
+    reader, reason = StreamReader(out, None), reply.finish_reason
     try:
         reader.add_reply(reply)
         out.finish(reason, reader.conclude(is_clean(reason)))

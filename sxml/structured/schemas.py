@@ -8,22 +8,14 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Literal, get_args
 
+from sxml.messages.providers import anthropic, ollama, openai_chat
 from sxml.messages.tools import tool_name
 from sxml.structured.shapes import Schema, adapter_of
 
 Provider = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
 
-_ANTHROPIC_KEYWORDS = frozenset(
-    {"type", "enum", "const", "anyOf", "allOf", "$ref", "$defs", "title", "description"}
-    | {"properties", "required", "additionalProperties", "items"}
-)
-_COMMON_FORMATS = frozenset(
-    {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-)
-_OLLAMA_KEYWORDS = frozenset({"type", "items", "description", "enum"})  # all that its SDK keeps of a property
 # An escape, a class, the start of a look-around or a named reference, or the bound of a repetition.
 _PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:<?[=!]|P=)|\{(?:\d*,)?(\d+),?\}", re.DOTALL)
-_LARGEST_ANTHROPIC_REPEAT = 100  # it refuses "large ranges", and gives no number
 
 
 class _NotStrictError(ValueError):
@@ -175,7 +167,7 @@ def _strict_for_openai(root: Schema) -> Schema:
             node["required"] = list(node["properties"])
         refused = {
             "uniqueItems": True,
-            "format": node.get("format") not in _COMMON_FORMATS,
+            "format": node.get("format") not in openai_chat.SCHEMA_FORMATS,
             "pattern": not _is_regular(node.get("pattern", "")),
         }
         _describe(node, [key for key in refused if refused[key]])
@@ -198,11 +190,11 @@ def _for_anthropic(root: Schema) -> Schema:
         if "$ref" in node:
             node.pop("default", None)
         kept = {
-            "format": node.get("format") in {*_COMMON_FORMATS, "uri"},
+            "format": node.get("format") in anthropic.SCHEMA_FORMATS,
             "minItems": node.get("minItems") in (0, 1),
             "pattern": _suits_anthropic(node.get("pattern", "")),
         }
-        _describe(node, [key for key in node if key not in _ANTHROPIC_KEYWORDS and not kept.get(key)])
+        _describe(node, [key for key in node if key not in anthropic.SCHEMA_KEYWORDS and not kept.get(key)])
     return root
 
 
@@ -213,7 +205,7 @@ def _is_regular(pattern: str) -> bool:
 
 def _suits_anthropic(pattern: str) -> bool:
     return _is_regular(pattern) and not any(
-        token[0] in (r"\b", r"\B") or int(token[1] or 0) > _LARGEST_ANTHROPIC_REPEAT
+        token[0] in (r"\b", r"\B") or int(token[1] or 0) > anthropic.LARGEST_PATTERN_REPEAT
         for token in _PATTERN_TOKEN.finditer(pattern)
     )
 
@@ -227,7 +219,7 @@ def _for_ollama(root: Schema) -> Schema:
             _inline(node, original)
     for argument in root.get("properties", {}).values():
         _merge_choices(argument, original)
-        dropped = {key: argument[key] for key in argument if key not in {*_OLLAMA_KEYWORDS, "title"}}
+        dropped = {key: argument[key] for key in argument if key not in {*ollama.SCHEMA_KEYWORDS, "title"}}
         if dropped:
             _add_note(argument, json.dumps(dropped, ensure_ascii=False))
     if any("$ref" in node for node, _ in _walk(root)):

@@ -6,9 +6,8 @@ import pytest
 
 from sxml import read_stream
 from sxml.base.finish_reasons import finish_reason_in, translate
-from sxml.messages.providers import replies
+from sxml.messages.providers import ProviderUsage, replies
 from sxml.messages.spellings import message_reply
-from sxml.messages.usage import Usage
 from sxml.messages.whole import message_of
 from tests.messages.wire import calls_of, chunk, read
 
@@ -220,7 +219,7 @@ REASONED = {"completion_tokens_details": {"reasoning_tokens": 94}}
 def test_usage_keeps_its_counts_in_openais_shape(usage):
     expected = {"prompt_tokens": 32, "completion_tokens": 103, "total_tokens": 135, **REASONED}
     expected["prompt_tokens_details"] = {"cached_tokens": 6}
-    assert Usage(usage).to_openai().items() >= expected.items()
+    assert ProviderUsage(usage).to_openai().items() >= expected.items()
 
 
 def test_usage_inside_the_choice():

@@ -282,7 +282,8 @@ def test_limits_end_an_endless_stream(option, piece):
 
 
 def test_importing_the_package_is_light():
-    code = "import sys, sxml.messages.spellings; print({'asyncio', 'msgspec', 'pydantic'} & {*sys.modules})"
+    heavy = {"asyncio", "pydantic", "sxml.messages._assembler", "sxml.messages.message"}
+    code = f"import sys, sxml.messages.providers; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

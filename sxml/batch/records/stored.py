@@ -8,7 +8,7 @@ from typing import Any
 from sxml.batch.records.decoding import decode_leniently, strict_decoder
 from sxml.batch.records.faults import RecordFault
 from sxml.batch.records.roles import speaker_of
-from sxml.messages.providers import replies
+from sxml.messages.providers import OBJECT_NAMES, RECEIPT_KEYS, replies
 from sxml.messages.spellings import Record
 from sxml.messages.spellings.reply import records_in
 
@@ -30,11 +30,7 @@ _PART_KEYS = {
     "function_call": ("call_id",),
 }
 # What a provider writes beside the reply, and a model that is asked for JSON does not.
-_RECEIPTS = {
-    *("usage", "usageMetadata", "usage_metadata", "meta_info", "created", "created_at", "system_fingerprint"),
-    *("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "logprobs", "call_type"),
-    *("promptFeedback", "prompt_feedback"),
-}
+_RECEIPTS = RECEIPT_KEYS | {"meta_info", "call_type"}  # and those of SGLang and LiteLLM
 # Servers whose response is flat: the key of the text, and one that shows the server.
 _FLAT_RESPONSES = (
     ("text", "meta_info"),  # SGLang
@@ -44,7 +40,6 @@ _FLAT_RESPONSES = (
     ("generation", "stop_reason"),  # Llama on Bedrock
     ("generated_text", "details"),  # TGI
 )
-_OBJECTS = ("chat.completion", "chat.completion.chunk", "text_completion", "response")
 _JSON_START = re.compile(r"""\s*(?:[{\[]|"[{\[\\])""")
 _SHOWS_A_RESPONSE = (
     r"""["'](?:role["']\s*:\s*["'](?:assistant|model)["']|object["']\s*:\s*["'](?:chat\.|text_)completion)"""
@@ -114,7 +109,7 @@ def is_response(record: object) -> bool:
     """Stricter than `replies`, to which a quiz with `choices` is one too."""
     if not isinstance(record, dict):
         return False
-    if record.get("object") in _OBJECTS or flat_text_key(record):
+    if record.get("object") in OBJECT_NAMES or flat_text_key(record):
         return True
     if not replies(record):
         return False

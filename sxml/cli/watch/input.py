@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 
 from sxml.errors import LimitError, ParseError
 from sxml.json import JsonParser
 from sxml.messages.decoding._framing import MAX_EVENT_SIZE
-from sxml.messages.providers import BARE_ERROR_KEYS, is_error_body, reader_for
+from sxml.messages.provider_error import is_error_body
+from sxml.messages.providers.recognition import OPENING_KEYS, is_preamble, reader_for
 
 _NOT_UTF8 = {
     codecs.BOM_UTF16_LE: "UTF-16; save it as UTF-8",
@@ -22,13 +22,6 @@ _NOT_UTF8 = {
 _BLANK, _SPACES, _LINE_ENDS, _IN_LINE = map(re.compile, (rb"\s+", rb" +", rb"[\r\n]+", rb"[^\r\n]+"))
 _HTTP_STATUS = re.compile(rb"HTTP/[\d.]+ (\d{3})")
 _SSE_FIELDS = (b"data:", b"error:", b"event:", b"id:", b"retry:", b":")
-
-# What providers' records start with.
-_RESPONSE_KEYS = BARE_ERROR_KEYS - {"title"} | {
-    *("id", "object", "created", "created_at", "model", "choices", "usage", "system_fingerprint", "provider"),
-    *("role", "content", "response", "sequence_number", "service_tier", "background", "container", "error"),
-    *("candidates", "promptFeedback", "usageMetadata", "modelVersion", "responseId", "prompt_filter_results"),
-}
 
 
 @dataclass
@@ -144,14 +137,10 @@ def _is_record(head: _Head, at: int) -> bool:
             return reader_for(parser.value or {}) is not None
         at, record = len(head.data), parser.value or {}
         # Other keys are a model's own, whose JSON must show live. So only these are waited for.
-        if not (_RESPONSE_KEYS.issuperset(islice(record, 2)) or next(iter(record)) == "error"):
-            return ("model" in record or "modelVersion" in record) and reader_for(record) is not None
+        if not (OPENING_KEYS.issuperset(islice(record, 2)) or next(iter(record)) == "error"):
+            reader = reader_for(record)
+            return reader is not None and any(key in record for key in reader.model_keys)
         if parser.complete:
-            return _is_known(record)
+            return is_preamble(record) or is_error_body(record) or reader_for(record) is not None
         if not head.read_more():
             return False  # as text, all of it shows, and it is marked as cut
-
-
-def _is_known(record: dict[str, Any]) -> bool:
-    is_preamble = record.get("choices") == [] or record.get("type") == "ping"
-    return is_preamble or is_error_body(record) or reader_for(record) is not None

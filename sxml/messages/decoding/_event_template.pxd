@@ -5,7 +5,7 @@ cimport cython
 
 @cython.final
 cdef class EventTemplate:
-    cdef object describe        # the reader's `run_of`
+    cdef object describe        # the reader's `text_added_by`
     cdef list literals          # the bytes around the holes; None between runs
     cdef Py_ssize_t text_hole
     cdef object add_text

@@ -94,7 +94,7 @@ cdef class Pump:
     def _use_reader(self, reader, decode):
         self.decode, self.read, self.event_type = decode, reader.read, reader.event_type
         self.run = EventTemplate.__new__(EventTemplate)
-        self.run.describe = reader.run_of
+        self.run.describe = reader.text_added_by
 
     def _use_text(self, write_text):
         self.write_text = write_text

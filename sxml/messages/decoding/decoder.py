@@ -16,16 +16,14 @@ from sxml.json.repair import stops_inside_json
 from sxml.messages._router import Router
 from sxml.messages.decoding._framing import Framer, JsonFramer, SseFramer
 from sxml.messages.decoding._pump import Pump
-from sxml.messages.decoding.plain_text import is_wire_format
 from sxml.messages.decoding.sdk_objects import record_of
 from sxml.messages.message import Message
-from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers import is_error_body, reader_for
-from sxml.messages.providers.reader import Reader
+from sxml.messages.provider_error import ProviderError, is_error_body
+from sxml.messages.providers.recognition import EVENT_NAMES, is_preamble, is_wire_format, open_reader
+from sxml.messages.providers.stream_reader import StreamReader
 from sxml.messages.spellings.reply import as_text
 
 _SSE_STARTS = (b":", b"data", b"event", b"id", b"retry", b"error")
-_EVENT_NAMES = (b"message", b"content_block", b"response.", b"error")  # others, such as a ping, need no JSON
 _SAMPLE = 200  # characters of unreadable input that an error quotes
 
 
@@ -36,7 +34,7 @@ class Decoder(Pump):
         self._choice = choice
         self._framer: Framer = SseFramer(max_event_size, True)
         self._max_event_size = max_event_size
-        self._reader: Reader | None = None
+        self._reader: StreamReader | None = None
         self._head: bytes | None = b""  # the first bytes, until they tell SSE from JSON
         self._unknown = ""  # the first input that no reader knew
         self._first_event = ""  # its type, if it had one
@@ -81,7 +79,7 @@ class Decoder(Pump):
                 self._reader.read_done()
             self._require_known_format()
             return True
-        is_foreign = not (self._framer.dispatched_event or b"message").startswith(_EVENT_NAMES)
+        is_foreign = not (self._framer.dispatched_event or b"message").startswith(EVENT_NAMES)
         if not is_error and (not text or text.startswith(":") or (is_foreign and text[0] != "{")):
             return None
         try:
@@ -116,23 +114,15 @@ class Decoder(Pump):
             raise ParseError(f"an event has an unexpected shape: {error}", "invalid_event") from None
         return reader.read(event)
 
-    def _choose_reader(self, record: dict[str, Any]) -> Reader | None:
-        reader_type = reader_for(record)
+    def _choose_reader(self, record: dict[str, Any]) -> StreamReader | None:
         if is_error_body(record):
             raise ProviderError.from_body(record)
-        if reader_type is None:
-            if record.get("choices") != [] and record.get("type") != "ping":
-                self._unknown = self._unknown or repr(record)[:_SAMPLE]
-                self._first_event = self._first_event or as_text(record.get("type"))
-            return None
-        reader = self._reader = reader_type(self._out, self._choice)
-        if self._first_event:
+        reader = self._reader = open_reader(record, self._out, self._choice)
+        if reader is None and not is_preamble(record):
+            self._unknown = self._unknown or repr(record)[:_SAMPLE]
+            self._first_event = self._first_event or as_text(record.get("type"))
+        elif reader is not None and self._first_event:
             reader.skip_event(self._first_event)
-        inner = record.get("message") if record.get("type") == "message_start" else record.get("response")
-        about = inner if isinstance(inner, dict) else record
-        assembler = self._out.assembler
-        assembler.id = about.get("id") or about.get("responseId") or about.get("response_id")
-        assembler.model = about.get("model") or about.get("modelVersion") or about.get("model_version")
         return reader
 
     def _read_end(self, leftover: bytes | None) -> None:

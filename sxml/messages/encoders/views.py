@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
-from sxml.messages.spellings.calls import arguments_text
+from sxml.messages.call_text import arguments_text
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import MessageDelta

@@ -1,51 +1,52 @@
-"""One small reader for each wire format, and the test that tells which one a stream speaks."""
+"""What each provider sends. One module describes one provider, and ends with its `PROVIDER` entry.
+
+This module has the table of them, and `replies`, which reads any provider's whole response.
+
+    provider           the fields of an entry
+    recognition        which provider a stream comes from, and the reader of an unstreamed response
+    stream_reader      the base class of the providers' stream readers
+    call_pieces        arguments that a server repeats, or sends late
+    openai_chat_calls  the part of `openai_chat` that joins the fragments of calls
+
+The log reader imports this package at its start, so the assembler and `Message` are imported only for types.
+"""
 
 from __future__ import annotations
 
-from sxml.messages.providers.anthropic import AnthropicReader
-from sxml.messages.providers.chat import ChatReader
-from sxml.messages.providers.envelopes import replies
-from sxml.messages.providers.gemini import GeminiReader
-from sxml.messages.providers.ollama import OllamaReader
-from sxml.messages.providers.openai_responses import ResponsesReader
-from sxml.messages.providers.reader import Reader, WholeReader
-from sxml.messages.spellings import Record
-from sxml.messages.spellings.reply import as_record
+from sxml.messages.providers import anthropic, bedrock, cohere, gemini, ollama, openai_chat, openai_responses
+from sxml.messages.spellings import Record, Reply
+from sxml.messages.usage import Usage
 
-# All that a web framework or a proxy puts in an error, which has no `error` key.
-BARE_ERROR_KEYS = frozenset(
-    {"code", "detail", "message", "request_id", "status", "statusCode", "title", "type"}
+# The first that recognises a record reads it, and the first whose token fields are present counts them.
+PROVIDERS = (
+    openai_chat.PROVIDER,
+    anthropic.PROVIDER,
+    openai_responses.PROVIDER,
+    bedrock.PROVIDER,
+    gemini.PROVIDER,
+    ollama.PROVIDER,
+    cohere.PROVIDER,
 )
+OBJECT_NAMES = tuple(name for provider in PROVIDERS for name in provider.object_names)
+RECEIPT_KEYS = frozenset(key for provider in PROVIDERS for key in provider.receipt_keys)
+
+_RESPONSE_READERS = [
+    (key, provider.read_response) for provider in PROVIDERS for key in provider.response_keys
+]
+_RESPONSE_KEYS = frozenset(key for key, _ in _RESPONSE_READERS)
 
 
-def is_error_body(record: Record) -> bool:
-    """Whether a response that starts with `record` is only an error."""
-    if record.get("error") or "error" in (record.get("type"), record.get("object")):
-        return True
-    has_text = record.get("detail") or isinstance(record.get("message"), str)
-    return bool(has_text) and record.keys() <= BARE_ERROR_KEYS and record.get("type") != "ping"
+def replies(record: Record) -> list[Reply]:
+    """One reply for each choice of a whole response; none if `record` is no provider's response."""
+    if not _RESPONSE_KEYS.isdisjoint(record):
+        for key, read in _RESPONSE_READERS:
+            if key in record and (found := read(record)) is not None:
+                return found
+    return []
 
 
-def _has_news(delta: object) -> bool:
-    return any(value for key, value in as_record(delta).items() if key != "role")
+class ProviderUsage(Usage):
+    """It knows every provider's fields, since gateways pass one provider's usage on in another's format."""
 
-
-def reader_for(record: Record) -> type[Reader] | None:
-    """The reader for a stream that starts with `record`; None if it does not tell, as a keep-alive won't."""
-    kind, choices = record.get("type"), record.get("choices")
-    if isinstance(choices, list) and choices and isinstance(first := choices[0], dict):
-        # Perplexity puts an empty delta beside a whole message.
-        has_delta = first.get("delta") is not None and not first.get("finish_reason")
-        is_chunk = has_delta or not first.get("message") or _has_news(first.get("delta"))
-        return ChatReader if is_chunk else WholeReader
-    if isinstance(kind, str) and kind.startswith("response."):
-        return ResponsesReader
-    if isinstance(kind, str) and kind.startswith(("message_", "content_block_")):
-        return AnthropicReader
-    if any(record.get(key) for key in ("candidates", "promptFeedback", "prompt_feedback")):
-        return GeminiReader
-    if isinstance(record.get("done"), bool):
-        return OllamaReader
-    if replies(record) or record.get("role") in ("assistant", "model"):
-        return WholeReader
-    return None
+    __slots__ = ()
+    spellings = tuple(provider.tokens for provider in PROVIDERS)

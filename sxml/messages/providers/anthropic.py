@@ -1,23 +1,42 @@
-"""Anthropic Messages."""
+"""Anthropic's Messages API."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sxml.base.finish_reasons import INCOMPLETE, is_clean
+from sxml.base.finish_reasons import INCOMPLETE, STOP_SEQUENCE, is_clean
 from sxml.errors import ParseError
-from sxml.messages._assembler import PartialCall
-from sxml.messages._router import Router
+from sxml.messages.call_text import arguments_text
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.call_text import add_arguments, is_resent
-from sxml.messages.providers.reader import FAILED_TURNS, Reader, RunOf
-from sxml.messages.spellings import Record, message_reply
-from sxml.messages.spellings.calls import arguments_text
-from sxml.messages.spellings.parts import OVERRULED
+from sxml.messages.providers.call_pieces import (
+    add_arguments,
+    is_resent,
+)
+from sxml.messages.providers.provider import Provider
+from sxml.messages.providers.stream_reader import FAILED_TURNS, AddedText, StreamReader
+from sxml.messages.spellings import Record, Reply, message_reply
+from sxml.messages.spellings.parts import OVERRULED, add_content
 from sxml.messages.spellings.reply import as_record, as_text, not_read
+from sxml.messages.spellings.turns import add_message
+from sxml.messages.usage import TokenFields
+
+if TYPE_CHECKING:
+    from sxml.messages._assembler import PartialCall
+    from sxml.messages._router import Router
+
+
+# What a schema may use if Anthropic is to enforce it.
+SCHEMA_KEYWORDS = frozenset(
+    {"type", "enum", "const", "anyOf", "allOf", "$ref", "$defs", "title", "description"}
+    | {"properties", "required", "additionalProperties", "items"}
+)
+SCHEMA_FORMATS = frozenset(
+    {"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
+)
+LARGEST_PATTERN_REPEAT = 100  # it refuses "large ranges", and gives no number
 
 _EVENTS = (
     *("message_start", "message_delta", "message_stop", "error"),
@@ -29,7 +48,32 @@ _DELTAS = (
 )
 
 
-class Delta(Struct, gc=False):
+def read_response(record: Record) -> list[Reply] | None:
+    if record["type"] != "message" or not isinstance(record.get("content"), list):
+        return None
+    # The SDK's snapshot of a stream that broke off has a null reason.
+    reason = record.get("stop_reason", "")
+    reply = Reply((), 0, INCOMPLETE if reason is None else reason)
+    if record.get("incomplete_content") or not reason:
+        add_message(reply, record)
+    else:
+        reply.path = ("content",)
+        add_content(reply, record["content"])
+    last = as_record(record["content"][-1]) if record["content"] else {}
+    if last.get("incomplete") and not _is_call(last) and reason in ("end_turn", "tool_use"):
+        reply.finish_reason = INCOMPLETE
+    elif reason == "refusal":
+        reply.refusal = as_text(as_record(record.get("stop_details")).get("explanation")) or "refusal"
+    elif reason == STOP_SEQUENCE and reply.calls and not reply.last_call_ended:
+        reply.calls[-1] = reply.calls[-1]._replace(cut=True)  # its input is decoded, and so looks whole
+    return [reply]
+
+
+def _is_call(block: Record | None) -> bool:
+    return as_text(as_record(block).get("type")).endswith("tool_use")
+
+
+class AnthropicDelta(Struct, gc=False):
     type: str | None = None
     text: str | None = None
     partial_json: str | None = None
@@ -39,10 +83,10 @@ class Delta(Struct, gc=False):
     stop_details: Record | None = None
 
 
-class Event(Struct, gc=False):
+class AnthropicEvent(Struct, gc=False):
     type: str = ""
     index: int | None = None
-    delta: Delta | None = None
+    delta: AnthropicDelta | None = None
     content_block: Record | None = None
     incomplete: bool | None = None
     message: Any = None
@@ -50,24 +94,30 @@ class Event(Struct, gc=False):
     error: Any = None
 
 
-class AnthropicReader(Reader):
-    """A block also stops when the token limit cuts it, so a call waits for the next block or the reason."""
+class AnthropicReader(StreamReader):
+    """A block cut by the token limit gets a stop event too. So a call is judged only when the next block
+    starts, or the stop reason comes."""
 
-    event_type = Event
+    event_type = AnthropicEvent
+    header_key = "message"
     quiet_events = ("vertex_event", "text", "thinking", "input_json", "signature", "citation", "compaction")
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
-        self.calls: dict[int | None, PartialCall] = {}  # by block
+        self.calls: dict[int | None, PartialCall] = {}  # by the index of their block
         self.inputs: dict[PartialCall, Any] = {}  # the opening input of each call that is yet to be judged
-        self.stopped: list[PartialCall] = []
+        self.stopped: list[PartialCall] = []  # those of them whose block has stopped
         self.thought: list[str] = []  # the latest block's thinking, until its signature comes
-        self.block: Record | None = None  # the latest
-        self.block_start = 0  # in the content
-        self.ends_unfinished = False  # with a block that is marked as incomplete
-        self.withdrawn: list[tuple[int, int]] = []  # spans of the content
+        self.block: Record | None = None  # the latest block
+        self.block_start = 0  # where its text starts in the content
+        self.ends_unfinished = False  # it was marked as incomplete
+        self.withdrawn: list[tuple[int, int]] = []  # the spans of the content that a fallback took back
 
-    def read(self, event: Event) -> bool | None:
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return as_text(record.get("type")).startswith(("message_", "content_block_"))
+
+    def read(self, event: AnthropicEvent) -> bool | None:
         kind, delta = event.type, event.delta
         if kind == "content_block_delta" and delta is not None:
             self._read_delta(event.index, delta)
@@ -89,9 +139,7 @@ class AnthropicReader(Reader):
             self.ended = True
             if is_clean(self.reason):
                 self._finish_stopped()
-                if self.ends_unfinished and not as_text(as_record(self.block).get("type")).endswith(
-                    "tool_use"
-                ):
+                if self.ends_unfinished and not _is_call(self.block):
                     self.reason = INCOMPLETE
             return True
         elif kind == "error" or event.error:
@@ -103,7 +151,7 @@ class AnthropicReader(Reader):
     def reads(self, kind: str) -> bool:
         return kind in _EVENTS
 
-    def run_of(self, event: Event) -> RunOf | None:
+    def text_added_by(self, event: AnthropicEvent) -> AddedText | None:
         if event.type != "content_block_delta" or (delta := event.delta) is None:
             return None
         if delta.partial_json:
@@ -124,7 +172,7 @@ class AnthropicReader(Reader):
         ends = [*(start for start, _ in self.withdrawn), len(sent)]
         return "".join(sent[start:end] for start, end in zip(starts, ends, strict=True))
 
-    def _read_delta(self, index: int | None, delta: Delta) -> None:
+    def _read_delta(self, index: int | None, delta: AnthropicDelta) -> None:
         if delta.partial_json:
             if (call := self.calls.get(index)) is not None:
                 add_arguments(self.out, call, delta.partial_json)
@@ -199,3 +247,20 @@ class AnthropicReader(Reader):
         elif opening not in ("", "{}") and call.is_whole and not is_resent(call, opening):
             self.out.reject_call(call, "invalid_json", "the call starts with other arguments than it streams")
         self.out.finish_call(call)
+
+
+PROVIDER = Provider(
+    response_keys=("type",),
+    read_response=read_response,
+    tokens=TokenFields(
+        input="input_tokens + cache_creation_input_tokens + cache_read_input_tokens",
+        output="output_tokens",
+        cached="cache_read_input_tokens",
+        reasoning="output_tokens_details.thinking_tokens",
+    ),
+    stream_reader=AnthropicReader,
+    receipt_keys=("usage", "stop_reason"),
+    opening_keys=("id", "type", "role", "model", "content", "container", "message"),
+    event_names=(b"message_", b"content_block"),
+    first_event=r'"type": ?"message_start"',
+)

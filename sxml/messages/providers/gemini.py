@@ -1,34 +1,73 @@
-"""Gemini, whose every chunk has the shape of a whole response."""
+"""Google's Gemini API and Vertex AI. Each chunk of a stream has the shape of a whole response."""
 
 from __future__ import annotations
 
-import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sxml.base.finish_reasons import is_clean
+from sxml.base.finish_reasons import finish_reason_in, is_clean
+from sxml.base.patterns import pattern
 from sxml.errors import ParseError
-from sxml.messages._assembler import PartialCall
-from sxml.messages._router import Router
+from sxml.messages.call_text import arguments_text
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.envelopes import replies
-from sxml.messages.providers.reader import Reader
-from sxml.messages.spellings import Record, message_reply
-from sxml.messages.spellings.calls import arguments_text, thought_signature
-from sxml.messages.spellings.reply import as_record, either, records_in
+from sxml.messages.providers.provider import Provider
+from sxml.messages.providers.stream_reader import StreamReader
+from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
+from sxml.messages.spellings.calls import thought_signature
+from sxml.messages.spellings.parts import add_content
+from sxml.messages.spellings.reply import as_record, as_text, either, index_of, records_in
+from sxml.messages.usage import TokenFields
 
-_PATH_STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\[(?:'([^']*)'|"([^"]*)")\]""")
+if TYPE_CHECKING:
+    from sxml.messages._assembler import PartialCall
+    from sxml.messages._router import Router
 
 
-class GeminiReader(Reader):
+_RESPONSE_KEYS = ("candidates", "promptFeedback", "prompt_feedback")
+# With these reasons, Gemini leaves out the call that the model tried to make.
+_FAILED_CALLS = {
+    "MALFORMED_FUNCTION_CALL": ("malformed", "the provider could not read the call"),
+    "UNEXPECTED_TOOL_CALL": ("rejected", "the model called a tool that the request does not offer"),
+}
+_PATH_STEP = pattern(r"""\.([^.\[]+)|\[(\d{1,9})\]|\[(?:'([^']*)'|"([^"]*)")\]""")
+
+
+def read_response(record: Record) -> list[Reply]:
+    found = []
+    for position, candidate in enumerate(records_in(record.get("candidates"))):
+        reason = finish_reason_in(candidate)
+        content = as_record(candidate.get("content"))
+        if reason or "parts" in content or "role" in content:
+            reply = Reply(("candidates", position, "content", "parts"), index_of(candidate, position), reason)
+            add_content(reply, content.get("parts"))
+            if reason in _FAILED_CALLS:
+                attempt = as_text(either(candidate, "finishMessage", "finish_message"))
+                reply.calls.append(NativeCall(None, "", attempt, fault=_FAILED_CALLS[reason]))
+            found.append(reply)
+    feedback = as_record(either(record, "promptFeedback", "prompt_feedback"))
+    if not found and (blocked := as_text(either(feedback, "blockReason", "block_reason"))):
+        reply = Reply(("promptFeedback",), 0, "content_filter")
+        reply.refusal = as_text(either(feedback, "blockReasonMessage", "block_reason_message")) or blocked
+        found.append(reply)
+    return found
+
+
+class GeminiReader(StreamReader):
+    id_keys = ("id", "responseId", "response_id")
+    model_keys = ("model", "modelVersion", "model_version")
+
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
         self.streamed: StreamedCall | None = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return any(map(record.get, _RESPONSE_KEYS))
 
     def read(self, event: Record) -> None:
         if event.get("error"):
             raise ProviderError.from_body(event)
         self.add_usage(either(event, "usageMetadata", "usage_metadata"))
-        for reply in replies(event):
+        for reply in read_response(event):
             if self.choice not in (None, reply.index) and not reply.refusal:
                 continue
             if reply.path[:1] == ("candidates",) and (reply.calls or (self.streamed and not reply.refusal)):
@@ -38,7 +77,7 @@ class GeminiReader(Reader):
                 for part in parts if isinstance(parts, list) else [parts]:
                     self._read_part(part)
                 if reply.calls and reply.calls[-1].fault and not is_clean(reply.finish_reason):
-                    self.add_call(reply.calls[-1], has_ended=True)  # the one that the finish reason tells of
+                    self.add_call(reply.calls[-1], has_ended=True)  # it comes from `_FAILED_CALLS`
             else:
                 self.add_reply(reply)
             self.ended = self.reason is not None
@@ -90,9 +129,8 @@ class StreamedCall:
             number = either(piece, "numberValue", "number_value")
             if isinstance(number, float) and number.is_integer():  # the SDK makes a float of every number
                 number = int(number)
-            text += arguments_text([either(piece, "boolValue", "bool_value") if number is None else number])[
-                1:-1
-            ]
+            value = either(piece, "boolValue", "bool_value") if number is None else number
+            text += arguments_text([value])[1:-1]
         self.out.arguments(self.call, text)
 
     def finish(self) -> None:
@@ -121,3 +159,20 @@ class StreamedCall:
     def _close(self, depth: int) -> str:
         quote, self.in_string = '"' if self.in_string else "", False
         return quote + "".join("]" if isinstance(step, int) else "}" for step in reversed(self.path[depth:]))
+
+
+PROVIDER = Provider(
+    response_keys=_RESPONSE_KEYS,
+    read_response=read_response,
+    tokens=TokenFields(
+        input="promptTokenCount + toolUsePromptTokenCount "
+        "or prompt_token_count + tool_use_prompt_token_count",
+        output="candidatesTokenCount + thoughtsTokenCount or candidates_token_count + thoughts_token_count",
+        cached="cachedContentTokenCount or cached_content_token_count",
+        reasoning="thoughtsTokenCount or thoughts_token_count",
+    ),
+    stream_reader=GeminiReader,
+    receipt_keys=("usageMetadata", "usage_metadata", "finishReason", "promptFeedback", "prompt_feedback"),
+    opening_keys=("candidates", "promptFeedback", "usageMetadata", "modelVersion", "responseId"),
+    first_event=r'"candidates": ?\[',
+)

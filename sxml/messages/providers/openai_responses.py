@@ -1,24 +1,35 @@
-"""OpenAI Responses."""
+"""OpenAI's Responses API."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from sxml.base.finish_reasons import is_clean
-from sxml.messages._assembler import PartialCall
-from sxml.messages._router import Router
-from sxml.messages.message import Message
+from sxml.messages.call_text import arguments_text
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.call_text import FREE_TEXT_START, add_arguments, escaped, restate
-from sxml.messages.providers.reader import Reader, RunOf
-from sxml.messages.spellings import NativeCall, Record, message_reply
-from sxml.messages.spellings.calls import arguments_text
-from sxml.messages.spellings.parts import PART_BREAK
-from sxml.messages.spellings.reply import as_text
+from sxml.messages.providers.call_pieces import (
+    FREE_TEXT_START,
+    add_arguments,
+    escaped,
+    reject_second_name,
+    restate,
+)
+from sxml.messages.providers.provider import Provider
+from sxml.messages.providers.stream_reader import AddedText, StreamReader
+from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
+from sxml.messages.spellings.parts import PART_BREAK, add_content
+from sxml.messages.spellings.reply import as_record, as_text, records_in
+from sxml.messages.usage import TokenFields
+
+if TYPE_CHECKING:
+    from sxml.messages._assembler import PartialCall
+    from sxml.messages._router import Router
+    from sxml.messages.message import Message
+
 
 _CHANNELS = {
     "output_text": "content",
@@ -39,7 +50,7 @@ _KNOWN = (
     "response.function_call_arguments.",
     "response.custom_tool_call_input.delta",
 )
-# Progress, and what an item repeats when it is done.
+# Events that tell of progress, or hold only what the item will repeat when it is done.
 _QUIET = tuple(
     f"response.{start}"
     for start in (
@@ -51,19 +62,32 @@ _QUIET = tuple(
 )
 
 
-class Details(Struct, gc=False):
+def read_response(record: Record) -> list[Reply] | None:
+    output = record["output"]
+    # Some logs keep the output items and drop the envelope.
+    has_items = (item.get("type") in ("message", "reasoning", "function_call") for item in records_in(output))
+    if not isinstance(output, list) or not (record.get("object") == "response" or any(has_items)):
+        return None
+    reply = Reply(
+        ("output",), 0, as_record(record.get("incomplete_details")).get("reason") or record.get("status")
+    )
+    add_content(reply, output)
+    return [reply]
+
+
+class IncompleteDetails(Struct, gc=False):
     reason: str | None = None
 
 
 class Response(Struct, gc=False):
     status: str | None = None
-    incomplete_details: Details | None = None
+    incomplete_details: IncompleteDetails | None = None
     output: list[Record] | None = None
     usage: Any = None
     error: Any = None
 
 
-class Event(Struct, gc=False):
+class ResponsesEvent(Struct, gc=False):
     type: str = ""
     output_index: int | None = None
     item_id: str | None = None
@@ -80,33 +104,38 @@ class Event(Struct, gc=False):
     message: Any = None
 
 
-class Item:
+class OutputItem:
     """What has been sent of one output item, so that the events that repeat it add only what is missing."""
 
     def __init__(self) -> None:
         self.call: PartialCall | None = None
         self.call_id: object = None
         self.was_added = self.is_commentary = False
-        self.is_kept = False  # among the reasoning blocks
+        self.is_kept = False  # it is in `reasoning_blocks`
         self.thought_part: object = None  # the latest part of its reasoning
         self.sent: dict[str, list[str]] = {channel: [] for channel in _CHANNELS.values()}
-        self.part_starts = dict.fromkeys(self.sent, 0)  # as places in those lists
+        self.part_starts = dict.fromkeys(self.sent, 0)  # where in `sent` the latest part starts
 
 
-class ResponsesReader(Reader):
-    event_type = Event
+class ResponsesReader(StreamReader):
+    event_type = ResponsesEvent
     quiet_events = _QUIET
+    header_key = "response"
 
     def __init__(self, out: Router, choice: int | None) -> None:
         super().__init__(out, choice)
-        self.items: dict[object, Item] = {}  # by output index, by id and by call id
-        self.in_order: list[Item] = []
-        self.writing: Item | None = None  # the latest that had text
-        self.thinking: Item | None = None  # and the latest that had reasoning
-        self.doubtful: PartialCall | None = None  # done, or cut: the next item or the end will tell
+        self.items: dict[object, OutputItem] = {}  # by output index, by id and by call id
+        self.in_order: list[OutputItem] = []
+        self.writing: OutputItem | None = None  # the latest item that had text
+        self.thinking: OutputItem | None = None  # the latest item that had reasoning
+        self.doubtful: PartialCall | None = None  # a call that may be cut: the next item or the end tells
         self.writers = {"content": out.content, "reasoning": out.reasoning, "refusal": out.refusal}
 
-    def read(self, event: Event) -> bool | None:
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return as_text(record.get("type")).startswith("response.")
+
+    def read(self, event: ResponsesEvent) -> bool | None:
         kind, delta = event.type, event.delta if isinstance(event.delta, str) else ""
         if channel := _TEXT_DELTAS.get(kind):
             self._add_text(self._text_item(event, channel, delta), channel, delta)
@@ -146,7 +175,7 @@ class ResponsesReader(Reader):
     def final_text(self, sent: str) -> str:
         return _content(self.in_order)
 
-    def run_of(self, event: Event) -> RunOf | None:
+    def text_added_by(self, event: ResponsesEvent) -> AddedText | None:
         if not event.delta or not isinstance(event.delta, str):
             return None
         if channel := _TEXT_DELTAS.get(event.type):
@@ -155,13 +184,13 @@ class ResponsesReader(Reader):
             return b"delta", event.delta, partial(self.out.arguments, call)
         return None
 
-    def _item_of(self, event: Event) -> Item:
+    def _item_of(self, event: ResponsesEvent) -> OutputItem:
         item = self.items.get(event.item_id)
-        return item or self._file(
+        return item or self._register(
             self.items.get(_place(event.output_index, event.item_id)), event.output_index, event.item_id
         )
 
-    def _item_for(self, output_index: int | None, record: Record, is_new: bool = False) -> Item:
+    def _item_for(self, output_index: int | None, record: Record, is_new: bool = False) -> OutputItem:
         """Some servers change an item's id with each event, and some give every item the same index."""
         item_id = as_text(record.get("id")) or None
         call_id = None if as_text(record.get("type")).endswith("_output") else as_text(record.get("call_id"))
@@ -173,7 +202,7 @@ class ResponsesReader(Reader):
                 break
         else:
             item = None
-        item = self._file(item, output_index, item_id)
+        item = self._register(item, output_index, item_id)
         if call_id and item.call_id is None:
             item.call_id = call_id
             self.out.note(call_id)
@@ -181,16 +210,16 @@ class ResponsesReader(Reader):
         item.is_commentary |= record.get("phase") == "commentary"
         return item
 
-    def _file(self, item: Item | None, output_index: int | None, item_id: str | None) -> Item:
+    def _register(self, item: OutputItem | None, output_index: int | None, item_id: str | None) -> OutputItem:
         if item is None:
-            self.in_order.append(item := Item())
+            self.in_order.append(item := OutputItem())
         for key in (item_id, _place(output_index, item_id)):
             if key is not None and self.items.get(key) is not item:
                 self.out.note(key)
                 self.items[key] = item
         return item
 
-    def _text_item(self, event: Event, channel: str, text: str) -> Item:
+    def _text_item(self, event: ResponsesEvent, channel: str, text: str) -> OutputItem:
         item = self._item_of(event)
         if channel == "reasoning" and text:
             is_summary = "summary" in event.type
@@ -201,20 +230,18 @@ class ResponsesReader(Reader):
             item.thought_part = part
         return item
 
-    def _call(self, event: Event) -> PartialCall:
+    def _call(self, event: ResponsesEvent) -> PartialCall:
         item = self._item_of(event)
         if item.call is None:
             item.call = self.out.open_call(None, None)
         return item.call
 
-    def _open_call(self, item: Item, native: NativeCall) -> PartialCall:
+    def _open_call(self, item: OutputItem, native: NativeCall) -> PartialCall:
         if item.call is None:
             item.call = self.open_call(native)
         elif native.name != item.call.name and native.name:
             if item.call.name:
-                self.out.reject_call(
-                    item.call, "malformed", f"the call has a second name, {native.name[:100]!r}"
-                )
+                reject_second_name(self.out, item.call, native.name)
             else:
                 self.out.identify(item.call, native.id or item.call.id)
                 self.out.name(item.call, native.name)
@@ -224,22 +251,23 @@ class ResponsesReader(Reader):
     def _add_item(self, output_index: int | None, record: Record) -> None:
         item = self._item_for(output_index, record, is_new=True)
         item.was_added = True
-        self._move_on(item)
+        self._finish_doubtful(item)
         if record.get("type") in ("message", "reasoning"):
             return
         self.add_unread(whole := message_reply([record]))
         if whole.calls and record.get("type") in ("function_call", "custom_tool_call"):
             self._open_call(item, whole.calls[0])
 
-    def _move_on(self, item: Item) -> None:
+    def _finish_doubtful(self, item: OutputItem) -> None:
+        """A later item shows that the model had finished the call before it."""
         if (call := self.doubtful) is not None and item is self.in_order[-1] and call is not item.call:
             self.doubtful = None
             if call.is_whole:
                 self.out.finish_call(call)
 
-    def _read_item(self, item: Item, record: Record) -> None:
+    def _read_item(self, item: OutputItem, record: Record) -> None:
         whole = message_reply([record])
-        self._move_on(item)
+        self._finish_doubtful(item)
         self._add_missing(item, "reasoning", whole.reasoning)
         self._add_missing(item, "content", whole.text)
         self._add_missing(item, "refusal", whole.refusal)
@@ -264,8 +292,8 @@ class ResponsesReader(Reader):
         for native in whole.calls[1:]:
             self.out.reject_call(call, "malformed", f"one item also holds a call of {native.name[:100]!r}")
 
-    def _add_missing(self, item: Item, channel: str, whole: str, start: int = 0) -> None:
-        """`whole` is all of the item's text from the piece at `start` on."""
+    def _add_missing(self, item: OutputItem, channel: str, whole: str, start: int = 0) -> None:
+        """Send what the deltas left out of `whole`, which is the item's text from the piece `start` on."""
         pieces = item.sent[channel]
         if whole:
             sent = "".join(pieces[start:])
@@ -278,7 +306,7 @@ class ResponsesReader(Reader):
             pieces[start:] = [sent]
         item.part_starts[channel] = len(pieces)
 
-    def _add_text(self, item: Item, channel: str, text: str) -> None:
+    def _add_text(self, item: OutputItem, channel: str, text: str) -> None:
         if not text:
             return
         if item is not self.writing:
@@ -298,7 +326,7 @@ class ResponsesReader(Reader):
             raise ProviderError.from_body({"error": response.error or "the response failed"})
         for position, record in enumerate(response.output or ()):
             self._read_item(self._item_for(position, record), record)
-        reason = (response.incomplete_details or Details()).reason or status
+        reason = (response.incomplete_details or IncompleteDetails()).reason or status
         self.reason = (self.reason if is_clean(reason) else None) or reason
         for item in self.in_order if is_clean(self.reason) else ():
             if item.call is not None:
@@ -310,5 +338,23 @@ def _place(output_index: int | None, item_id: str | None) -> object:
     return output_index if output_index is not None or item_id is not None else "only"
 
 
-def _content(items: Iterable[Item]) -> str:
+def _content(items: Iterable[OutputItem]) -> str:
     return "".join(text for item in items for text in item.sent["content"])
+
+
+PROVIDER = Provider(
+    response_keys=("output",),
+    read_response=read_response,
+    tokens=TokenFields(
+        input="input_tokens",
+        output="output_tokens",
+        cached="input_tokens_details.cached_tokens",
+        reasoning="output_tokens_details.reasoning_tokens",
+    ),
+    stream_reader=ResponsesReader,
+    object_names=("response",),
+    receipt_keys=("usage", "created_at"),
+    opening_keys=("id", "object", "created_at", "background", "type", "response", "sequence_number"),
+    event_names=(b"response.",),
+    first_event=r'"type": ?"response\.created"',
+)

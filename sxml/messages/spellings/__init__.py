@@ -1,9 +1,12 @@
-"""Whole, unstreamed responses and the chat messages inside them, under every known spelling.
+"""Read one chat message, under the field names of any provider or framework.
 
-    envelopes -> turns -> parts -> calls        all of which fill a `Reply`
+    reply   `Reply`, which a message is read into
+    turns   the fields of a message
+    parts   the parts of its content
+    calls   the fields of one tool call
 
-Records come from logs and from servers that only resemble the originals. Nothing here raises: what is not
-understood goes to `Reply.unknown`. Nothing heavy is imported, since the log reader runs this on every line.
+Records come from logs and from servers that only resemble the originals, so nothing here raises: what is not
+understood goes to `Reply.unknown`. What a provider puts around the message is in `providers`.
 """
 
 from sxml.messages.spellings.reply import NativeCall, Path, Record, Reply

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 
+from sxml.messages.call_text import qualified_name
 from sxml.messages.spellings.reply import NativeCall, Record, as_record, as_text, either, first
 
 _USUAL_KEYS = {"id", "type", "index", "function", "name", "arguments", "args"}
 _INNER_KEYS = ("function", "custom", "toolInvocation", "tool_call", "toolCall")
 _ID_KEYS = ("call_id", "callId", "tool_call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _NAME_KEYS = ("name", "toolName", "tool_name", "function_name", "functionName", "function", "tool")
-# Text comes first: where a record has both, the decoded value may be a cut one that was mended.
+# `partial_json` comes first, because the decoded value beside it may have been mended after a cut.
 _ARGUMENT_KEYS = (
     *("partial_json", "arguments", "args", "input", "parameters", "params"),
     *("tool_input", "toolInput", "tool_args", "tool_kwargs", "rawInput"),
@@ -55,6 +56,7 @@ CLIENT_ITEMS = {
 
 
 def read_call(value: object) -> NativeCall:
+    """One call, as a dict or as JSON text. What cannot be read gives a call with a `fault`."""
     call = value if isinstance(value, dict) else decoded(value)
     if not isinstance(call, dict):
         return NativeCall(None, "", value, fault=("malformed", "the call is not a JSON object"))
@@ -84,7 +86,7 @@ def read_call(value: object) -> NativeCall:
     namespace = as_text(fields.get("namespace") or fields.get("toolset_name")) or None
     return NativeCall(
         str(call_id) if isinstance(call_id, (str, int)) else None,
-        qualified(name, namespace),
+        qualified_name(name, namespace),
         arguments,
         {"extra_content": call["extra_content"]} if call.get("extra_content") else None,
         any(fields.get(key) in values for key, values in _UNFINISHED.items()),
@@ -120,13 +122,8 @@ def _arguments(fields: Record) -> tuple[object, tuple[str, str] | None]:
     return fields[key], None
 
 
-def qualified(name: str, namespace: str | None) -> str:
-    """`crm.delete` and `billing.delete` are two tools. A tool that stands alone may be its own namespace."""
-    return name if not name or namespace in (None, name, "functions") else f"{namespace}.{name}"
-
-
 def refused_call(value: object) -> NativeCall:
-    """One that LangChain could not read."""
+    """An entry of LangChain's `invalid_tool_calls`."""
     reason = as_text(as_record(value).get("error")) or "the arguments are not JSON"
     return read_call(value)._replace(fault=("invalid_json", reason))
 
@@ -164,15 +161,8 @@ def is_run_by_provider(call: Record) -> bool:
 
 
 def decoded(value: object) -> object:
-    """Tables keep a call, or a list of them, as JSON text. Any other value comes back as it is."""
+    """The value of a JSON text, as which tables keep their calls. Anything else comes back as it is."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
-
-
-def arguments_text(arguments: object) -> str:
-    """A call's arguments as JSON text. A str is taken to be that already, and None gives ""."""
-    if arguments is None or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=str)

@@ -28,7 +28,7 @@ _DETAIL_KEYS = {*_TYPE_KEYS, "id", "index", "role", "state", "annotations", "cit
 
 
 class Parts:
-    """Adds up the parts of one message in `reply`."""
+    """Adds the parts of one message to `reply`. `_TYPES` says which method reads which type of part."""
 
     __slots__ = ("commentary", "depth", "overruled", "reply", "size", "texts", "thoughts")
 
@@ -87,9 +87,9 @@ class Parts:
             self.thoughts.append(text)
         self.reply.last_call_ended = True
         if first(part, _SIGNATURE_KEYS) or first(as_record(part.get("reasoningText")), _SIGNATURE_KEYS):
-            self.keep(part)
+            self.keep_signed(part)
 
-    def keep(self, part: Record) -> None:
+    def keep_signed(self, part: Record) -> None:
         self.reply.reasoning_blocks.append(part)
         self.reply.last_call_ended = True
 
@@ -124,9 +124,11 @@ class Parts:
         self.add_call(refused_call(part))
 
     def fallback(self, part: Record) -> None:
+        """Another of Anthropic's models took over, which withdraws the calls so far."""
         self.overruled = len(self.reply.calls)
 
     def skip(self, part: Record) -> None:
+        """A tool that the provider ran itself."""
         self.reply.skipped = as_text(part.get("type")) or "a tool that the provider ran"
         self.reply.last_call_ended = True
 
@@ -201,7 +203,7 @@ _Read = Callable[[Parts, Record], None]
 _TYPES: dict[_Read, str] = {
     Parts.text: "text output_text input_text incomplete_text non_standard",
     Parts.thought: "thinking reasoning thought reasoning_text summary_text incomplete_thinking",
-    Parts.keep: "redacted_thinking redacted_reasoning",
+    Parts.keep_signed: "redacted_thinking redacted_reasoning",
     Parts.refusal: "refusal",
     Parts.message: "message",
     Parts.call: "tool_use tool_call tool_call_chunk function function_call custom_tool_call dynamic_tool "

@@ -1,4 +1,4 @@
-"""What a whole response is read into, and the ways to look into a record that may hold anything."""
+"""`Reply`, which a whole message is read into, and helpers that read a field of an unknown type safely."""
 
 from __future__ import annotations
 
@@ -17,20 +17,20 @@ class NativeCall(NamedTuple):
     arguments: Any  # JSON text or a decoded value, as the provider sent it
     extra: Record | None = None  # what has to go back with the call, such as a thought signature
     cut: bool = False  # the record shows that the model had not finished it
-    fault: tuple[str, str] | None = None  # the kind and the reason, if it must not run for another cause
+    fault: tuple[str, str] | None = None  # the `kind` and `reason` of its `InvalidCall`, if it is invalid
     namespace: str | None = None
 
 
 class Reply:
     """What the model said in one choice. `path` leads from the record to its text, or to its parts."""
 
-    # Most replies leave these as they are, and so do not pay for them.
+    # These are class attributes, so that a reply without them is quicker to make.
     reasoning = refusal = ""
     unknown: tuple[str, ...] = ()  # a sentence for each kind of part that was not understood
-    skipped = ""  # a part that holds nothing for the caller, which matters only if there is nothing else
+    skipped = ""  # the name of a part that was left out; it is reported only if the reply is empty
     commentary: tuple[tuple[int, int], ...] = ()  # the spans of `text` that are no part of the answer
     blocks_key: str | None = None  # the field of a chat message in which `reasoning_blocks` go back
-    last_call_ended = False  # whatever the finish reason, as the model is known to have moved on
+    last_call_ended = False  # the record shows that the last call was finished, whatever the reason says
 
     def __init__(self, path: Path = (), index: int = 0, finish_reason: object = None) -> None:
         self.path = path
@@ -68,6 +68,12 @@ def records_in(value: object) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def index_of(choice: Record, position: int) -> int:
+    """The index that a choice states, or else its position in the list."""
+    index = choice.get("index")
+    return index if isinstance(index, int) else position
+
+
 def either(record: Record, wire_name: str, sdk_name: str) -> Any:
     """A Gemini field, which is camelCase on the wire and snake_case in the SDK's dumps."""
     value = record.get(wire_name)
@@ -75,7 +81,7 @@ def either(record: Record, wire_name: str, sdk_name: str) -> Any:
 
 
 def first(record: Record, keys: Iterable[str]) -> Any:
-    """The first of these fields that has something in it. In a table, each row has every key."""
+    """The first of these fields that is not empty. Rows of a table have every key, many of them null."""
     for key in keys:
         if value := record.get(key):
             return value

@@ -27,6 +27,15 @@ def message_reply(message: object, path: Path = ()) -> Reply:
     return reply
 
 
+def assistant_reply(record: Record, message: object, path: Path) -> Reply | None:
+    """The reply of a response that keeps its finish reason beside an assistant's message."""
+    if not isinstance(message, dict) or message.get("role") != "assistant":
+        return None
+    reply = Reply(path, 0, finish_reason_in(record))
+    add_message(reply, message)
+    return reply
+
+
 def add_message(reply: Reply, message: Record) -> None:
     if isinstance(content := message.get("content"), str):
         reply.path += ("content",)
@@ -49,7 +58,7 @@ def unknown_field(message: Record) -> str:
 
 
 def _add_other_content(reply: Reply, message: Record) -> Record:
-    """Returns the message, out of its wrapper."""
+    """Read a content that is no str, or has another key. Returns the message without LangChain's wrapper."""
     for key in _WRAPPER_KEYS:
         if key in message and message.get("content") is None and "content" in as_record(message[key]):
             reply.path += (key,)
@@ -77,7 +86,7 @@ def _look_beside_content(reply: Reply, message: Record) -> None:
 
 
 def _add_reasoning(reply: Reply, message: Record, key: str) -> None:
-    """Where several fields have reasoning, they have the same."""
+    """Servers copy the same reasoning into several fields, so it is never added up."""
     text = message[key]
     reply.reasoning = (text if isinstance(text, str) else thought_text(text)) or reply.reasoning
 
@@ -137,7 +146,7 @@ def _add_lone_call(reply: Reply, message: Record, key: str) -> None:
 
 
 def _add_parts(reply: Reply, message: Record, key: str) -> None:
-    """Vercel's SDK has them beside the content."""
+    """Vercel's SDK has `parts` as well as `content`."""
     if reply.path[-1] != key:
         _add_missing(reply, message_reply(parts if isinstance(parts := message[key], list) else [parts]))
 
@@ -176,7 +185,7 @@ def _add_missing(reply: Reply, other: Reply) -> None:
 
 
 def _add_new(reply: Reply, calls: list[NativeCall]) -> None:
-    """Frameworks keep one call in several fields. Within one field, every call counts."""
+    """Add the calls of one field, except those that an earlier field had: frameworks keep copies."""
     if reply.calls:
         seen = {_identity(call) for call in reply.calls}
         calls = [call for call in calls if _identity(call) not in seen]

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
-from sxml.messages._router import Router
-from sxml.messages.providers.call_text import (
+from sxml.messages.call_text import arguments_text, qualified_name
+from sxml.messages.providers.call_pieces import (
     FREE_TEXT_END,
     FREE_TEXT_START,
     add_late,
     escaped,
     is_resent,
+    reject_second_name,
     restate,
 )
-from sxml.messages.providers.reader import RunOf
-from sxml.messages.spellings.calls import arguments_text, qualified
+from sxml.messages.providers.stream_reader import AddedText
+
+if TYPE_CHECKING:
+    from sxml.messages._router import Router
 
 
 class Function(Struct, gc=False):
@@ -40,7 +43,7 @@ class CallFragment(Function, gc=False):
     extra_content: Any = None
 
 
-class Draft:
+class CallDraft:
     """One call, and the fragments of its arguments that are held back until their meaning is clear.
 
     Fragments are concatenated unless that cannot be JSON. Only one that starts with `{` can be anything
@@ -52,11 +55,13 @@ class Draft:
         self.call = out.open_call(call_id, name)
         self.provider_id = call_id
         self.free_text = False
-        self.is_named_again = False  # after it was whole, which may announce another call of its tool
-        self.is_plain = False  # under way, with nothing held back
+        self.is_named_again = False  # its name came again once it was whole: a second call may follow
+        self.is_plain = False  # the arguments have begun, and nothing is held back
         self.placeholder = ""  # a first `{}`, which real arguments may still follow
-        self.repeats: list[str] = []  # each repeats all before it, and yet they also join to valid JSON
-        self.joined: JsonParser | None = None  # has read the arguments and the repeats
+        self.repeats: list[
+            str
+        ] = []  # fragments that may each restate the arguments so far, or may continue them
+        self.joined: JsonParser | None = None  # reads them as continuing, until that proves to be no JSON
 
     @property
     def is_whole(self) -> bool:
@@ -72,7 +77,7 @@ class Draft:
         elif not self.call.size:
             self._add_first(text)
         elif self.call.is_whole:
-            if not is_resent(self.call, text):  # a correction or a second call: the judge refuses to pick
+            if not is_resent(self.call, text):  # the judge will refuse two different objects
                 self.out.arguments(self.call, text)
         elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
             self.joined = JsonParser(strict=True, fail_fast=True)
@@ -132,10 +137,10 @@ def _extends(text: str, start: str) -> bool:
 class ChatCalls:
     def __init__(self, out: Router) -> None:
         self.out = out
-        self.drafts: list[Draft] = []
-        self.by_index: dict[int | None, Draft] = {}
-        self.by_id: dict[str, Draft] = {}
-        self.latest: Draft | None = None
+        self.drafts: list[CallDraft] = []
+        self.by_index: dict[int | None, CallDraft] = {}
+        self.by_id: dict[str, CallDraft] = {}
+        self.latest: CallDraft | None = None
 
     def read(self, fragment: CallFragment) -> None:
         function = fragment.function or fragment.custom or fragment
@@ -146,13 +151,13 @@ class ChatCalls:
         draft = self.by_index.get(fragment.index)
         is_announced = draft is not None and draft.is_named_again and not (fragment.id or function.name)
         if is_announced and draft and text.lstrip().startswith("{") and not is_resent(draft.call, text):
-            draft = self.by_index[fragment.index] = Draft(self.out, "", draft.call.name)
+            draft = self.by_index[fragment.index] = CallDraft(self.out, "", draft.call.name)
             self.drafts.append(draft)
         if draft is None or fragment.id or function.name or fragment.index is None:
             if not (fragment.id or function.name or text or function.input):
                 return
             namespace = function.namespace or fragment.namespace
-            name = qualified(function.name or fragment.name or "", namespace)
+            name = qualified_name(function.name or fragment.name or "", namespace)
             draft = self._draft_for(fragment.index, str(fragment.id or ""), name, text)
             draft.call.namespace = namespace or draft.call.namespace
         self.latest = draft
@@ -163,7 +168,7 @@ class ChatCalls:
         elif isinstance(function.input, str):
             draft.add_free_text(function.input)
 
-    def run_of(self, fragment: CallFragment) -> RunOf | None:
+    def text_added_by(self, fragment: CallFragment) -> AddedText | None:
         function = fragment.function
         draft = self.latest
         if function is None or fragment.id or function.name or draft is None or draft.is_named_again:
@@ -172,16 +177,17 @@ class ChatCalls:
         return (b"arguments", text, draft.add) if text and type(text) is str else None
 
     def finish_whole(self) -> None:
-        """At a clean finish reason. Some servers send one too early, so the others wait for the very end."""
+        """Finish the calls whose JSON is closed. The rest wait, as some servers send the reason early."""
         for draft in self.drafts:
             if draft.call.is_open and not draft.repeats and draft.call.is_whole:
                 draft.finish()
 
     def settle(self, clean: bool, stopped: bool, has_reason: bool) -> None:
+        """The stream is over. It ended `clean`, or `stopped` before its end marker, or was cut."""
         for draft in self.drafts:
             # After a cut, only a closed object that the model had moved on from is known to be finished.
             left_behind = draft is not self.latest and not (stopped and draft.placeholder)
-            # Gateways send `[DONE]` after a cut too, so it ends only what would show a cut by itself.
+            # Gateways send `[DONE]` after a cut too. So it finishes only a call whose text would show a cut.
             shows_cuts = (draft.call.size and not draft.free_text) or self._takes_nothing(draft.call.name)
             may_be_cut = draft is self.latest and not (has_reason or shows_cuts)
             if (clean and not may_be_cut) or (left_behind and draft.is_whole):
@@ -189,14 +195,14 @@ class ChatCalls:
             else:
                 draft.release()
 
-    def _draft_for(self, index: int | None, call_id: str, name: str, text: str) -> Draft:
+    def _draft_for(self, index: int | None, call_id: str, name: str, text: str) -> CallDraft:
         draft = self._find(index, call_id, name, text)
         if draft is None:
-            draft = Draft(self.out, call_id, name)
+            draft = CallDraft(self.out, call_id, name)
             self.drafts.append(draft)
         elif name and name != draft.call.name:
             if draft.call.name and draft.call.size:
-                self.out.reject_call(draft.call, "malformed", f"the call has a second name, {name[:100]!r}")
+                reject_second_name(self.out, draft.call, name)
             self.out.name(draft.call, name.removeprefix(draft.call.name))
         if call_id and not draft.provider_id:
             draft.provider_id = call_id
@@ -214,11 +220,11 @@ class ChatCalls:
         return schema is not None and not (schema.get("properties") or schema.get("required"))
 
     def _is_other_tool(self, name: str, piece: str) -> bool:
-        """Whether what could be more of a name is rather the start of the next call."""
+        """Whether `piece` names the next call's tool, and is not the rest of `name`."""
         tools = self.out.assembler.tools or ()
         return piece != name and name in tools and piece in tools and name + piece not in tools
 
-    def _find(self, index: int | None, call_id: str, name: str, text: str) -> Draft | None:
+    def _find(self, index: int | None, call_id: str, name: str, text: str) -> CallDraft | None:
         """The call that a fragment continues; None if it starts one."""
         if index is None:
             return self.by_id.get(call_id) if call_id else None if name else self.latest

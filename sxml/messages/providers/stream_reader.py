@@ -1,44 +1,52 @@
-"""What every format's reader has, and the reader of whole responses."""
+"""The base class of the providers' stream readers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sxml.base.finish_reasons import is_clean, tells_of_a_call
 from sxml.errors import ParseError
-from sxml.messages._assembler import PartialCall
-from sxml.messages._router import Router
-from sxml.messages.message import Message
-from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.envelopes import replies
-from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
-from sxml.messages.spellings.calls import arguments_text
-from sxml.messages.spellings.reply import MAX_UNKNOWN, not_read, records_in
+from sxml.messages.call_text import arguments_text
+from sxml.messages.spellings import NativeCall, Record, Reply
+from sxml.messages.spellings.reply import MAX_UNKNOWN, not_read
+from sxml.messages.usage import Usage
 
-# The finish reasons with which no call of the turn may run, and the verdict on each.
+if TYPE_CHECKING:
+    from sxml.messages._assembler import PartialCall
+    from sxml.messages._router import Router
+    from sxml.messages.message import Message
+
+
+# After these finish reasons, every call is invalid, with this kind and reason.
 FAILED_TURNS: dict[str | None, tuple[str, str]] = {
     "schema_enforcement_failed": ("rejected", "the provider could not keep the output to its schema"),
     "malformed_tool_use": ("malformed", "the provider could not read the call"),
 }
 _KEEP_ALIVES = ("", "ping", "keepalive", "keep_alive", "heartbeat")
 
-RunOf = tuple[bytes, str, Callable[[str], object]]
+AddedText = tuple[bytes, str, Callable[[str], object]]  # its key in the event, itself, and how to add more
 
 
-class Reader:
-    """Reads the events of one stream into `out`.
+class StreamReader:
+    """Reads the events of one stream, and writes their text and calls to `out`.
 
-    `event_type` is what a payload is decoded to: a struct of the needed fields where streams are long.
-    `choice` is the index to follow, or None to take every event as the one choice.
+    A subclass needs `recognises` and `read`. The decoder calls `read` for each event, and at the end
+    `settle`, `conclude` and `amend`. `choice` is the index of the choice to read, or None to ignore indexes.
     """
 
-    event_type: ClassVar[Any] = dict
-    quiet_events: ClassVar[tuple[str, ...]] = ()  # how the types start that add nothing to a message
+    event_type: ClassVar[Any] = dict  # what an event is decoded to; a msgspec struct is faster than a dict
+    quiet_events: ClassVar[tuple[str, ...]] = ()  # prefixes of the event types that add nothing to a message
+    header_key: ClassVar[str] = (
+        ""  # the field of the first event that holds the id and the model, if any does
+    )
+    id_keys: ClassVar[tuple[str, ...]] = ("id",)
+    model_keys: ClassVar[tuple[str, ...]] = ("model",)
 
-    blocks_key: str | None = None
+    usage_type = Usage
+    blocks_key: str | None = None  # as in `Reply`
     skipped = ""  # as in `Reply`
-    is_restated = False  # content was sent that the provider then took back
+    is_restated = False  # the provider took back content that it had sent
     _reported: tuple[str, ...] = ()
     _rejected = 0
 
@@ -49,6 +57,11 @@ class Reader:
         self.ended = False  # the format's sign of a clean end has been seen
         self.reasoning_blocks: list[Record] = []
 
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        """Whether a stream that starts with this event is in the reader's format."""
+        return False
+
     def read(self, event: Any) -> bool | None:
         """Read one event, and return True if nothing more can follow. An error event raises."""
         raise NotImplementedError
@@ -58,22 +71,22 @@ class Reader:
         return True
 
     def look_over(self, record: Record) -> bool:
-        """See an event with all its fields, before it is read. True if the rest need not be seen so."""
+        """Gets each event as a dict, with the fields that `event_type` drops, until it returns True."""
         return True
 
-    def run_of(self, event: Any) -> RunOf | None:
-        """If all that this event did was add text, which the same event with other text would do again:
-        the text's key, the text, and the function that adds more. Those events are then not decoded."""
+    def text_added_by(self, event: Any) -> AddedText | None:
+        """The text of an event that only added text. The decoder then takes the text straight out of the
+        following events that have the same shape, without decoding them."""
         return None
 
     def read_done(self) -> None:
-        """`data: [DONE]` arrived. Gateways add it to every format, but only in one does it mean anything."""
+        """`data: [DONE]` arrived. Gateways add it to every format, but it is an end marker only in Chat."""
 
     def settle(self, broken: bool) -> None:
         """The stream is over: close the calls that are known to be finished. The rest will count as cut."""
 
     def conclude(self, ended_cleanly: bool) -> bool:
-        """End the text, and say whether the message is complete. An empty one that hides something is not."""
+        """End the text, and say whether the message is complete. It is not if nothing in it could be read."""
         out = self.out
         is_whole = out.end_text(self.reason if ended_cleanly else "length") and ended_cleanly
         if self.reason != "stop" and not out.calls and tells_of_a_call(self.reason):
@@ -93,13 +106,13 @@ class Reader:
             message.complete = False
 
     def final_text(self, sent: str) -> str:
-        """Deltas cannot be taken back, but the message can be right."""
+        """The content for the final message, after the provider took back some of what was `sent`."""
         return sent
 
     def add_usage(self, usage: object) -> None:
-        """Counts are running totals: a later one replaces, and null erases nothing."""
+        """Counts are running totals, so a later one replaces an earlier one. A null is ignored."""
         if isinstance(usage, dict):
-            totals = self.out.assembler.usage = self.out.assembler.usage or {}
+            totals = self.out.assembler.usage = self.out.assembler.usage or self.usage_type()
             for name, count in usage.items():
                 if count is not None:
                     if name not in totals:
@@ -107,6 +120,7 @@ class Reader:
                     totals[name] = count
 
     def add_reply(self, reply: Reply) -> None:
+        """Write a whole reply, or the part of one that an event holds."""
         out, position = self.out, 0
         self.reason = reply.finish_reason or self.reason
         if reply.reasoning:
@@ -143,7 +157,7 @@ class Reader:
         return call
 
     def add_call(self, native: NativeCall, has_ended: bool) -> None:
-        """Servers close the arguments of a call that was cut, so after a cut the last call is in doubt."""
+        """Servers close the JSON of a cut call. So after a cut, a call is good only if it `has_ended`."""
         call = self.open_call(native)
         self.out.arguments(call, arguments_text(native.arguments))
         if fault := native.fault or FAILED_TURNS.get(self.reason):
@@ -154,7 +168,7 @@ class Reader:
             self.out.finish_call(call)
 
     def reject_calls(self, kind: str, reason: str) -> None:
-        """No call so far may run, not even one that seemed good."""
+        """Make every call so far invalid, even one that was judged good."""
         for call in self.out.calls[self._rejected :]:
             self.out.reject_call(call, kind, reason)
         self._rejected = len(self.out.calls)
@@ -164,7 +178,7 @@ class Reader:
             self.report(not_read("an event of the type", kind))
 
     def report(self, problem: str, kind: str = "unknown_part") -> None:
-        """Something that the model sent is not in the message."""
+        """Add an error, once, for something that the model sent and the message lacks."""
         if problem not in self._reported and len(self._reported) < MAX_UNKNOWN:
             self._reported += (problem,)
             self.out.error(ParseError(problem, kind))
@@ -178,25 +192,3 @@ class Reader:
         if not self.is_restated:
             self.is_restated = True
             self.out.error(ParseError(problem, "restated"))
-
-
-class WholeReader(Reader):
-    """An unstreamed response, or a bare assistant message."""
-
-    def read(self, event: Record) -> bool:
-        found = replies(event)
-        if self.ended and found:
-            raise ParseError("another response follows the first, or a stream has no deltas", "invalid_event")
-        if event.get("error"):
-            raise ProviderError.from_body(event)
-        for holder in (*records_in(event.get("choices")), event):
-            self.add_usage(holder.get("usage"))
-        if self.ended:
-            return False
-        for reply in found or [message_reply(event)]:
-            if self.choice in (None, reply.index):
-                self.add_reply(reply)
-                self.ended = True
-                return self.reason is not None
-        self.report_missing_choice()
-        return True

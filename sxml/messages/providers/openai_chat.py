@@ -2,25 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from sxml.base.finish_reasons import STOP_SEQUENCE, finish_reason_in, is_clean
-from sxml.messages._router import Router
-from sxml.messages.message import Message
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.chat_calls import CallFragment, ChatCalls, Function
-from sxml.messages.providers.chat_reasoning import SignedReasoning
-from sxml.messages.providers.reader import Reader, RunOf
-from sxml.messages.spellings import Record, message_reply
+from sxml.messages.providers.openai_chat_calls import CallFragment, ChatCalls, Function
+from sxml.messages.providers.provider import Provider
+from sxml.messages.providers.stream_reader import AddedText, StreamReader
+from sxml.messages.spellings import Record, Reply, message_reply
 from sxml.messages.spellings.parts import thought_text
-from sxml.messages.spellings.reply import as_record, not_read, records_in
-from sxml.messages.spellings.turns import unknown_field
+from sxml.messages.spellings.reply import as_record, as_text, index_of, not_read, records_in
+from sxml.messages.spellings.turns import add_message, unknown_field
+from sxml.messages.usage import TokenFields
+
+if TYPE_CHECKING:
+    from sxml.messages._router import Router
+    from sxml.messages.message import Message
 
 
-class Delta(Struct, gc=False):
+# The string formats that a strict schema may name.
+SCHEMA_FORMATS = frozenset(
+    {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+)
+
+# The field that holds the text of each type of signed reasoning.
+_SIGNED_TEXT_KEYS = {"reasoning.text": "text", "reasoning.summary": "summary", "thinking": "thinking"}
+_POINTER_SIZE = 8
+
+
+def read_response(record: Record) -> list[Reply] | None:
+    if not isinstance(choices := record["choices"], list):
+        return None
+    found = []
+    for position, choice in enumerate(choices):
+        if not isinstance(choice, dict):
+            continue
+        key = "message" if isinstance(choice.get("message"), dict) else "text"
+        reply = Reply(("choices", position, key), index_of(choice, position), finish_reason_in(choice))
+        if key == "message":
+            add_message(reply, choice[key])
+            if not reply.text and not reply.calls:
+                reply.skipped = reply.skipped or unknown_field(choice[key])
+        elif isinstance(choice.get(key), str):
+            reply.text = choice[key]
+        else:
+            continue
+        found.append(reply)
+    return found
+
+
+class ChatDelta(Struct, gc=False):
     content: str | list[Any] | None = None
     reasoning_content: str | None = None
     reasoning: Any = None
@@ -36,12 +70,12 @@ class Delta(Struct, gc=False):
     images: Any = None
 
 
-_DELTA_KEYS = frozenset(Delta.__struct_fields__)
+_DELTA_KEYS = frozenset(ChatDelta.__struct_fields__)
 
 
 class Choice(Struct, gc=False):
     index: int | None = None
-    delta: Delta | None = None
+    delta: ChatDelta | None = None
     finish_reason: Any = None
     text: str | None = None
     error: Any = None
@@ -61,7 +95,7 @@ class Chunk(Struct, gc=False):
     type: Any = None
 
 
-class ChatReader(Reader):
+class ChatReader(StreamReader):
     event_type = Chunk
 
     def __init__(self, out: Router, choice: int | None) -> None:
@@ -70,7 +104,17 @@ class ChatReader(Reader):
         self.signed = SignedReasoning(out)
         self.add_content = out.content  # looked up once, since nearly every event needs it
         self.saw_choice = self.other_finished = False
-        self.has_plain_reasoning = False  # which the signed blocks then only repeat
+        self.has_plain_reasoning = False  # if so, the text of signed blocks is a copy of it
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        choices = record.get("choices")
+        if not (isinstance(choices, list) and choices and isinstance(choice := choices[0], dict)):
+            return False
+        if not choice.get("message") or (choice.get("delta") is not None and not choice.get("finish_reason")):
+            return True
+        # Perplexity puts an empty delta beside the message of a whole response.
+        return any(value for key, value in as_record(choice.get("delta")).items() if key != "role")
 
     def read(self, event: Chunk) -> None:
         if event.usage:
@@ -125,7 +169,7 @@ class ChatReader(Reader):
                 self._read_finish(choice)
 
     def look_over(self, record: Record) -> bool:
-        """Until a known field has brought something, an unknown one may hold the reply."""
+        """Note the unknown fields of deltas, which may hold the reply, until a known field brings some."""
         for choice in records_in(record.get("choices")):
             delta = as_record(choice.get("delta"))
             if choice.get("text") or any(delta[key] for key in _DELTA_KEYS.intersection(delta)):
@@ -139,16 +183,13 @@ class ChatReader(Reader):
             self.reasoning_blocks += self.signed.blocks()
         super().amend(message)
 
-    def run_of(self, event: Chunk) -> RunOf | None:
+    def text_added_by(self, event: Chunk) -> AddedText | None:
         if event.choices is None or len(event.choices) != 1 or self.ended:
             return None
         [choice] = event.choices
-        delta = choice.delta
-        if (
-            delta is None
-            or self.choice not in (None, choice.index or 0)
-            or len([*filter(None, astuple(delta))]) != 1
-        ):
+        if (delta := choice.delta) is None or self.choice not in (None, choice.index or 0):
+            return None
+        if len([*filter(None, astuple(delta))]) != 1:
             return None
         if delta.content and type(delta.content) is str:
             return b"content", delta.content, self.add_content
@@ -156,11 +197,8 @@ class ChatReader(Reader):
             return b"reasoning_content", delta.reasoning_content, self.out.reasoning
         if delta.reasoning and type(delta.reasoning) is str:
             return b"reasoning", delta.reasoning, self.out.reasoning
-        return (
-            self.calls.run_of(delta.tool_calls[0])
-            if delta.tool_calls and len(delta.tool_calls) == 1
-            else None
-        )
+        calls = delta.tool_calls
+        return self.calls.text_added_by(calls[0]) if calls and len(calls) == 1 else None
 
     def _check_copy(self, name: str) -> None:
         """Beside `tool_calls`, the older field `function_call` should only repeat one of them."""
@@ -189,3 +227,70 @@ class ChatReader(Reader):
             self.report_missing_choice("; if the server counts tokens in choice.index, pass n=1")
         clean = self.ended and not broken and is_clean(self.reason)
         self.calls.settle(clean, stopped=not self.ended, has_reason=bool(self.reason))
+
+
+class SignedReasoning:
+    """Joins the streamed pieces of OpenRouter's `reasoning_details` and LiteLLM's `thinking_blocks`.
+
+    A signature covers a whole block, so the provider refuses the pieces if they come back apart.
+    """
+
+    def __init__(self, out: Router) -> None:
+        self.out = out
+        self.drafts: list[tuple[Record, list[str]]] = []  # a block's fields, and the pieces of its text
+
+    def add(self, fragments: object) -> str:
+        """Returns the text that is new."""
+        return "".join(map(self._add_fragment, records_in(fragments)))
+
+    def blocks(self) -> list[Record]:
+        return [
+            block | {_text_key(block): "".join(pieces)} if pieces else block for block, pieces in self.drafts
+        ]
+
+    def _add_fragment(self, fragment: Record) -> str:
+        key = _text_key(fragment)
+        if not (key and self.drafts and _continues(self.drafts[-1][0], fragment)):
+            self.out.note(fragment)
+            self.drafts.append((dict(fragment), []))
+        block, pieces = self.drafts[-1]
+        for name, value in fragment.items():
+            if value and name != key and not block.get(name):
+                self.out.note(value)
+                block[name] = value
+        text = as_text(fragment.get(key or "text"))
+        if not text or (fragment.get("signature") and text == "".join(pieces)):  # the signed text, over again
+            return ""
+        if key:
+            self.out.note(text, _POINTER_SIZE)
+            pieces.append(text)
+        return text
+
+
+def _text_key(fragment: Record) -> str:
+    return _SIGNED_TEXT_KEYS.get(as_text(fragment.get("type")), "")
+
+
+def _continues(block: Record, fragment: Record) -> bool:
+    is_same = all(block.get(name) == fragment.get(name) for name in ("type", "index"))
+    return is_same and not block.get("signature")
+
+
+PROVIDER = Provider(
+    response_keys=("choices",),
+    read_response=read_response,
+    tokens=TokenFields(
+        input="prompt_tokens",
+        output="completion_tokens",
+        cached="prompt_tokens_details.cached_tokens or cached_tokens or prompt_cache_hit_tokens",
+        reasoning="completion_tokens_details.reasoning_tokens or reasoning_tokens",
+    ),
+    stream_reader=ChatReader,
+    object_names=("chat.completion", "chat.completion.chunk", "text_completion"),
+    receipt_keys=("usage", "created", "system_fingerprint", "finish_reason", "logprobs"),
+    opening_keys=(
+        *("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier"),
+        *("provider", "prompt_filter_results"),  # OpenRouter, Azure
+    ),
+    first_event=r'"choices": ?\[',
+)

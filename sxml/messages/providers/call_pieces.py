@@ -1,4 +1,4 @@
-"""Add to a streamed call's arguments, where a server may repeat them or send them late."""
+"""Add to a streamed call, where the server may repeat its arguments or send more after its end."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 from typing import TYPE_CHECKING
 
 from sxml.json.repair import is_same_value
-from sxml.messages.spellings.calls import arguments_text
+from sxml.messages.call_text import arguments_text
 
 if TYPE_CHECKING:
     from sxml.messages._assembler import PartialCall
@@ -47,6 +47,10 @@ def add_arguments(out: Router, call: PartialCall, text: str) -> None:
 
 
 def add_late(out: Router, call: PartialCall, text: str) -> None:
-    """More arguments for a call that had ended show that it had not."""
+    """New arguments for a call that was already judged make it invalid."""
     if text.strip() and not is_resent(call, text):
         out.reject_call(call, "invalid_json", f"more arguments came after the call's end: {text[:100]!r}")
+
+
+def reject_second_name(out: Router, call: PartialCall, name: str) -> None:
+    out.reject_call(call, "malformed", f"the call has a second name, {name[:100]!r}")

@@ -1,0 +1,17 @@
+"""How a call's name and arguments are written as text, for providers and dialects alike."""
+
+from __future__ import annotations
+
+import json
+
+
+def qualified_name(name: str, namespace: str | None) -> str:
+    """`crm.delete` and `billing.delete` are two tools. A tool that stands alone may be its own namespace."""
+    return name if not name or namespace in (None, name, "functions") else f"{namespace}.{name}"
+
+
+def arguments_text(arguments: object, *, spaced: bool = False) -> str:
+    """Arguments as JSON text. A str is taken to be that already, and None gives ""."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    return json.dumps(arguments, ensure_ascii=False, separators=None if spaced else (",", ":"), default=str)
