@@ -5,17 +5,17 @@
 # ends, the journal is replayed to the builder. After a parent whose raw child may yet prove cut short,
 # everything waits there.
 
-from sxml.events._builder cimport Builder, Frame
+from sxml.events._event_builder cimport EventBuilder, Frame
 from sxml.events._faults cimport FaultKind
 from sxml.syntax._markers cimport Marker
-from sxml._open_ended cimport Neighbours
-from sxml._opening cimport OpeningSearch
-from sxml._raw_children cimport RawChildren
+from sxml.ambiguity._missing_closer cimport Neighbours
+from sxml.ambiguity._missing_opener cimport OpeningSearch
+from sxml.ambiguity._raw_children cimport RawChildren
 from sxml.syntax._rules cimport Rule
 from sxml._tokenizer cimport Tokenizer
 
 
-cdef class Processor(Builder):
+cdef class Processor(EventBuilder):
     cdef Tokenizer tokenizer
     cdef OpeningSearch opening  # until it is known where the input starts
     cdef Frame top

@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from sxml.events._builder import Builder
+from sxml.events._event_builder import EventBuilder
 
 @disjoint_base
-class Processor(Builder): ...
+class Processor(EventBuilder): ...

@@ -1,13 +1,13 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
-from sxml.events._builder cimport new_frame, takes_plain_element
+from sxml.events._event_builder cimport new_frame, takes_plain_element
 from sxml.events._content cimport clear
 from sxml.events._events cimport frozen_attrs
 from sxml.events._faults cimport (
     LEFTOVER_CLOSER, MISMATCHED_CLOSE, NEVER_CLOSED, OPEN_FENCE, REOPENED, STRAY_CLOSE,
 )
-from sxml._open_ended cimport is_prose
-from sxml._raw_children cimport CLOSES, MAY_CLOSE, UNDECIDED
+from sxml.ambiguity._missing_closer cimport is_prose
+from sxml.ambiguity._raw_children cimport CLOSES, MAY_CLOSE, UNDECIDED
 from sxml.syntax._fences cimport HIDDEN, Fences
 from sxml.syntax._filters cimport unescape
 from sxml.syntax._markers cimport MORE, read, read_attributes
@@ -21,7 +21,7 @@ cdef enum:
     WALKABLE_DEPTH = 8
 
 
-cdef class Processor(Builder):
+cdef class Processor(EventBuilder):
     cdef int start_input(self) except -1:
         """For a first input, or after one that was finished."""
         self.start_building()
@@ -107,7 +107,7 @@ cdef class Processor(Builder):
             else:
                 if self.unconfirmed is None:
                     self._commit_text(self.tokenizer.position)
-        return Builder.refuse(self, error)
+        return EventBuilder.refuse(self, error)
 
     cdef inline Py_ssize_t _last_whole_start(self) except -2:
         """Where the last waiting element that has had its closer begins, or -1."""

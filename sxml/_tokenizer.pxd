@@ -1,32 +1,32 @@
-# L1: finds markers in a stream of chunks. Tokens are offsets, and text is whatever lies between them.
+# Finds markers in a stream of chunks. It returns their offsets, and whatever lies between them is text.
 #
-# For each chunk a reader calls feed, reveal, next until it returns MORE, and release. It pulls one
-# marker at a time, because each can change the context.
+# For each chunk, call `feed`, `reveal`, then `next` until it returns MORE, and last `release`. Markers
+# come one at a time, because each can change which markers count after it.
 
 from sxml.syntax._fences cimport IN_ORDINARY_LINE, Fences
 from sxml.syntax._markers cimport LINE_BREAK, Context, Match, Mentions, Window, flags_of
 from sxml.base._text cimport FIXED_STEPS, Chars, Rope, char_at, chars_of
 
 cdef enum:
-    SHORT_CHUNK = 24  # beyond this, memchr beats a table
+    SHORT_CHUNK = 24  # for a longer one, memchr is faster than a table
 
 
 cdef class Tokenizer:
     cdef Window window
     cdef str chunk  # the window's text, unless earlier input is still held
     cdef Rope held
-    cdef bint holding
+    cdef bint holding  # the window shows `held`, not `chunk`
     cdef Py_ssize_t total  # characters fed
-    cdef Py_ssize_t position  # all before it is text or a marker already returned
+    cdef Py_ssize_t position  # everything before it is text, or a marker that was returned
     cdef int phase
     cdef Match tag  # the marker that `next` found
     cdef Match ahead  # the marker that follows it, or that `peek` found
     cdef bint peeking
 
-    cdef Py_ssize_t line_position  # the two below describe the input before it
-    cdef bint odd_ticks
-    cdef int tick_run
-    cdef bint in_string
+    cdef Py_ssize_t line_position  # backticks are counted up to here
+    cdef bint odd_ticks  # the line has an odd number of them so far
+    cdef int tick_run  # how many stand directly before `line_position`, up to 2
+    cdef bint in_string  # of a JSON body
     cdef bint escaped
     cdef Fences fences
 
@@ -49,12 +49,12 @@ cdef class Tokenizer:
 
 
 cdef inline void reveal(Tokenizer tokenizer, Py_ssize_t stop, bint final) noexcept:
-    """Let `next` read up to `stop`. A limit that stops there fails at one offset under every split."""
+    """Let `next` read up to `stop`. Stopping at a limit makes it fail at the same offset for any chunks."""
     tokenizer.window.stop, tokenizer.window.final = stop, final
 
 
 cdef inline bint pass_plain(Tokenizer tokenizer, Context context, str chunk) noexcept:
-    """Consume a short chunk that is all text, in place of feed, next and release. Most tokens are."""
+    """The shortcut for most chunks: if this one is short and all text, consume it and return True."""
     cdef Chars chars = chars_of(chunk)
     cdef Py_ssize_t index
     cdef unsigned char flags = 0

@@ -10,16 +10,16 @@ from sxml.syntax._markers cimport (
 from sxml.base._text cimport PyUnicode_Substring, is_space
 from sxml.json._scalars cimport scan_plain
 
-# What is undecided. In every phase but the first, the input from `position` on is held back.
+# The question that waits for more input. Except while SEARCHING, the input from `position` on is held.
 cdef enum:
     SEARCHING
     MATCHING  # whether a marker starts here; the end of input says no
     IN_CODE_SPAN  # whether a single backtick follows it
     ON_FENCE_LINE  # whether its line opens a fence
-    FOLLOWING  # whether a marker of its follow set comes next
+    FOLLOWING  # whether one of the markers in its `follow` comes next
 
 cdef enum:
-    SKIP = 3  # beside the Outcomes: a whole tag that counts as text
+    SKIP = 3  # an extra Outcome: a whole tag that counts as text
 
 
 @cython.final
@@ -85,7 +85,7 @@ cdef class Tokenizer:
         return outcome
 
     cdef bint ends_in_marker(self, Context context) except -1:
-        """After `peek` found nothing: whether that is only because the input ended there."""
+        """After `peek` found nothing: whether the input ends in the middle of a marker there."""
         cdef Window longer = self.window
         cdef Match match
         longer.final = False
@@ -103,13 +103,13 @@ cdef class Tokenizer:
         self.phase, self.fences = SEARCHING, None
 
     cdef void restart(self) noexcept:
-        """Let go of the input, and get ready for another."""
+        """Drop the input, and get ready for another."""
         self.seek(0)
         self.total = self.holding = self.in_string = self.escaped = 0
         self.chunk = self.held = None
 
     cdef str source(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t *offset):
-        """A str that holds this span of the window at `offset`, with no copy if there is one already."""
+        """Return a str that contains this span, and set `offset` to where. It copies only held input."""
         if self.holding:
             offset[0] = 0
             return self.slice(start, end)
@@ -122,7 +122,7 @@ cdef class Tokenizer:
         return PyUnicode_Substring(self.chunk, start - self.window.base, end - self.window.base)
 
     cdef int release(self, Py_ssize_t keep_from) except -1:
-        """Let go of the input before `keep_from`, which is at most `position`."""
+        """Drop the input before `keep_from`, which is at most `position`."""
         self._track_line(self.position)
         if self.holding:
             self.held.drop_front(keep_from - self.window.base)
@@ -173,7 +173,7 @@ cdef class Tokenizer:
         return index
 
     cdef inline int _confirm(self, Context context) except -1:
-        """Take the candidate through the phases that are left. Returns an Outcome, SKIP or HIDDEN."""
+        """Run the remaining phases on the possible marker in `tag`. Returns an Outcome, SKIP or HIDDEN."""
         cdef int outcome
         if self.phase == MATCHING:
             outcome = context.match(&self.window, &self.tag)
@@ -200,7 +200,7 @@ cdef class Tokenizer:
         return outcome
 
     cdef inline int _is_mention(self, Mentions mentions) noexcept:
-        """Backticks stay out of the search: they are counted only when a tag touches one."""
+        """Whether backticks make the tag text. To save time, count them only if one precedes the tag."""
         cdef Py_ssize_t start = self.tag.start, end = self.tag.end
         if mentions == NEVER or (start > self.line_position and read(&self.window, start - 1) != "`"):
             return NOTHING

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeAlias
 
 from sxml.events._events import Event
-from sxml.sinks.base import checked_hook
+from sxml.sinks.hooks import checked_hook
 
 HandlerFunction: TypeAlias = Callable[[str, dict[str, str], list[Event]], Mapping[str, Any] | None]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from sxml._engine import StreamProcessor
 from sxml.config.settings import Options, SxmlConfig, config_for
+from sxml.engine._stream_processor import StreamProcessor
 from sxml.sinks import PatchSink, Sink
-from sxml.sinks.base import Hook, checked_hook, overridden_hooks
+from sxml.sinks.hooks import Hook, checked_hook, overridden_hooks
 
 if TYPE_CHECKING:
     from sxml.errors import ParseError

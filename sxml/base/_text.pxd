@@ -1,10 +1,20 @@
-# Text plumbing for the compiled modules: reading a str in place, growing one, decoding bytes.
+# Text helpers for the compiled modules: read a str in place, grow a buffer, decode bytes.
 
 from cpython.ref cimport PyObject
 
 cdef extern from "Python.h":
+    """
+    #ifndef Py_GIL_DISABLED
+    #define sxml_is_unshared(value) (Py_REFCNT(value) == 1)
+    #elif PY_VERSION_HEX >= 0x030E0000
+    #define sxml_is_unshared(value) PyUnstable_Object_IsUniquelyReferenced(value)
+    #else  /* Py_REFCNT adds up two counts that other threads may be changing. */
+    #define sxml_is_unshared(value) 0
+    #endif
+    """
+    # Whether the caller has the only reference, and so can change the object unseen. False for None.
+    bint is_unshared "sxml_is_unshared"(PyObject *value)
     bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
-    Py_ssize_t Py_REFCNT(PyObject *value)
     int PyUnicode_KIND(object text)
     void *PyUnicode_DATA(object text)
     Py_ssize_t PyUnicode_GET_LENGTH(object text)
@@ -14,13 +24,13 @@ cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int kind, const void *data, Py_ssize_t length)
 
 cdef enum:
-    # Token lengths are unpredictable, so a loop of this many steps that repeats the last character
-    # is quicker than one that stops in time.
+    # A loop over a short chunk always takes this many steps, and repeats the last character to fill them.
+    # That is faster than stopping at the chunk's end, which the CPU cannot predict.
     FIXED_STEPS = 8
 
 
 cdef struct Chars:
-    # Borrowed: valid while its str lives, or until its Rope next changes.
+    # A borrowed view. It is valid while its str lives, or until its Rope changes.
     const void *data
     Py_ssize_t length
     int kind
@@ -39,13 +49,8 @@ cdef inline Py_UCS4 char_at(const Chars *chars, Py_ssize_t index) noexcept nogil
 
 
 cdef inline bint is_space(Py_UCS4 point) noexcept nogil:
-    # The white space of XML and JSON alike.
+    # White space, as both XML and JSON define it.
     return point == " " or point == "\n" or point == "\t" or point == "\r"
-
-
-cdef inline bint is_unshared(PyObject *value) noexcept:
-    # Whether the one reference is the caller's, so that nobody could see the object change. None never is.
-    return not FREE_THREADED and Py_REFCNT(value) == 1
 
 
 cdef class Rope:
@@ -61,7 +66,7 @@ cdef class Rope:
 
 
 cdef inline int append_to(Rope rope, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-    # `rope.append`, without the call for a short piece that fits as it is.
+    # Like `rope.append`, but a short piece that needs no resizing is copied inline.
     cdef Chars piece = chars_of(text)
     cdef Py_ssize_t step, index, at = rope.chars.length - start
     cdef void *data = <void *>rope.chars.data
@@ -83,7 +88,7 @@ cdef inline int append_to(Rope rope, str text, Py_ssize_t start, Py_ssize_t end)
 
 
 cdef inline int check_chunk(chunk) except -1:
-    # Call it before any state changes, so that a stray None does not cost the stream.
+    # Call it before changing any state, so that the parser still works after a wrong argument.
     if type(chunk) is not bytes and not isinstance(chunk, (str, bytes, bytearray, memoryview)):
         raise TypeError(f"a chunk is str or bytes, not {type(chunk).__name__}")
     return 0

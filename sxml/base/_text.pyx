@@ -12,7 +12,7 @@ cdef extern from "Python.h":
 
 @cython.final
 cdef class Rope:
-    """Text that grows in amortised constant time, stored as narrow as its widest piece."""
+    """Text that grows in amortised constant time. It uses 1, 2 or 4 bytes a character, as a str does."""
 
     def __cinit__(self):
         self.chars.kind = 1
@@ -52,13 +52,13 @@ cdef class Rope:
         return self.slice(0, self.chars.length)
 
     cdef str take(self):
-        """All the text, which the rope then forgets."""
+        """Return all the text, and empty the rope."""
         text = self.whole()
         self.drop_front(self.chars.length)
         return text
 
     cdef void drop_front(self, Py_ssize_t count) noexcept:
-        """Forget the first characters. Only for a rope that no event views."""
+        """Remove the first characters. Never call it on a rope that an event points into."""
         cdef char *data = <char *>self.chars.data
         self.chars.length -= count
         if not self.chars.length:
@@ -107,7 +107,7 @@ cdef class Utf8Decoder:
         return text
 
     cdef str flush(self, bint strict):
-        """Give up on a character that was cut."""
+        """Decode the bytes of a character that was cut off: an error if `strict`, else U+FFFD."""
         if not self.tail:
             return ""
         tail, self.tail = self.tail, b""

@@ -7,12 +7,12 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Never, TypedDict
 
-from sxml._delta_stream import DeltaStream
-from sxml._engine import CompiledConfig
 from sxml.base.checks import check_choice, check_count, refuse_unknown
 from sxml.config.grammar import DEFAULT_NAME_PATTERN, compile_grammar
 from sxml.config.options import FrozenOptions
 from sxml.config.tag import Tag, TagLike, declared_tags
+from sxml.engine._compiled_config import CompiledConfig
+from sxml.engine._delta_stream import DeltaStream
 from sxml.events._events import ParseResult
 from sxml.handlers import Handler
 from sxml.syntax._rules import Grammar

@@ -1,12 +1,12 @@
-# Text that only grows: a span of one input str at first, and a Rope from the second piece on.
-# A copy is a snapshot, and costs the same at any length. Whoever has a Content must `clear` it.
+# Content is text that only grows. It points into one input str at first, and into a Rope from the second
+# piece on. A copy keeps its length and costs the same at any size. The owner of a Content must `clear` it.
 
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 
 from sxml.base._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, Rope, append_to
 
 cdef enum:
-    LONGEST_SHARED_INPUT = 16384  # a small part of a longer one is sliced at once, so that it pins nothing
+    LONGEST_SHARED_INPUT = 16384  # a small part of a longer input is copied, so the input can be freed
 
 
 cdef struct Content:

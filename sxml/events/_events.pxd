@@ -1,4 +1,5 @@
-# Events are views of text and child lists that only grow, so a snapshot costs the same at any size.
+# An event points into text and a list of children that only grow. So a snapshot, which is the event of an
+# element that is still open, costs the same at any size.
 
 from sxml.events._content cimport Content
 from sxml.events._faults cimport Faults
@@ -17,17 +18,17 @@ cdef class Event:
     cdef Content own_text
     cdef Py_ssize_t parent_offset  # how much of its parent's content precedes it
     cdef Py_ssize_t child_count
-    cdef Extras extras  # None for most events
+    cdef RareFields rare  # None for most events
 
     cdef str text(self)
     cdef tuple child_events(self)
     cdef Event copy(self)
-    cdef Extras need_extras(self)
+    cdef RareFields need_rare(self)
 
 
-cdef class Place:
-    # Where a streaming element stands, linked outwards.
-    cdef Place outer
+cdef class PathNode:
+    # One step of an element's path. `path()` follows `outer` to the top level, and caches the `names`.
+    cdef PathNode outer
     cdef str name
     cdef tuple names
     cdef Event parent  # the enclosing element as it was at this one's opener, if there is one
@@ -35,18 +36,19 @@ cdef class Place:
     cdef tuple path(self)
 
 
-cdef class Extras:
+cdef class RareFields:
+    # The fields that most events lack. Keeping them apart makes an Event small and quick to create.
     cdef object child_list  # its first `child_count` are the children
-    cdef object attrs  # None, or Attrs, or until the first read the text that holds them
+    cdef object attrs  # None or Attrs; until the first read, the str that they are parsed from
     cdef object value
     cdef JsonBody body  # in place of `value` while it streams...
     cdef Py_ssize_t body_length  # ...with how much of it this snapshot holds
     cdef dict shape  # what a handler returned
     cdef tuple child_names  # those that its Tag declares
-    cdef dict outline
+    cdef dict outline  # the cached flat shape, with children left as events
     cdef Content pending  # held-back input that a patch shows after the content
     cdef Event open_leaf  # the innermost element that is still streaming inside this one...
-    cdef Place open_place  # ...and the way to it
+    cdef PathNode open_path  # ...and its path
 
 
 cdef class ParseResult(list):

@@ -21,9 +21,9 @@ cdef object frozen_attrs(dict attrs):
 
 @cython.final
 @cython.trashcan(True)
-cdef class Place:
+cdef class PathNode:
     cdef tuple path(self):
-        cdef Place place = self
+        cdef PathNode place = self
         with cython.critical_section(self):
             if self.names is None:
                 names = []
@@ -36,7 +36,7 @@ cdef class Place:
 
 @cython.final
 @cython.freelist(8)
-cdef class Extras:
+cdef class RareFields:
     def __dealloc__(self):
         clear(&self.pending)
 
@@ -70,12 +70,12 @@ cdef class Event:
 
     @property
     def attrs(self):
-        if self.extras is None:
+        if self.rare is None:
             return NO_ATTRS
-        with cython.critical_section(self.extras):
-            if type(self.extras.attrs) is str:
-                self.extras.attrs = frozen_attrs(read_attributes(self.extras.attrs))
-            return NO_ATTRS if self.extras.attrs is None else self.extras.attrs
+        with cython.critical_section(self.rare):
+            if type(self.rare.attrs) is str:
+                self.rare.attrs = frozen_attrs(read_attributes(self.rare.attrs))
+            return NO_ATTRS if self.rare.attrs is None else self.rare.attrs
 
     @property
     def children(self):
@@ -97,7 +97,7 @@ cdef class Event:
 
     @property
     def _declared_children(self):
-        return () if self.extras is None or self.extras.child_names is None else self.extras.child_names
+        return () if self.rare is None or self.rare.child_names is None else self.rare.child_names
 
     def find(self, name, *, complete=None):
         """The first descendant of this name, or None. `complete=True` skips those that were cut."""
@@ -145,7 +145,7 @@ cdef class Event:
 
     def __getitem__(self, key):
         value = _outline(self)[key]
-        return _expanded(value) if self.extras.shape is None else value
+        return _expanded(value) if self.rare.shape is None else value
 
     def __iter__(self):
         return iter(_outline(self))
@@ -195,31 +195,31 @@ cdef class Event:
         cdef str text
         with cython.critical_section(self):
             text = joined(&self.own_text)
-            if self.extras is not None and self.extras.pending.length:
-                text += joined(&self.extras.pending)
-                clear(&self.extras.pending)
+            if self.rare is not None and self.rare.pending.length:
+                text += joined(&self.rare.pending)
+                clear(&self.rare.pending)
             set_text(&self.own_text, text)
         return text
 
     cdef tuple child_events(self):
         cdef Event child, parent
-        cdef Place place
+        cdef PathNode place
         with cython.critical_section(self):
-            if self.extras is not None and self.extras.open_leaf is not None:
-                child, place = self.extras.open_leaf, self.extras.open_place
+            if self.rare is not None and self.rare.open_leaf is not None:
+                child, place = self.rare.open_leaf, self.rare.open_path
                 while place.outer.parent is not None:
                     parent = place.parent.copy()
                     parent.end = parent.content_end = child.end
                     add_last_child(parent, child)
                     child, place = parent, place.outer
-                if self.extras.open_leaf is not None:  # unless another thread got here first
-                    self.extras.open_leaf = None
+                if self.rare.open_leaf is not None:  # unless another thread got here first
+                    self.rare.open_leaf = None
                     add_last_child(self, child)
             if not self.child_count:
                 return ()
-            if type(self.extras.child_list) is list:
-                self.extras.child_list = tuple(self.extras.child_list[:self.child_count])
-            return self.extras.child_list
+            if type(self.rare.child_list) is list:
+                self.rare.child_list = tuple(self.rare.child_list[:self.child_count])
+            return self.rare.child_list
 
     cdef Event copy(self):
         """Only for a snapshot that no reader has seen, and so has nothing cached."""
@@ -227,19 +227,19 @@ cdef class Event:
         event.tag, event.status, event.child_count = self.tag, self.status, self.child_count
         copy_content(&event.own_text, &self.own_text)
         event.start, event.content_start = self.start, self.content_start
-        if self.extras is not None:
-            event.extras = Extras.__new__(Extras)
-            event.extras.attrs, event.extras.child_list = self.extras.attrs, self.extras.child_list
+        if self.rare is not None:
+            event.rare = RareFields.__new__(RareFields)
+            event.rare.attrs, event.rare.child_list = self.rare.attrs, self.rare.child_list
         return event
 
-    cdef Extras need_extras(self):
-        cdef Extras extras
-        if self.extras is None:
-            extras = Extras.__new__(Extras)
+    cdef RareFields need_rare(self):
+        cdef RareFields rare
+        if self.rare is None:
+            rare = RareFields.__new__(RareFields)
             with cython.critical_section(self):
-                if self.extras is None:
-                    self.extras = extras
-        return self.extras
+                if self.rare is None:
+                    self.rare = rare
+        return self.rare
 
 
 Mapping.register(Event)
@@ -271,33 +271,33 @@ cdef class ParseResult(list):
 
 
 cdef inline object _type_of(Event event):
-    if event.extras is not None and event.extras.shape is not None:
-        return event.extras.shape.get("type", event.tag)
+    if event.rare is not None and event.rare.shape is not None:
+        return event.rare.shape.get("type", event.tag)
     return "text" if event.tag is None else event.tag
 
 
 cdef object _value_of(Event event):
     """A snapshot that the stream has left behind reads its own content again."""
-    cdef Extras extras = event.extras
+    cdef RareFields rare = event.rare
     cdef JsonBody body
-    if extras is None:
+    if rare is None:
         return None
-    with cython.critical_section(extras):
-        body = extras.body
+    with cython.critical_section(rare):
+        body = rare.body
     if body is None:
-        return extras.value
-    if body.length == extras.body_length:
+        return rare.value
+    if body.length == rare.body_length:
         return body.machine.value
     body = new_json_body(0)
-    body.feed(event.text(), 0, extras.body_length)
-    with cython.critical_section(extras):
-        extras.body = body
+    body.feed(event.text(), 0, rare.body_length)
+    with cython.critical_section(rare):
+        rare.body = body
     return body.machine.value
 
 
 cdef int add_last_child(Event parent, Event child) except -1:
-    cdef Extras extras = parent.need_extras()
-    extras.child_list = (*extras.child_list[:parent.child_count], child) if parent.child_count else (child,)
+    cdef RareFields rare = parent.need_rare()
+    rare.child_list = (*rare.child_list[:parent.child_count], child) if parent.child_count else (child,)
     parent.child_count += 1
     return 0
 
@@ -337,17 +337,17 @@ cdef list _innermost_first(Event root):
 
 cdef dict _outline(Event event):
     """The flat shape with children left as events, cached. Readers get their own copy of what is mutable."""
-    cdef Extras extras = event.need_extras()
+    cdef RareFields rare = event.need_rare()
     cdef dict outline
-    if extras.shape is not None:
-        return extras.shape
-    if extras.outline is None:
+    if rare.shape is not None:
+        return rare.shape
+    if rare.outline is None:
         outline = {}
         _flatten(event, outline, None)
-        with cython.critical_section(extras):
-            if extras.outline is None:
-                extras.outline = outline
-    return extras.outline
+        with cython.critical_section(rare):
+            if rare.outline is None:
+                rare.outline = outline
+    return rare.outline
 
 
 cdef object _expanded(value):
@@ -371,8 +371,8 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
     """Fill `flat`. Its children's dicts are left to fill in `waiting`; without that, they stay events."""
     cdef Event child
     cdef dict by_name = {}
-    if event.extras is not None and event.extras.shape is not None:
-        flat.update(event.extras.shape)
+    if event.rare is not None and event.rare.shape is not None:
+        flat.update(event.rare.shape)
         return 0
     flat["type"] = _type_of(event)
     if event.tag is not None:
@@ -386,7 +386,7 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
             value = {}
             waiting.append((child, value))
         by_name.setdefault(child.tag, []).append(value)
-    if event.extras is not None and event.extras.attrs is not None:
+    if event.rare is not None and event.rare.attrs is not None:
         for key, value in event.attrs.items():
             flat["@" + key if key in by_name or key in ("type", "content", "unclosed") else key] = value
     for key, values in by_name.items():
@@ -404,15 +404,15 @@ cdef int _flatten(Event event, dict flat, list waiting) except -1:
 cdef bint _is_plain_text(Event event) noexcept:
     if event.status != COMPLETE or event.child_count:
         return False
-    return event.extras is None or (event.extras.attrs is None and event.extras.shape is None)
+    return event.rare is None or (event.rare.attrs is None and event.rare.shape is None)
 
 
 cdef tuple _pickled_fields(Event event):
-    extras = None
-    if event.extras is not None:
-        extras = (dict(event.attrs), _value_of(event), event.extras.shape, *event._declared_children)
+    rare = None
+    if event.rare is not None:
+        rare = (dict(event.attrs), _value_of(event), event.rare.shape, *event._declared_children)
     offsets = (event.start, event.end, event.content_start, event.content_end)
-    return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), extras
+    return event.tag, event.text(), <int>event.status, offsets, len(event.child_events()), rare
 
 
 @cython.boundscheck(True)
@@ -420,7 +420,7 @@ def _unpickle(list rows not None):
     cdef Event event
     cdef list finished = []
     cdef Py_ssize_t count
-    for tag, text, status, offsets, count, extras in rows:
+    for tag, text, status, offsets, count, rare in rows:
         if type(text) is not str or not 0 <= count <= len(finished):
             raise ValueError("not a pickled event")
         event = Event.__new__(Event)
@@ -428,11 +428,11 @@ def _unpickle(list rows not None):
         set_text(&event.own_text, text)
         event.start, event.end, event.content_start, event.content_end = offsets
         if count:
-            event.need_extras().child_list = tuple(finished[len(finished) - count:])
+            event.need_rare().child_list = tuple(finished[len(finished) - count:])
             del finished[len(finished) - count:]
-        if extras is not None:
-            event.need_extras().attrs = frozen_attrs(extras[0])
-            event.extras.value, event.extras.shape = extras[1:3]
-            event.extras.child_names = tuple(extras[3:])
+        if rare is not None:
+            event.need_rare().attrs = frozen_attrs(rare[0])
+            event.rare.value, event.rare.shape = rare[1:3]
+            event.rare.child_names = tuple(rare[3:])
         finished.append(event)
     return finished.pop()

@@ -1,4 +1,4 @@
-# What the tag parser recovered from. Most faults are never looked at, so exceptions are made on demand.
+# The faults that the tag parser recovered from. Few are ever read, so each becomes a ParseError on demand.
 
 from cpython.ref cimport PyObject
 
@@ -27,7 +27,7 @@ cdef class Faults:
     cdef Fault *notes
     cdef Py_ssize_t count
     cdef Py_ssize_t capacity
-    cdef list made  # the errors for the first notes
+    cdef list made  # the ParseErrors made so far, one for each of the first notes
 
     cdef int add(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1
     cdef list errors(self)

@@ -1,13 +1,13 @@
 # What a stream gives before its events are final: append-only deltas, and patches to a list of events.
 
-from sxml.events._events cimport Event, Place
+from sxml.events._events cimport Event, PathNode
 
 
 cdef class Delta:
     cdef readonly str kind
     cdef readonly str text
     cdef readonly Event event
-    cdef Place place
+    cdef PathNode place
 
 
 cdef class Patch:
@@ -18,5 +18,5 @@ cdef class Patch:
     cdef bint content_key_taken  # by a child, so that a client could not add `delta` to "content"
 
 
-cdef Delta new_delta(str kind, Place place, str text, Event event)
+cdef Delta new_delta(str kind, PathNode place, str text, Event event)
 cdef Patch new_patch(object update, tuple append, str delta, tuple errors)

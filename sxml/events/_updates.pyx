@@ -23,7 +23,7 @@ class Keep:
 KEEP = Keep()
 
 
-cdef Delta new_delta(str kind, Place place, str text, Event event):
+cdef Delta new_delta(str kind, PathNode place, str text, Event event):
     cdef Delta delta = Delta.__new__(Delta)
     delta.kind, delta.place, delta.text, delta.event = kind, place, text, event
     return delta
@@ -37,7 +37,7 @@ cdef class Delta:
     def __init__(self, str kind not None, path, str text not None="", Event event=None):
         if self.kind is not None:
             raise TypeError("a delta cannot be changed")
-        self.kind, self.text, self.event, self.place = kind, text, event, Place.__new__(Place)
+        self.kind, self.text, self.event, self.place = kind, text, event, PathNode.__new__(PathNode)
         self.place.names = tuple(path)
 
     @property

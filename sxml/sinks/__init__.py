@@ -1,8 +1,6 @@
-"""Where a parser's results go. Each sink is one view of them, and knows nothing of syntax."""
+"""Where a tag parser's results go: `hooks` has the sinks that it calls, `patches` the one to pull from."""
 
-from sxml.sinks.base import Sink
-from sxml.sinks.callbacks import CallbackSink
-from sxml.sinks.lists import ListSink
+from sxml.sinks.hooks import CallbackSink, ListSink, Sink
 from sxml.sinks.patches import PatchSink
 
 __all__ = ["CallbackSink", "ListSink", "PatchSink", "Sink"]

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Self, final
 
-from sxml.events._builder import Observer
+from sxml.events._event_builder import Observer
 
 @final
 class PatchQueue(Observer):

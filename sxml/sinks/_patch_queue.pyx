@@ -7,9 +7,9 @@ gather in a draft, and the live event's snapshot is taken only when the draft is
 cimport cython
 from cpython.ref cimport PyObject
 
-from sxml.events._builder cimport Frame, Observer
+from sxml.events._event_builder cimport Frame, Observer
 from sxml.events._content cimport Content, clear, copy_content, grow, joined, set_text
-from sxml.events._events cimport Event, Extras
+from sxml.events._events cimport Event, RareFields
 from sxml.base._text cimport is_unshared
 from sxml.events._updates cimport Patch, new_patch
 
@@ -209,13 +209,13 @@ cdef class PatchQueue(Observer):
 
     cdef Event _snapshot(self):
         cdef Py_ssize_t end = self.position + self.held.length
-        cdef Extras extras
+        cdef RareFields rare
         cdef Event event = self.live.snapshot(end)
         if self.held.length:
-            copy_content(&event.need_extras().pending, &self.held)
+            copy_content(&event.need_rare().pending, &self.held)
         elif self.innermost is not self.live:
-            extras = event.need_extras()
-            extras.open_leaf, extras.open_place = self.innermost.snapshot(end), self.innermost.place
+            rare = event.need_rare()
+            rare.open_leaf, rare.open_path = self.innermost.snapshot(end), self.innermost.place
         return event
 
     cdef int _settle_live(self) except -1:
@@ -256,7 +256,7 @@ cdef class PatchQueue(Observer):
         return self.spare
 
     cdef inline bint _catch_up(self, PyObject *event) noexcept:
-        if not is_unshared(event) or (<Event>event).extras is not None or self.live.children is not None:
+        if not is_unshared(event) or (<Event>event).rare is not None or self.live.children is not None:
             return False
         copy_content(&(<Event>event).own_text, &self.live.content)
         (<Event>event).end = (<Event>event).content_end = self.position

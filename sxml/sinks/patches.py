@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sxml.sinks._patch_queue import PatchQueue
-from sxml.sinks.base import Sink
+from sxml.sinks.hooks import Sink
 
 if TYPE_CHECKING:
     from asyncio import Future

@@ -1,4 +1,4 @@
-# What a tag looks like: markers, the sets of them that are legal somewhere, and matching one at a place.
+# A Marker is an opener or a closer. A Context is the set of markers that count at some place in the input.
 
 from cpython.ref cimport PyObject
 from libc.string cimport memchr
@@ -19,7 +19,7 @@ cpdef enum Mentions:
     # When a backtick makes a marker text.
     NEVER
     BETWEEN_TICKS
-    AFTER_TICK  # it starts a code span, whatever else that holds
+    AFTER_TICK  # a backtick before it is enough
 
 cdef enum:
     # Flags of Context.table: why the tokenizer must look at a character.
@@ -61,7 +61,7 @@ cdef enum:
 
 
 cdef struct BareTag:
-    # A marker with nothing in its tail, as nearly all are, and what matching it gave.
+    # The saved match of a tag without attributes or spaces, such as <think>. Nearly all tags are like that.
     PyObject *marker  # NULL in an empty slot
     unsigned char text[LONGEST_BARE]
     unsigned char length
@@ -77,7 +77,7 @@ cdef class Marker:
     cdef object is_name_char  # set if any name may follow the literal
     cdef unsigned char name_chars[128]
     cdef public object action  # what the marker means to its reader
-    cdef public object closes
+    cdef public object closes  # for a closer: which element it ends
     cdef public Context follow  # if set: one of these must come next, after white space...
     cdef public bint may_end_input  # ...or the end of the input
 
@@ -86,9 +86,9 @@ cdef class Context:
     cdef tuple markers
     cdef Context base
     cdef Node *trie
-    cdef BareTag bare_tags[BARE_SLOTS]  # by their second and third characters; one comparison beats the trie
+    cdef BareTag bare_tags[BARE_SLOTS]  # hashed by second and third character; faster than the trie
     cdef unsigned char table[256]
-    cdef unsigned char wide_flags  # for every character past the table
+    cdef unsigned char wide_flags  # the flags of every character above 255
     cdef unsigned char may_be_second[256]  # by low byte: rules out most of the "<" in code at once
     cdef int sole_first  # the character that starts every marker, or -1
     cdef bint ignore_case
@@ -118,7 +118,7 @@ cdef inline unsigned char flags_of(Context context, Py_UCS4 point) noexcept:
 cdef inline Py_ssize_t find_char(
     const Chars *chars, Py_ssize_t index, Py_ssize_t stop, Py_UCS4 point
 ) noexcept:
-    # Its index, or `stop`. Searching for the low byte serves every kind of str; each hit is checked.
+    # The index of `point`, or `stop`. To work on any str, it finds the low byte and then checks the hit.
     cdef const char *data = <const char *>chars.data
     cdef const char *hit
     cdef int shift = chars.kind >> 1, low_byte = <unsigned int>point & 0xFF

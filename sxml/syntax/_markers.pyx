@@ -33,7 +33,7 @@ cdef enum:
 
 
 def fold_case(str text not None):
-    """The form in which `ignore_case` compares: one character for each, unlike `str.casefold`."""
+    """The form in which `ignore_case` compares text. Unlike `str.casefold`, it keeps the length."""
     return "".join([chr(_fold(point)) for point in text])
 
 
@@ -133,7 +133,7 @@ cdef class Context:
         return 0
 
     cdef int _remember_bare_tag(self, Marker marker) except -1:
-        """Only if it matches whatever follows, which an input that has not ended shows."""
+        """Save the marker's match, unless more input could make a longer marker win."""
         cdef str text = marker.literal if marker.tail == NO_TAIL else marker.literal + ">"
         cdef Window window = Window(chars_of(text), 0, len(text), False)
         cdef Match match
@@ -232,7 +232,7 @@ cdef inline bint _rules_out(Context context, const uint8_t *text) noexcept:
 cdef inline Outcome _match_literal(
     Context context, const unit *text, const Window *window, Match *match
 ) noexcept:
-    """Literals are short, so an undecided one starts again instead of saving its state."""
+    """Find the longest literal here. They are short, so after MORE the search simply starts again."""
     cdef PyObject *layer = <PyObject *>context
     cdef PyObject *best = NULL
     cdef const Node *trie
@@ -294,7 +294,7 @@ cdef int _match_any_name(Marker marker, const Window *window, Match *match) exce
 
 
 cdef int _match_tail(const Window *window, Match *match, dict attributes) except -1:
-    """Validate the tail. Given `attributes`, which takes a finished tail, also fill it.
+    """Check what follows a tag's name. For a finished tail, pass `attributes` to have it filled.
 
     A "<" outside quotes always fails, so at most three attempts overlap anywhere (one outside quotes and
     one inside each kind), and resuming after a failed tag's "<" stays linear.

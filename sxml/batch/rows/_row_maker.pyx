@@ -271,10 +271,10 @@ cdef int write_trees(Writer out, ParseResult events) except -1:
         put(out, "type", event.type)
         out.key("content")
         write_content(out, event)
-        if event.extras is not None and event.extras.attrs:
+        if event.rare is not None and event.rare.attrs:
             put(out, "attrs", dict(event.attrs))
-        if event.extras is not None and event.extras.value is not None:
-            put(out, "value", event.extras.value)
+        if event.rare is not None and event.rare.value is not None:
+            put(out, "value", event.rare.value)
         put(out, "complete", event.status == COMPLETE)
         put(out, "is_text", event.tag is None)
         put_number(out, "start", event.start)

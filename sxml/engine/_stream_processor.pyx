@@ -1,17 +1,15 @@
-"""The two ways into the processor: a whole text at once, and a stream of chunks."""
+"""`parser.write` and `parser.end`: parse an input that comes in chunks."""
 
 cimport cython
 
-from sxml.events._builder cimport Observer
-from sxml.events._events cimport ParseResult
-from sxml.events._faults cimport INVALID_UTF8
 from sxml._processor cimport Processor
-from sxml.syntax._rules cimport Grammar
-from sxml.base._text cimport FREE_THREADED, PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml._tokenizer cimport pass_plain
+from sxml.base._text cimport PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
+from sxml.engine._compiled_config cimport CompiledConfig
+from sxml.engine._utf8 cimport decode_chunk
+from sxml.events._event_builder cimport Observer
 
 from sys import exception
-from threading import local
 
 from sxml.base.finish_reasons import is_cut
 
@@ -24,66 +22,6 @@ cdef enum State:
     FAILED
 
 
-@cython.final
-@cython.internal
-cdef class Workshop:
-    """A grammar, and the processor that the last parse left behind."""
-
-    cdef Grammar grammar
-    cdef Processor spare
-
-    cdef inline ParseResult parse(self, text, bint cut):
-        cdef ParseResult result = ParseResult.__new__(ParseResult)
-        cdef Processor processor = self.spare
-        if processor is None:
-            processor = Processor.__new__(Processor)
-            processor.grammar, processor.keeps_prose = self.grammar, True
-        else:
-            self.spare = None
-        processor.collected = <list><void *>result
-        processor.start_input()
-        if type(text) is not str:
-            text = _decode(processor, Utf8Decoder.__new__(Utf8Decoder), text, True)
-        processor.consume(<str>text, True)
-        processor.finish(cut)
-        result.faults, processor.faults, processor.collected = processor.faults, None, None
-        self.spare = processor
-        return result
-
-
-cdef class CompiledConfig:
-    """A subclass gives `_compile`, which returns a new Grammar, and calls `_set_up`."""
-
-    cdef Workshop workshop
-    cdef object per_thread
-
-    def _set_up(self):
-        cdef Workshop workshop = self._new_workshop()
-        with cython.critical_section(self):
-            if self.workshop is not None:
-                raise TypeError("a config cannot be changed; config.replace(...) makes another")
-            self.per_thread, self.workshop = local() if FREE_THREADED else None, workshop
-
-    def parse(self, text, finish_reason=None):
-        """The top-level events of a finished text. If it raises, the error's `partial` has those so far."""
-        if self.workshop is None:
-            raise TypeError("this config was not initialised")
-        cdef bint cut = finish_reason is not None and is_cut(finish_reason)
-        return (self._own_workshop() if FREE_THREADED else self.workshop).parse(text, cut)
-
-    cdef Workshop _new_workshop(self):
-        cdef Workshop workshop = Workshop.__new__(Workshop)
-        workshop.grammar = <Grammar?>self._compile()
-        return workshop
-
-    cdef Workshop _own_workshop(self):
-        """Without the GIL, threads that shared one grammar would fight over its reference counts."""
-        workshop = getattr(self.per_thread, "workshop", None)
-        if workshop is None:
-            workshop = self.per_thread.workshop = self._new_workshop()
-        return <Workshop>workshop
-
-
 cdef class StreamProcessor(Processor):
     """Takes chunks, from one caller at a time. A subclass gives `_connect`, which calls `_set_outputs`."""
 
@@ -94,12 +32,12 @@ cdef class StreamProcessor(Processor):
     cdef object __weakref__
 
     def _set_config(self, CompiledConfig config not None):
-        if config.workshop is None:
+        if config.cache is None:
             raise TypeError("this config was not initialised")
         with cython.critical_section(self):
             if self.state != UNCONFIGURED:
                 raise RuntimeError("this parser is already set up; reset() starts a new input")
-            self.grammar, self.state = config.workshop.grammar, NEW
+            self.grammar, self.state = config.cache.grammar, NEW
 
     def _set_outputs(self, Observer observer, dict hooks not None):
         if self.state != BUSY or self.root is not None:
@@ -137,7 +75,8 @@ cdef class StreamProcessor(Processor):
                 self._enter()
             self.state = BUSY
             try:
-                self.consume("" if self.decoder is None else _decode(self, self.decoder, b"", True), True)
+                rest = "" if self.decoder is None else decode_chunk(self, self.decoder, b"", True)
+                self.consume(rest, True)
                 self.finish(cut)
                 if self.end_callback is not None:
                     self.end_callback()
@@ -189,7 +128,7 @@ cdef class StreamProcessor(Processor):
     cdef str _decoded(self, chunk):
         if self.decoder is None:
             self.decoder = Utf8Decoder.__new__(Utf8Decoder)
-        return _decode(self, self.decoder, chunk, False)
+        return decode_chunk(self, self.decoder, chunk, False)
 
     @cython.final
     cdef inline int _write(self, str chunk) except -1:
@@ -243,20 +182,3 @@ cdef class StreamProcessor(Processor):
     cdef int _stop(self, State state, failure) except -1:
         self._failure, self.state = failure, state
         return 0 if self.observer is None else self.observer.finished()
-
-
-cdef str _decode(Processor processor, Utf8Decoder decoder, chunk, bint last):
-    """The text that is left to read. At the first bad byte, all before it is read and the fault reported."""
-    cdef bint strict = not processor.had_bad_bytes
-    cdef bytes tail = decoder.tail
-    text = ""
-    try:
-        text = decoder.decode(chunk, strict)
-        return text + decoder.flush(strict) if last else text
-    except UnicodeDecodeError as error:
-        valid, reason = text + error.object[:error.start].decode(), error.reason
-    processor.consume(valid, False)
-    processor.report(INVALID_UTF8, processor.tokenizer.total, "", reason)
-    processor.tokenizer.release(processor.committed)
-    processor.had_bad_bytes, decoder.tail = True, tail
-    return _decode(processor, decoder, chunk, last)[len(valid):]

@@ -9,7 +9,7 @@ from sxml.events._faults cimport INVALID_JSON, fault_error, new_faults
 from sxml.syntax._filters cimport NO_TRIM, new_filter
 from sxml.events._json_body cimport new_json_body
 from sxml.syntax._rules cimport JSON, REVERT, SILENT, STRICT
-from sxml.base._text cimport Py_REFCNT, PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
+from sxml.base._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml.events._updates cimport new_delta
 
 from operator import attrgetter
@@ -31,15 +31,10 @@ cdef Frame new_frame(Rule rule, Frame parent):
 
 @cython.final
 @cython.freelist(16)
+@cython.trashcan(True)  # or freeing a deep stack would overflow the C stack
 cdef class Frame:
     def __dealloc__(self):
-        """Free a deep stack in a loop, not by recursion."""
-        cdef Frame frame = self.parent, parent
         clear(&self.content)
-        self.parent = self.outer = None
-        while frame is not None and Py_REFCNT(<PyObject *>frame) == 1:
-            parent, frame.parent, frame.outer = frame.parent, None, None
-            frame, parent = parent, None
 
     cdef Event snapshot(self, Py_ssize_t end):
         """The element, or the prose, with what it holds now."""
@@ -51,11 +46,11 @@ cdef class Frame:
             return event
         event.status = STREAMING
         if self.children is not None:
-            event.need_extras().child_list, event.child_count = self.children, len(self.children)
+            event.need_rare().child_list, event.child_count = self.children, len(self.children)
         if self.attrs is not None:
-            event.need_extras().attrs = self.attrs
+            event.need_rare().attrs = self.attrs
         if self.json is not None:
-            event.need_extras().body, event.extras.body_length = self.json, self.json.length
+            event.need_rare().body, event.rare.body_length = self.json, self.json.length
         return event
 
 
@@ -100,7 +95,7 @@ cdef class Observer:
         return None
 
 
-cdef class Builder:
+cdef class EventBuilder:
     cdef int start_building(self) except -1:
         """For a first input, or after one that was finished."""
         if self.root is None:
@@ -139,7 +134,7 @@ cdef class Builder:
         self.current, self.committed = frame, frame.content_start
         if self.delta_callback is None and (self.observer is None or not frame.announced):
             return 0
-        frame.place = Place.__new__(Place)
+        frame.place = PathNode.__new__(PathNode)
         frame.place.outer, frame.place.name = outer.place, frame.name
         if self.observer is not None and frame.announced:
             if outer is self.root:
@@ -172,9 +167,9 @@ cdef class Builder:
         event.end, event.parent_offset = frame.end, frame.parent_offset
         event.status = UNCLOSED if frame.broken else COMPLETE
         if frame.json is not None:
-            event.extras.body, event.extras.value = None, frame.json.machine.value
+            event.rare.body, event.rare.value = None, frame.json.machine.value
         if frame.rule.child_names is not None:
-            event.need_extras().child_names = frame.rule.child_names
+            event.need_rare().child_names = frame.rule.child_names
         if self.grammar.handlers is not None and not frame.broken and not frame.is_draft:
             kept = self._handle(frame, event)
 
@@ -296,11 +291,11 @@ cdef class Builder:
         shape = handler(frame.name, dict(event.attrs), _text_and_children(event, frame.dropped))
         if shape is None:
             return None
-        event.need_extras().shape = shape
+        event.need_rare().shape = shape
         return event
 
 
-cdef inline int _note_text_end(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+cdef inline int _note_text_end(EventBuilder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
     if builder.text_end != builder.committed:  # the input begins here, or an element has ended
         builder.last_mark = "\n"
     builder.text_end, builder.last_char = builder.committed + end - start, text[end - 1]
@@ -311,14 +306,14 @@ cdef inline int _note_text_end(Builder builder, str text, Py_ssize_t start, Py_s
     return 0
 
 
-cdef int _add_through_filter(Builder builder, TextFilter text_filter, str text) except -1:
+cdef int _add_through_filter(EventBuilder builder, TextFilter text_filter, str text) except -1:
     builder.filtered -= text_filter.held()
     passed = text_filter.push(text)
     builder.filtered += text_filter.held()
     return builder._add_filtered(passed)
 
 
-cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+cdef inline int _add_content(EventBuilder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
     if builder.keeps_prose or builder.current.level >= 0:
         grow(&builder.current.content, text, start, end)
         if builder.current.json is not None:
@@ -335,7 +330,7 @@ cdef inline int _add_content(Builder builder, str text, Py_ssize_t start, Py_ssi
     return _send_text(builder, PyUnicode_Substring(text, start, end))
 
 
-cdef inline int _send_text(Builder builder, str text) except -1:
+cdef inline int _send_text(EventBuilder builder, str text) except -1:
     if not builder.current.announced:
         return builder._send(builder.current, "text", text, None)
     # Most callbacks keep nothing, and nobody can see a delta change that nobody else holds.

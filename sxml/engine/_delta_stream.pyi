@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterable, Iterable
 from typing import Self, TypeAlias, final
 
-from sxml._engine import CompiledConfig
+from sxml.engine._compiled_config import CompiledConfig
 from sxml.errors import ParseError
 from sxml.events._updates import Delta
 

@@ -3,7 +3,7 @@
 # Openers in the text pair up with closers in the text. A closer that is left over ends the child, if a
 # sibling or the parent's closer follows. Where a second reading remains, there is a doubt about the parent.
 
-from sxml.events._builder cimport Frame
+from sxml.events._event_builder cimport Frame
 from sxml.events._faults cimport FaultKind
 from sxml.syntax._markers cimport Context, Marker
 from sxml._tokenizer cimport Tokenizer

@@ -3,17 +3,10 @@ from collections.abc import Callable
 from typing_extensions import disjoint_base
 
 from sxml._processor import Processor
+from sxml.engine._compiled_config import CompiledConfig
 from sxml.errors import ParseError
-from sxml.events._builder import Observer
-from sxml.events._events import ParseResult
+from sxml.events._event_builder import Observer
 from sxml.events._updates import Patch
-
-@disjoint_base
-class CompiledConfig:
-    def _set_up(self) -> None: ...
-    def parse(
-        self, text: str | bytes | bytearray | memoryview, finish_reason: str | None = None
-    ) -> ParseResult: ...
 
 @disjoint_base
 class StreamProcessor(Processor):

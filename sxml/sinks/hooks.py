@@ -1,4 +1,4 @@
-"""The base class of sinks."""
+"""Sinks that the parser calls as it goes. A hook is one of the four `on_...` methods of a sink."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ HOOKS = ("on_event", "on_delta", "on_error", "on_end")
 
 
 class Sink:
-    """Override any of these. The parser builds only what the overridden ones take."""
+    """Override the hooks you need. The parser builds events and deltas only if a hook takes them."""
 
     def on_event(self, event: Event, /) -> None:
         """A top-level event is final."""
@@ -25,6 +25,39 @@ class Sink:
 
     def on_end(self) -> None:
         """The input has ended, and everything has been delivered."""
+
+
+class CallbackSink(Sink):
+    """A sink whose hooks are the functions that you pass."""
+
+    def __init__(
+        self,
+        on_event: Callable[[Event], object] | None = None,
+        on_delta: Callable[[Delta], object] | None = None,
+        on_error: Callable[[ParseError], object] | None = None,
+        on_end: Callable[[], object] | None = None,
+    ) -> None:
+        # An attribute hides the method of its name, so the parser calls the function directly.
+        for name, hook in zip(HOOKS, (on_event, on_delta, on_error, on_end), strict=True):
+            if hook is not None:
+                setattr(self, name, checked_hook(name, hook))
+
+    def __repr__(self) -> str:
+        hooks = ", ".join(f"{name}={vars(self)[name]!r}" for name in HOOKS if name in vars(self))
+        return f"CallbackSink({hooks})"
+
+
+class ListSink(Sink):
+    """Collects the finished top-level events in `events`."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+
+    def on_event(self, event: Event, /) -> None:
+        self.events.append(event)
+
+    def __repr__(self) -> str:
+        return f"ListSink({len(self.events)} events)"
 
 
 def overridden_hooks(sink: Sink) -> dict[str, Hook]:

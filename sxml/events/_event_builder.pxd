@@ -1,7 +1,7 @@
 # Turns confirmed signals (open, text, close) into events and deltas. Nothing here is ever undone.
 
 from sxml.events._content cimport Content
-from sxml.events._events cimport Event, Place
+from sxml.events._events cimport Event, PathNode
 from sxml.events._faults cimport FaultKind, Faults
 from sxml.syntax._filters cimport TextFilter
 from sxml.events._json_body cimport JsonBody
@@ -14,7 +14,7 @@ cdef class Frame:
     # An element from its opener until its event is built. The root frame collects prose.
     cdef Rule rule
     cdef str name
-    cdef object attrs  # see Extras
+    cdef object attrs  # see RareFields
     cdef Py_ssize_t start, content_start, content_end, end
 
     # The processor's part
@@ -38,7 +38,7 @@ cdef class Frame:
     cdef Content content
     cdef list children
     cdef list dropped  # by their handlers
-    cdef Place place
+    cdef PathNode place
     cdef TextFilter filter
     cdef JsonBody json
 
@@ -60,7 +60,7 @@ cdef class Observer:
     cdef Patch pull(self)
 
 
-cdef class Builder:
+cdef class EventBuilder:
     cdef Grammar grammar
     cdef Frame root
     cdef Frame current
@@ -102,7 +102,7 @@ cdef class Builder:
 cdef Frame new_frame(Rule rule, Frame parent)
 
 
-cdef inline bint takes_plain_element(Builder builder, Rule rule) noexcept:
+cdef inline bint takes_plain_element(EventBuilder builder, Rule rule) noexcept:
     # Whether nothing would change or watch an element between its opener and its event.
     if builder.delta_callback is not None or builder.observer is not None:
         return False

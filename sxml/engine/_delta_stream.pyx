@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sxml._engine import StreamProcessor
+from sxml.engine._stream_processor import StreamProcessor
 
 
 class _Collector(StreamProcessor):
