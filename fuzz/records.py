@@ -4,7 +4,7 @@ import json
 
 from fuzz.inputs import pack, unpack
 from sxml.batch.outputs._json_writer import encode
-from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.readers.any_file import json_records
 from sxml.batch.records._texts import is_plain, read_texts
 from sxml.batch.records.fields import TextFinder, as_fields
 from sxml.batch.records.log_shapes import read_text
@@ -44,5 +44,4 @@ def check(data):
 
 
 def _records(chunks, limit):
-    splitter = RecordSplitter(limit)
-    return repr([record for chunk in chunks for record in splitter.feed(chunk)] + splitter.end())
+    return repr([record for found in json_records(chunks, limit) for record in found])

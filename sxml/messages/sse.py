@@ -22,7 +22,7 @@ class SseEvent(NamedTuple):
 
 
 class SseDecoder:
-    """The decoder alone, without I/O. Run each iterator that it returns to its end."""
+    """The decoder alone, without I/O. Use up each iterator before the next call."""
 
     def __init__(self, max_event_size: int = MAX_EVENT_SIZE) -> None:
         self._framer = SseFramer(max_event_size)

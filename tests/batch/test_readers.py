@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sxml.batch import BatchError
-from sxml.batch.readers._json_values import RecordSplitter
+from sxml.batch.readers.any_file import json_records
 from sxml.batch.readers.compression import zstd
 from tests.batch.logs import extracted, json_lines, numbered, outcomes
 from tests.support import random_split
@@ -199,9 +199,8 @@ def test_an_array_is_cut_into_the_same_records_under_any_split():
     rng = random.Random(1)
     values = [{"a": ['\\"]', {"b": "\\\\"}]}, "x,]\\", 12, None, [[], {}], {}]
     for indent in [None, 1] * 100:
-        splitter = RecordSplitter(1000)
         chunks = random_split(json.dumps(values, indent=indent).encode(), rng, 5)
-        records = [record for chunk in chunks for record in splitter.feed(chunk)] + splitter.end()
+        records = [record for found in json_records(chunks, 1000) for record in found]
         assert list(map(json.loads, records)) == values
 
 

@@ -18,7 +18,8 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         self.send_response(self.server.status)
         self.send_header("content-type", self.server.content_type)
-        self.send_header("transfer-encoding", "chunked")
+        if chunked := self.server.chunked:
+            self.send_header("transfer-encoding", "chunked")
         for header in self.server.headers.items():
             self.send_header(*header)
         self.end_headers()
@@ -30,9 +31,10 @@ class Handler(BaseHTTPRequestHandler):
                     self.rfile.read(1)  # returns when the client hangs up
                     return self.server.hung_up.set()
                 if step:
-                    self.wfile.write(b"%x\r\n%b\r\n" % (len(step), step))
-            self.wfile.write(b"0\r\n\r\n")
-            self.close_connection = False
+                    self.wfile.write(b"%x\r\n%b\r\n" % (len(step), step) if chunked else step)
+            if chunked:
+                self.wfile.write(b"0\r\n\r\n")
+                self.close_connection = False
         except ConnectionError:
             self.server.hung_up.set()
 
@@ -47,8 +49,8 @@ class Provider(ThreadingHTTPServer):
         self.play()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def play(self, *script, status=200, content_type="text/event-stream", headers=None):
-        self.headers = headers or {}
+    def play(self, *script, status=200, content_type="text/event-stream", headers=None, chunked=True):
+        self.headers, self.chunked = headers or {}, chunked
         self.script, self.status, self.content_type = script, status, content_type
         self.clients = []
         self.hung_up = threading.Event()

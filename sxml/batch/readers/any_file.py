@@ -13,12 +13,12 @@ from itertools import chain
 from typing import NamedTuple, cast
 
 from sxml.batch.readers import blocks
-from sxml.batch.readers._json_values import RecordSplitter
 from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText, size_fault, within
 from sxml.batch.readers.chunks import Chunks, ReadFailure, whole_lines
 from sxml.batch.readers.compression import compression_of
 from sxml.batch.readers.formats import detect_format, refuse_foreign
 from sxml.batch.records.faults import RecordFault, invalid_utf8, too_large
+from sxml.json._splitter import Splitter
 
 STDIN = "-"
 MAX_RECORD_SIZE = 2**24
@@ -81,10 +81,7 @@ def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: ReadOpt
             for run in whole_lines(chunks, limit):
                 yield Block([run]) if isinstance(run, RecordFault) else LineBlock(run, limit)
         case "json":
-            splitter = RecordSplitter(limit)
-            for chunk in chunks:
-                yield Block(within(limit, splitter.feed(chunk)))
-            yield Block(within(limit, splitter.end()))
+            yield from (Block(within(limit, records)) for records in json_records(chunks, limit))
         case "csv":
             from sxml.batch.readers.csv_files import read_csv
 
@@ -101,6 +98,18 @@ def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: ReadOpt
                 yield from read_parquet(seekable, reading.needed_keys)
         case _:
             yield from _read_text(chunks, limit)
+
+
+def json_records(chunks: Iterable[bytes], limit: int) -> Iterator[list[bytes | RecordFault]]:
+    """The records that each chunk of JSON finishes, and then those that its end does."""
+    splitter = Splitter(limit)
+    for chunk in chunks:
+        yield [record or too_large(limit) for record in splitter.feed(chunk)]
+    if splitter.is_cut:
+        problem = "the JSON is truncated here, or this record never closes; the records before it were read"
+        yield [RecordFault("truncated", problem)]
+    else:
+        yield [record or too_large(limit) for record in splitter.end()]
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:

@@ -36,14 +36,19 @@ REPLAY_RATE = 200
 )
 @thinking_option
 @click.option("--in-reasoning", is_flag=True, help="The prompt opened the reasoning: the text starts inside.")
-@click.option("--prompt", metavar="TEXT", help="The end of the rendered prompt, which tells the same.")
+@click.option("--prompt", metavar="TEXT", help="The prompt's end, to see whether it opened the reasoning.")
 @click.option(
     "--tools",
     "tools_file",
     type=click.Path(exists=True, dir_okay=False),
-    help="A JSON file of tools, or a request that has them. They give arguments in tags their types.",
+    help="A JSON file of tools, or a request that has them. Its schemas type the arguments written as tags.",
 )
-@click.option("--format", "kind", type=click.Choice(["text", "response"]), help="If its start misleads.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["text", "response"]),
+    help="Override the detection.",
+)
 @click.option("--choice", metavar="N", type=click.IntRange(0), default=0, help="Which of several choices.")
 @click.option("--replay", is_flag=True, help="Play a saved stream at a pace that can be watched.")
 @click.option(
@@ -83,17 +88,17 @@ def _show(file: io.BufferedReader, kind: str | None, reading: dict[str, Any], sc
         transcript = Transcript(screen, stream)
         try:
             for delta in stream:
-                transcript.show(delta)
+                transcript.write(delta)
         except SxmlError:
-            transcript.finish()
+            transcript.end(stream.message)
             raise
-        message = transcript.finish()
+        transcript.end(message := stream.message)
     show_verdict(screen, message)
     return 0 if message.complete and not message.invalid_calls else NOT_WHOLE
 
 
 def _reading_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Everything is checked before the first read, which may wait for a long time."""
+    """The options for `read_stream`. They are checked now, because the first read may take long."""
     name, prompt, tools = options["dialect"], options["prompt"], take_tools(options)
     try:
         dialect = _dialect(name)

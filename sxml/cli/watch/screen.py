@@ -24,7 +24,7 @@ _FRAMES_PER_SECOND = 50
 
 
 class Screen:
-    """Only a mark starts a line, so even without colour a model cannot write one.
+    """Writes marks, such as `[call 1 ok]`, at the margin, and indents the model's text so it cannot fake one.
 
     With a `rate`, text is typed out at that many characters a second.
     """

@@ -11,8 +11,8 @@ from sxml.cli.watch.screen import Screen
 from sxml.errors import SxmlError
 from sxml.json import JsonParser, format_path
 from sxml.json.paths import Path
-from sxml.messages import InvalidCall, Message, MessageDelta, MessageStream, ToolCall
-from sxml.messages.encoders.views import Repeats
+from sxml.messages import InvalidCall, Message, MessageDelta, ToolCall
+from sxml.messages.encoders.base import Block, BlockEncoder, GrowingMessage
 
 _LONGEST_LABEL = 80  # labels are repeated, so long ones would multiply the output
 _PROVED_TO_BE = {"content": "the answer, not reasoning", "reasoning": "reasoning, not the answer"}
@@ -22,12 +22,11 @@ _ERRORS_SHOWN_ELSEWHERE = ("cut", "cut_call", "invalid_call", "reasoning_was_ans
 class _Arguments:
     """One call's arguments: a line for each value, with strings unescaped. Broken JSON shows as written.
 
-    Calls can interleave: `enter` brings this one's section back, and says whether it had to.
+    Calls can interleave: `enter` starts a new section for this call if needed, and says whether it did.
     """
 
     def __init__(self, screen: Screen, call: Any, enter: Callable[[], bool]) -> None:
         self.call = call
-        self.received = 0
         self.as_written = False
         self._screen = screen
         self._pieces: list[str] = []
@@ -41,8 +40,11 @@ class _Arguments:
     def shown(self) -> Any:
         return self._parser.value
 
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._pieces)
+
     def write(self, text: str) -> None:
-        self.received += len(text)
         if self.as_written:
             self._enter()
             return self._screen.write(text, "value", 2)
@@ -83,98 +85,76 @@ def _show_text(screen: Screen, label: str, text: str) -> None:
     screen.write(text, "value", 2)
 
 
-class Transcript:
-    def __init__(self, screen: Screen, stream: MessageStream) -> None:
-        self._screen, self._stream = screen, stream
-        self._section: str | int | None = None  # a delta's kind, or a call's index
-        self._calls: dict[int, _Arguments] = {}
-        self._judged: set[int] = set()
-        self._repeats = Repeats(lambda: stream.message)
+class Transcript(BlockEncoder[None]):
+    """Writes to the screen, and not to `output`. A block gets a section once it has something to show."""
+
+    def __init__(self, screen: Screen, source: GrowingMessage) -> None:
+        super().__init__(source)
+        self._screen = screen
+        self._section: Block = None
+        self._arguments: dict[int | None, _Arguments] = {}
         self._answer_is_shown = False
 
-    def show(self, delta: MessageDelta) -> None:
-        if self._repeats.is_repeat(delta):  # it is on the screen already
-            self._leave_section()
-            self._screen.mark("note", delta.kind, f"the text above was {_PROVED_TO_BE[delta.kind]}")
-            self._answer_is_shown = delta.kind == "content"
-        elif delta.kind == "content" and self._answer_is_shown:
+    def on_text(self, delta: MessageDelta) -> None:
+        kind, text = delta.kind, delta.text
+        if kind == "content" and self._answer_is_shown:
             return
-        elif delta.index is None:
-            self._show_prose(delta.kind, delta.text)
-        elif delta.kind == "tool_done":
-            self._show_good(delta.call)
-        else:
-            self._show_call(delta.index, delta)
-
-    def finish(self) -> Message:
-        """Show what has no delta: invalid calls, and a refusal."""
-        self._leave_section()
-        message = self._stream.message
-        for call in message.invalid_calls:
-            self._show_invalid(call)
-        if message.refusal:
-            self._screen.mark("refusal", "bad")
-            self._screen.write(message.refusal, "bad")
-        return message
-
-    def _show_prose(self, kind: str, text: str) -> None:
         if self._section != kind:
             if not (text := text.lstrip("\r\n")):
                 return
-            self._leave_section()
-            self._screen.mark(kind, kind)
-            self._section = kind
+            self._mark(kind, kind, section=kind)
         self._screen.write(text, kind)
 
-    def _show_call(self, index: int, delta: MessageDelta) -> None:
-        is_name = delta.kind == "tool_name"
-        if index not in self._calls:
-            self._calls[index] = _Arguments(self._screen, delta.call, partial(self._enter_call, index))
+    def on_repeated_text(self, delta: MessageDelta) -> None:
+        self._mark("note", delta.kind, f"the text above was {_PROVED_TO_BE[delta.kind]}")
+        self._answer_is_shown = delta.kind == "content"
+
+    def on_call(self, delta: MessageDelta) -> None:
+        if delta.kind == "tool_done":
+            return self._show_good(delta.call)
+        index, is_name = delta.call.index, delta.kind == "tool_name"
+        if index not in self._arguments:
+            self._arguments[index] = _Arguments(self._screen, delta.call, partial(self._enter_call, index))
             self._enter_call(index, delta.text if is_name else "")
-        elif is_name and self._section == index and not self._calls[index].received:
+        elif is_name and self._section == index and not self._arguments[index].has_begun:
             self._screen.extend_mark(delta.text, "call")
         elif is_name:
-            self._leave_section()
+            self._section = None
             self._enter_call(index)
         if not is_name:
-            self._calls[index].write(delta.text)
+            self._arguments[index].write(delta.text)
+
+    def on_invalid_call(self, call: InvalidCall) -> None:
+        verdict = "CUT" if call.kind == "cut" else "INVALID"
+        detail = f"{call.name}: {call.reason}" if call.name else call.reason
+        self._mark(f"call {call.index + 1} {verdict}", "bad", detail)
+        arguments = self._arguments.get(call.index)
+        is_shown = arguments and (arguments.as_written or (arguments.shown and call.kind == "cut"))
+        if call.raw.strip() and not is_shown:
+            _show_text(self._screen, "as written", call.raw)
+
+    def end(self, message: Message) -> None:
+        super().end(message)
+        if message.refusal:
+            self._mark("refusal", "bad")
+            self._screen.write(message.refusal, "bad")
+
+    def _show_good(self, call: ToolCall) -> None:
+        self._mark(f"call {call.index + 1} {'repaired' if call.repaired else 'ok'}", "good", call.name)
+        arguments = self._arguments.get(call.index)
+        if arguments is None or arguments.as_written or arguments.shown != call.arguments:
+            _show_text(self._screen, "read as", json.dumps(call.arguments, ensure_ascii=False))
 
     def _enter_call(self, index: int, name: str | None = None) -> bool:
         if self._section == index:
             return False
-        self._leave_section()
-        self._section = index
-        name = self._calls[index].call.name[:_LONGEST_LABEL] if name is None else name
-        self._screen.mark(f"call {index + 1}", "call", name)
+        name = self._arguments[index].call.name[:_LONGEST_LABEL] if name is None else name
+        self._mark(f"call {index + 1}", "call", name, section=index)
         return True
 
-    def _leave_section(self) -> None:
-        """An invalid call has no delta of its own, so it is noticed when something else starts."""
-        index, self._section = self._section, None
-        if isinstance(index, int):
-            arguments = self._calls[index]
-            verdict = arguments.call.verdict
-            if isinstance(verdict, InvalidCall) and arguments.received >= arguments.call.size:
-                self._show_invalid(verdict)
-
-    def _show_good(self, call: ToolCall) -> None:
-        self._leave_section()
-        self._screen.mark(f"call {call.index + 1} {'repaired' if call.repaired else 'ok'}", "good", call.name)
-        arguments = self._calls.get(call.index)
-        if arguments is None or arguments.as_written or arguments.shown != call.arguments:
-            _show_text(self._screen, "read as", json.dumps(call.arguments, ensure_ascii=False))
-
-    def _show_invalid(self, call: InvalidCall) -> None:
-        if call.index in self._judged:
-            return
-        self._judged.add(call.index)
-        verdict = "CUT" if call.kind == "cut" else "INVALID"
-        detail = f"{call.name}: {call.reason}" if call.name else call.reason
-        self._screen.mark(f"call {call.index + 1} {verdict}", "bad", detail)
-        arguments = self._calls.get(call.index)
-        is_shown = arguments and (arguments.as_written or (arguments.shown and call.kind == "cut"))
-        if call.raw.strip() and not is_shown:
-            _show_text(self._screen, "as written", call.raw)
+    def _mark(self, label: str, style: str, detail: str = "", section: Block = None) -> None:
+        self._section = section
+        self._screen.mark(label, style, detail)
 
 
 def show_verdict(screen: Screen, message: Message) -> None:

@@ -4,7 +4,10 @@ cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from libc.string cimport memchr, memcmp
 
+from collections import deque
+
 from sxml.errors import LimitError
+from sxml.json._splitter import Splitter
 
 MAX_EVENT_SIZE = 2**25
 
@@ -13,13 +16,9 @@ cdef class Framer:
     def __cinit__(self, max_event_size=MAX_EVENT_SIZE, *options):
         if not isinstance(max_event_size, int) or max_event_size < 1:
             raise ValueError(f"max_event_size is a whole number above 0, not {max_event_size!r}")
-        self.max_size = min(max_event_size, 2**31 - 1)
-        self.chunk, self.unfinished = b"", bytearray()
+        self.max_size = min(max_event_size, 2**31 - 2)
 
     cdef int push(self, bytes chunk) except -1:
-        if self.position < PyBytes_GET_SIZE(self.chunk):
-            chunk = self.chunk[self.position:] + chunk
-        self.chunk, self.position = chunk, 0
         return 0
 
     cdef bytes next_payload(self):
@@ -27,13 +26,6 @@ cdef class Framer:
 
     cdef bytes leftover(self):
         return None
-
-    cdef int _hold(self, Py_ssize_t end, Py_ssize_t held) except -1:
-        """Move the input up to `end` to `unfinished`. `held` bytes of the same payload are kept elsewhere."""
-        self._check(held + len(self.unfinished) + end - self.position)
-        self.unfinished += self.chunk[self.position:end]
-        self.position = end
-        return 0
 
     cdef int _check(self, Py_ssize_t size) except -1:
         if size > self.max_size:
@@ -61,7 +53,7 @@ cdef class SseFramer(Framer):
     """
 
     def __cinit__(self, max_event_size=MAX_EVENT_SIZE, keep_stray=False):
-        self.last_id = b""
+        self.chunk, self.unfinished, self.last_id = b"", bytearray(), b""
         self.next_lf = -1
         if keep_stray:
             self.stray = bytearray()
@@ -80,8 +72,10 @@ cdef class SseFramer(Framer):
             return None if data is None else (self.dispatched_event, data, self.last_id, self.retry)
 
     cdef int push(self, bytes chunk) except -1:
-        self.next_lf = -1
-        return Framer.push(self, chunk)
+        if self.position < PyBytes_GET_SIZE(self.chunk):
+            chunk = self.chunk[self.position:] + chunk
+        self.chunk, self.position, self.next_lf = chunk, 0, -1
+        return 0
 
     cdef bytes next_payload(self):
         cdef bytes chunk = self.chunk, line, payload
@@ -122,6 +116,13 @@ cdef class SseFramer(Framer):
         self.unfinished = bytearray()
         payload = self._read_line(line, len(line)) if line else None
         return self._dispatch() if payload is None else payload
+
+    cdef int _hold(self, Py_ssize_t end, Py_ssize_t held) except -1:
+        """Move the input up to `end` to `unfinished`. `held` bytes of the same payload are kept elsewhere."""
+        self._check(held + len(self.unfinished) + end - self.position)
+        self.unfinished += self.chunk[self.position:end]
+        self.position = end
+        return 0
 
     cdef bytes _read_line(self, const char *line, Py_ssize_t length):
         if not self.past_bom:
@@ -171,46 +172,23 @@ cdef class JsonFramer(Framer):
     Any other line is a payload too, so that its reader can report it.
     """
 
+    def __cinit__(self, max_event_size=MAX_EVENT_SIZE):
+        self.splitter, self.payloads = Splitter(self.max_size, objects_only=True), deque()
+
     def __init__(self, max_event_size=MAX_EVENT_SIZE):
         pass
 
+    cdef int push(self, bytes chunk) except -1:
+        self.payloads.extend(self.splitter.feed(chunk))
+        return 0
+
     cdef bytes next_payload(self):
-        cdef bytes chunk = self.chunk
-        cdef const char *text = PyBytes_AS_STRING(chunk)
-        cdef Py_ssize_t index, size = PyBytes_GET_SIZE(chunk)
-        cdef char byte
-        cdef bint ended = False
-        for index in range(self.position, size):
-            byte = text[index]
-            if self.in_string:
-                ended = byte == c"\n"  # a broken line must not swallow the ones after it
-                self.in_string = self.escaped or byte != c'"'
-                self.escaped = byte == c"\\" and not self.escaped
-            elif self.in_junk:
-                ended = byte == c"\n"
-            elif byte == c"{":
-                self.depth += 1
-            elif self.depth:
-                self.in_string = byte == c'"'
-                self.depth -= byte == c"}"
-                ended = self.depth == 0
-            elif byte in b" \t\r\n[],":
-                self.position = index + 1
-            else:
-                self.in_junk = True
-            if ended:
-                self.depth, self.in_string, self.escaped, self.in_junk = 0, False, False, False
-                if self.unfinished:
-                    self._hold(index + 1, 0)
-                    return self.leftover()
-                self._check(index + 1 - self.position)
-                chunk, self.position = chunk[self.position:index + 1], index + 1
-                return chunk
-        if self.position < size:
-            self._hold(size, 0)
-        self.chunk, self.position = b"", 0
-        return None
+        if not self.payloads:
+            self._check(self.splitter.held_size)
+            return None
+        if (payload := self.payloads.popleft()) is None:
+            self._check(self.max_size + 1)
+        return payload
 
     cdef bytes leftover(self):
-        payload, self.unfinished = bytes(self.unfinished), bytearray()
-        return payload or None
+        return next(iter(self.splitter.end()), None)

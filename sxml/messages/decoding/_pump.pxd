@@ -1,4 +1,4 @@
-# The sans-IO core of a stream: pieces go in by `feed`, and deltas come out by `pull`.
+# The core of a stream, with no I/O: pieces go in by `feed`, and deltas come out by `pull`.
 
 from sxml.messages._assembler cimport Assembler, MessageDelta
 from sxml.messages.decoding._framing cimport Framer
@@ -10,7 +10,7 @@ cdef class Pump:
     cdef Framer framer
     cdef object decode, read, write_text  # the fast paths, once the format is known
     cdef object event_type
-    cdef EventTemplate run
+    cdef EventTemplate template
     cdef object failure                   # raised once the deltas before it are out
     cdef bint busy, stopping
     cdef bint done                        # takes no more input

@@ -1,4 +1,4 @@
-"""The loop that runs for every event of a byte stream. `decoder.Decoder` adds all that is rare."""
+"""The loop that runs for every event of a byte stream. Its subclass `Decoder` handles the rare steps."""
 
 cimport cython
 
@@ -31,8 +31,8 @@ cdef class Pump:
                 elif type(item) is str and self.write_text is not None:
                     self.write_text(item)
                 else:
-                    if self.run is not None:
-                        self.run.stop()
+                    if self.template is not None:
+                        self.template.stop()
                     if self._read_dict(item) if type(item) is dict else self._read_item(item):
                         self._end(None)
         except BaseException as error:
@@ -62,7 +62,7 @@ cdef class Pump:
 
     def end(self, error=None):
         """The source has run out, or has failed with `error`."""
-        if self.stopping:  # and so the caller closed it
+        if self.stopping:  # the source ended because the caller closed it
             return self.stop()
         self._enter()
         try:
@@ -76,7 +76,7 @@ cdef class Pump:
             self.busy = False
 
     def stop(self):
-        """Give up. Another thread may call it at any time: a `pull` that is running then does the work."""
+        """End early. Another thread may call this at any time. A running `pull` then does the ending."""
         with cython.critical_section(self):
             self.stopping = True
             if self.busy or self.done or self.assembler is None:
@@ -93,8 +93,8 @@ cdef class Pump:
 
     def _use_reader(self, reader, decode):
         self.decode, self.read, self.event_type = decode, reader.read, reader.event_type
-        self.run = EventTemplate.__new__(EventTemplate)
-        self.run.describe = reader.text_added_by
+        self.template = EventTemplate.__new__(EventTemplate)
+        self.template.describe = reader.text_added_by
 
     def _use_text(self, write_text):
         self.write_text = write_text
@@ -118,15 +118,15 @@ cdef class Pump:
     cdef bint _step(self) except -1:
         """Read one event; False if there is none yet."""
         cdef Framer framer = self.framer
-        cdef EventTemplate run = self.run
+        cdef EventTemplate template = self.template
         if self.stopping:
             self._end(False)
             return True
         if framer is None or (payload := framer.next_payload()) is None:
             return False
         event = None
-        if run is not None and not framer.is_error:
-            if run.read(payload):
+        if template is not None and not framer.is_error:
+            if template.read(payload):
                 return True
             try:
                 event = self.decode(payload)
@@ -135,14 +135,14 @@ cdef class Pump:
         if self._read_payload(payload, framer.is_error) if event is None else self.read(event):
             self._end(None)
         elif event is not None:
-            run.start(payload, event)
+            template.start(payload, event)
         return True
 
     cdef int _end(self, object error) except -1:
-        """`error` is None at an orderly end, and False when the caller gave up."""
+        """`error` is None at an orderly end, and False when the caller closed the stream."""
         self.done = True
         self.failure = None if error is False else error
-        self.framer = self.decode = self.read = self.run = None
+        self.framer = self.decode = self.read = self.template = None
         self._finish(error)
         return 0
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-# The SDKs' `stream()` helpers mix these with the events that they derive from, which would double the text.
+# The SDKs' `stream()` helpers add these events to the provider's own. Reading both would double the text.
 _DERIVED = ("text", "thinking", "input_json", "signature", "citation", "compaction")
 _DERIVED_PREFIXES = ("content.", "refusal.", "tool_calls.", "logprobs.")
 

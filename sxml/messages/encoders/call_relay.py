@@ -1,33 +1,29 @@
-"""Pass tool calls on to a client that knows nothing of verdicts, and runs whatever it can parse or mend.
+"""Decide which tool calls a client gets, and when. Clients run any call that they can parse or mend.
 
-So calls are held until the stream ends: up to then a provider can still reject one that seemed good.
+By default calls are held until the stream ends, since a provider can still reject one that seemed good.
 
-Where they are not held, a call streams on only while it is strict JSON, and what has been sent always stops
-inside a string. So it parses only once a good verdict has supplied its end, which is also where a repair
-goes. One call streams at a time, since clients take a new index for the end of the last one.
+Otherwise a call's arguments go out while they are strict JSON, but only up to a point inside a string. The
+client cannot parse that, and the rest follows only once the call is known to be good. One call streams at a
+time, because clients take a new index to mean that the last call has ended.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
-
-if TYPE_CHECKING:
-    from sxml.messages._assembler import MessageDelta
-    from sxml.messages.message import InvalidCall, Message
-    from sxml.messages.tools import Tools
+from sxml.json.repair.continuation import continuation
+from sxml.messages._assembler import MessageDelta
+from sxml.messages.message import InvalidCall, Message
+from sxml.messages.tools import Tools
 
 Fragment = dict[str, Any]  # an entry of a chunk's `tool_calls`
 
-_BODY = r'(?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+'  # of a string, up to its quote or an unfinished escape
-_STRING_BODY = re.compile(_BODY)
-_STRING = re.compile(f'"({_BODY})"')
+# The inside of a string, up to its closing quote or an unfinished escape.
+_STRING_BODY = re.compile(r'(?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+')
 _MAY_BE_MARKUP = re.compile(r"""[^\w "',./:=)\]}-]""")
 
 
@@ -69,7 +65,7 @@ class CallRelay:
         return [{"index": index, **call.to_openai()} for index, call in enumerate(held, len(self._streamed))]
 
     def invalid_as_prose(self, message: Message) -> list[str]:
-        """The invalid calls, but for those that had no deltas because they went out as content."""
+        """A line for each invalid call, unless the call's text has already gone out as content."""
         return [
             _as_prose(call)
             for call in message.invalid_calls
@@ -77,7 +73,7 @@ class CallRelay:
         ]
 
     def _may_stream(self, first: MessageDelta) -> bool:
-        """A call that has its verdict already, or that a Pydantic model may refuse, is not worth the risk."""
+        """A call is held if it has already ended, or if its tool is a Pydantic model, which may refuse it."""
         if self._hold_calls or first.kind != "tool_name" or not first.call.is_open:
             return False
         return self._tools is None or self._tools.model(first.text) is None
@@ -97,7 +93,7 @@ class CallRelay:
 
 
 def _as_prose(call: InvalidCall) -> str:
-    """One line that no reader takes for a call or for JSON. Markdown shows its escapes as written."""
+    """One line, with HTML escapes so that no reader takes it for a call or for JSON."""
     text = f"This tool call was not run: {call.name} {call.raw} - {call.reason}"
     return _MAY_BE_MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
 
@@ -112,7 +108,7 @@ class LiveCall:
         self._parser: JsonParser | None = JsonParser(strict=True, fail_fast=True)
         self._sent: list[str] = []
         self._held: list[str] = []  # what followed the last string
-        self._escape = ""  # an unfinished one
+        self._escape = ""  # an unfinished escape at the end of the last piece
         self._in_string = False
 
     def add(self, text: str) -> str:
@@ -146,17 +142,8 @@ class LiveCall:
         return self._sent[-1]
 
     def ending(self, arguments: str) -> str | None:
-        """What makes the text sent so far mean `arguments`, however each is spaced; None if nothing can."""
+        """The text that finishes what was sent, so that it means `arguments`. None if no text can."""
         sent = "".join(self._sent)
         if arguments.startswith(sent):
             return arguments[len(sent) :]
-        *closed, last = _STRING.findall(sent + '"')
-        written = json.dumps(json.loads(f'"{last}"'))[:-1]
-        wanted = json.loads(arguments)
-        whole = json.dumps(wanted)
-        for string in islice(_STRING.finditer(whole), len(closed), len(closed) + 1):
-            ending = whole[string.start() + len(written) :]
-            with suppress(ValueError):
-                if json.loads(sent + ending) == wanted:
-                    return ending
-        return None
+        return continuation(sent, json.loads(arguments))

@@ -3,6 +3,6 @@
 transports, sdk    what sxml knows of HTTP clients, and of the providers' SDKs
 source             opens and closes whatever the caller passed
 _driver            the sync and async loops that move pieces into the decoder
-_view              the same loops with an encoder, such as `stream.text()`
+view               reads a stream through an encoder, as `stream.text()` does
 stream             `read_stream` and `MessageStream`
 """

@@ -1,96 +1,113 @@
-"""The two loops, sync and async, that move pieces from a source into the pump."""
+"""The two loops, sync and async, that move pieces from a source into the pump, and deltas into an encoder."""
 
 from sxml.messages._assembler cimport MessageDelta
 from sxml.messages.decoding._pump cimport Pump
 
 
 cdef class Driver:
-    """A subclass gives `_should_drain()`, and `_end(cause)` for whatever reading the source raises."""
+    """A subclass gives `_should_drain()`, and `_end(cause)` for whatever reading the source raises.
+
+    An item is a piece of an encoder's output, or a delta if the encoder is None.
+    """
 
     cdef Pump pump
-    cdef object source
-    cdef readonly object _pieces
-    cdef bint in_piece  # one has been fed, and no step has marked its end
+    cdef readonly object _source, _pieces
+    cdef bint is_quiet  # the latest piece has led to no output
 
     def __init__(self, source, Pump pump not None):
-        self.source, self.pump = source, pump
+        self._source, self.pump = source, pump
+
+    @property
+    def message(self):
+        """The message so far."""
+        return self._pump().assembler.message
+
+    def close(self):
+        self._pump().stop()
+        self._source.close()
+
+    async def aclose(self):
+        self._pump().stop()
+        await self._source.aclose()
 
     def __iter__(self):
-        return self._steps(False)
+        self._source.require_sync()
+        return self._items(None)
 
     def __next__(self):
         if self._pieces is None:
-            self.source.require_sync()
-        return next(self._deltas(False))
+            self._source.require_sync()
+        return next(self._items(None))
 
-    def _steps(self, bint mark_pieces):
-        """The deltas. With `mark_pieces`, None follows each piece, before the wait for the next."""
-        self.source.require_sync()
-        return self._deltas(mark_pieces)
-
-    def _deltas(self, bint mark_pieces):
+    def _items(self, encoder):
         cdef Pump pump = self._pump()
-        cdef MessageDelta delta
         try:
             while True:
-                if (delta := pump.pull()) is not None:
-                    yield delta
+                if (item := pump.pull() if encoder is None else self._encoded(encoder)) is not None:
+                    yield item
                     continue
                 if pump.done:
                     break
-                if mark_pieces and self.in_piece:
-                    self.in_piece = False
-                    yield None
-                    continue
                 try:
                     if self._pieces is None:
-                        self._pieces = self.source.open()
+                        self._pieces = self._source.open()
                     piece = next(self._pieces)
                 except BaseException as cause:
                     self._end(cause)
                 else:
-                    self.in_piece = True
+                    self.is_quiet = True
                     pump.feed(piece)
         except GeneratorExit:
             raise  # the caller left the loop, and may start another
         except BaseException:
             if pump.done:
-                self.source.close()
+                self._source.close()
             raise
-        self.source.close(self._should_drain())
+        self._source.close(self._should_drain())
 
     def __aiter__(self):
         return self
 
     def __anext__(self):
-        return self._astep(False)
+        return self._next_item(None)
 
-    async def _astep(self, bint mark_pieces):
+    async def _next_item(self, encoder):
         cdef Pump pump = self._pump()
-        cdef MessageDelta delta
         try:
-            while (delta := pump.pull()) is None:
+            while (item := pump.pull() if encoder is None else self._encoded(encoder)) is None:
                 if pump.done:
                     raise StopAsyncIteration
-                if mark_pieces and self.in_piece:
-                    self.in_piece = False
-                    break
                 try:
                     if self._pieces is None:
-                        self._pieces = await self.source.aopen()
+                        self._pieces = await self._source.aopen()
                     piece = await self._pieces.__anext__()
                 except BaseException as cause:
                     self._end(cause)
                 else:
-                    self.in_piece = True
+                    self.is_quiet = True
                     pump.feed(piece)
         except GeneratorExit:
             raise  # nothing can be awaited now
         except BaseException as cause:
             if pump.done:
-                await self.source.aclose(isinstance(cause, StopAsyncIteration) and self._should_drain())
+                await self._source.aclose(isinstance(cause, StopAsyncIteration) and self._should_drain())
             raise
-        return delta
+        return item
+
+    cdef object _encoded(self, encoder):
+        """The encoder's next item. None if that needs more input."""
+        cdef MessageDelta delta
+        output = encoder.output
+        while not output:
+            if (delta := self.pump.pull()) is not None:
+                encoder.write(delta)
+            elif self.is_quiet and not self.pump.done:
+                self.is_quiet = False
+                encoder.keep_alive()
+            else:
+                return None
+        self.is_quiet = False
+        return output.popleft()
 
     cdef Pump _pump(self):
         if self.pump is None:

@@ -1,4 +1,4 @@
-"""What sxml knows of the providers' SDKs. None is imported: their objects are told by module and shape."""
+"""What sxml knows of the providers' SDKs. It imports none, and recognises their objects by name."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ def sdk_of(thing: object) -> str:
 
 
 def unread_response(stream: Any, is_ours: bool) -> Any:
-    """The HTTP response under an SDK's stream, if reading its bytes in the SDK's place loses nothing.
+    """The HTTP response under an SDK's stream, if sxml can read its bytes directly. Otherwise None.
 
-    That skips the SDK's objects, which cost ten times more than all the rest. It is not done once reading has
-    begun, under a wrapper or tracer, or for a helper whose final message the caller may still ask for.
+    That skips the SDK's objects, which cost ten times more than all the rest. It is not done if reading has
+    begun, or if a wrapper or tracer watches the stream. Nor is it done for a `stream()` helper, whose final
+    message the caller may still want, unless sxml entered the helper itself (`is_ours`).
     """
     names = ("Stream", "AsyncStream", "MessageStream", "AsyncMessageStream")[: 4 if is_ours else 2]
     if sdk_of(stream) not in ("openai", "anthropic") or type(stream).__name__ not in names:
@@ -46,7 +47,7 @@ def as_sdk_error(error: BaseException, sdk: str, response: Any) -> BaseException
 
 
 def as_provider_error(error: BaseException) -> BaseException:
-    """An SDK raises an exception of its own for a provider's error event."""
+    """An SDK raises its own exception for a provider's error event. Turn that into a `ProviderError`."""
     place = {"openai": "body", "anthropic": "body", "google": "details", "ollama": "error"}.get(sdk_of(error))
     if place is None or not (body := getattr(error, place, None)):
         return error

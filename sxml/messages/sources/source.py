@@ -1,4 +1,4 @@
-"""Open whatever the caller passed as a response, get its pieces, and close it. All of the I/O is here."""
+"""Open whatever the caller passed as a response, get its pieces, and close it."""
 
 from __future__ import annotations
 
@@ -11,10 +11,16 @@ from threading import Timer
 from typing import Any
 
 from sxml.messages.sources.sdk import as_provider_error, as_sdk_error, sdk_of, unread_response
-from sxml.messages.sources.transports import arefused, is_httpx, pieces_of, refused, wake_reader
+from sxml.messages.sources.transports import (
+    araise_http_error,
+    is_httpx,
+    pieces_of,
+    raise_http_error,
+    wake_reader,
+)
 
-_DRAINED_PIECES = 8  # after the last event; a source that sends more is just closed
-_DRAIN_SECONDS = 0.25  # and so is one that takes longer
+_DRAINED_PIECES = 8  # at most this many are read after the last event
+_DRAIN_SECONDS = 0.25  # and for at most this long
 _closing_tasks: set[Any] = set()  # an event loop holds its tasks only weakly
 
 
@@ -36,7 +42,7 @@ class Source:
         self.is_http = False
         self._manager: Any = None
         self._pieces: Any = None
-        self._under_sdk: Any = None  # the HTTP response, when it is read in its SDK's place
+        self._under_sdk: Any = None  # the HTTP response, if sxml reads its bytes and skips the SDK
         self._loop = _running_loop()
         self._closed = False
 
@@ -63,9 +69,9 @@ class Source:
             if self._closed:  # by another thread, while the request was being sent
                 self._manager.__exit__(None, None, None)
                 return iter(())
-        pieces, refusal = self._find_pieces(want_async=False)
+        pieces, failure = self._find_pieces(want_async=False)
         self._pieces = iter(pieces)
-        return refused(self._pieces, *refusal) if refusal else self._pieces
+        return raise_http_error(self._pieces, *failure) if failure else self._pieces
 
     async def aopen(self) -> AsyncIterator[Any]:
         self._loop = _running_loop()
@@ -80,13 +86,13 @@ class Source:
             self._closed = False
             await self.aclose()
             return as_async(())
-        pieces, refusal = self._find_pieces(want_async=True)
+        pieces, failure = self._find_pieces(want_async=True)
         self._pieces = aiter(pieces) if hasattr(pieces, "__aiter__") else iter(pieces)
         arriving = as_async(self._pieces)
-        return arefused(arriving, *refusal) if refusal else arriving
+        return araise_http_error(arriving, *failure) if failure else arriving
 
     def explain(self, error: BaseException) -> BaseException:
-        """The exception that the caller should see for one that reading raised."""
+        """Turn an exception that reading raised into the one that the caller should see."""
         if self._under_sdk is not None:
             return as_sdk_error(error, sdk_of(self.response), self._under_sdk)
         return as_provider_error(error)
@@ -115,7 +121,7 @@ class Source:
                     closing.push_async_callback(_call, close)
 
     def abandon(self) -> None:
-        """Close for a reader that has gone, and so can neither await nor take an error."""
+        """Close after the stream was dropped. Nobody is left to await the closing or to catch its errors."""
         if self._closed:
             return
         with suppress(Exception):
@@ -163,16 +169,15 @@ class Source:
         return closers
 
     def _find_pieces(self, want_async: bool) -> tuple[Any, tuple[int, Any] | None]:
-        """The pieces, and the status and headers if they are those of an error."""
+        """The pieces and, if the response is an HTTP error, its status and headers."""
         if _is_whole(self.response):
             return [self.response], None
         self._under_sdk = unread_response(self.response, is_ours=self._manager is not None)
         body = self.response if self._under_sdk is None else self._under_sdk
-        status = getattr(body, "status_code", None) or getattr(body, "status", None)
+        status: Any = getattr(body, "status_code", None) or getattr(body, "status", None)
         self.is_http = isinstance(status, int)
-        if isinstance(status, int) and status >= 400:
-            return pieces_of(body, want_async), (status, getattr(body, "headers", None))
-        return pieces_of(body, want_async), None
+        failure = (status, getattr(body, "headers", None)) if self.is_http and status >= 400 else None
+        return pieces_of(body, want_async), failure
 
 
 def as_async(pieces: Any) -> AsyncIterator[Any]:
@@ -181,7 +186,10 @@ def as_async(pieces: Any) -> AsyncIterator[Any]:
 
 def _running_loop() -> Any:
     asyncio = sys.modules.get("asyncio")  # sync programs should not pay for it
-    return asyncio and asyncio._get_running_loop()
+    try:
+        return asyncio and asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 async def _call(function: Any) -> None:

@@ -9,11 +9,13 @@ from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
 from sxml.messages._router import Router
 from sxml.messages.decoding._framing import MAX_EVENT_SIZE
 from sxml.messages.decoding.decoder import Decoder
-from sxml.messages.encoders.chat import ChunkWriter, OpenAIChunks, OpenAISse
-from sxml.messages.encoders.views import FieldView, TextView
+from sxml.messages.encoders.chat import ChatChunkEncoder, ChatSseEncoder, Chunk
+from sxml.messages.encoders.field import FieldEncoder
+from sxml.messages.encoders.text import TextEncoder
 from sxml.messages.message import Message
 from sxml.messages.sources._driver import Driver
 from sxml.messages.sources.source import Source
+from sxml.messages.sources.view import TextView, View
 
 
 def read_stream(
@@ -53,7 +55,7 @@ def read_stream(
 
 
 class MessageStream(Driver):
-    """The deltas of one response, to be read once. A loop that is left can be taken up by another.
+    """The deltas of one response, to be read once. After a `break`, another loop can read on.
 
     The response is closed when it ends or fails, on `close`, on leaving `with` or the loop of a view, and
     when the stream is dropped. Whatever happens, `message` holds all that had arrived.
@@ -61,14 +63,8 @@ class MessageStream(Driver):
 
     def __init__(self, source: Source, decoder: Decoder, assembler: Assembler) -> None:
         super().__init__(source, decoder)
-        self._source = source
         self._decoder = decoder
         self._assembler = assembler
-
-    @property
-    def message(self) -> Message:
-        """The message so far."""
-        return self._assembler.message
 
     def read(self) -> Message:
         """Read the rest, and return the message."""
@@ -83,25 +79,25 @@ class MessageStream(Driver):
 
     def text(self) -> TextView:
         """The pieces of the content."""
-        return TextView(self)
+        return TextView(self, TextEncoder(self._assembler))
 
-    def field(self, path: str, tool: str | None = None) -> FieldView:
+    def field(self, path: str, tool: str | None = None) -> View[str]:
         """The text of one argument, such as "$.code", as it arrives: from every call, or those of `tool`."""
-        return FieldView(self, path, tool)
+        return View(self, FieldEncoder(path, tool))
 
-    def openai_chunks(self, *, model: str | None = None, hold_calls: bool = True) -> OpenAIChunks:
+    def openai_chunks(self, *, model: str | None = None, hold_calls: bool = True) -> View[Chunk]:
         """Chat Completions chunks, as dicts. Good calls come whole at the end, and invalid ones as content.
 
         Without `hold_calls`, calls stream, and one that then turns out bad ends the chunks with an "error".
         """
-        return OpenAIChunks(self, ChunkWriter(self._assembler, model, hold_calls))
+        return View(self, ChatChunkEncoder(self._assembler, model, hold_calls))
 
-    def openai_sse(self, *, model: str | None = None, hold_calls: bool = True) -> OpenAISse:
+    def openai_sse(self, *, model: str | None = None, hold_calls: bool = True) -> View[bytes]:
         """`openai_chunks` as a response body, with keep-alive comments. A failure becomes an error event."""
-        return OpenAISse(self, ChunkWriter(self._assembler, model, hold_calls))
+        return View(self, ChatSseEncoder(self._assembler, model, hold_calls))
 
     def _end(self, cause: BaseException) -> None:
-        """Reading from the source raised. An error of its own follows the deltas that were held back."""
+        """The source has run out, or has failed. Its error is raised after the remaining deltas."""
         if isinstance(cause, StopIteration | StopAsyncIteration):
             reason = getattr(self._source.response, "finish_reason", None)
             self._decoder.text_finish_reason = reason if isinstance(reason, str) else None
@@ -113,20 +109,12 @@ class MessageStream(Driver):
             raise cause
 
     def _should_drain(self) -> bool:
-        """After a format's last event the SDKs read on to the end, which keeps the connection for the next
-        request and lets wrappers do their logging. After `[DONE]` they do not."""
+        """Whether to read the body to its end after the last event. The SDKs do, except after `[DONE]`: it
+        keeps the connection for the next request, and lets wrappers do their logging."""
         return not self._decoder.saw_done and (self._source.is_http or self._decoder.saw_objects)
 
-    def close(self) -> None:
-        self._decoder.stop()
-        self._source.close()
-
-    async def aclose(self) -> None:
-        self._decoder.stop()
-        await self._source.aclose()
-
     def __del__(self) -> None:
-        if hasattr(self, "_source"):
+        if self._source is not None:
             self._source.abandon()
 
     def __enter__(self) -> Self:

@@ -1,4 +1,4 @@
-"""What sxml knows of HTTP clients. None is imported: their responses are told by shape."""
+"""What sxml knows of HTTP clients. It imports none, and recognises a response by its attributes."""
 
 from __future__ import annotations
 
@@ -43,20 +43,25 @@ def pieces_of(body: Any, want_async: bool) -> Any:
 
 
 def wake_reader(response: Any) -> None:
-    """Closing a socket does not end another thread's wait on it. Only HTTP/1 has the socket to itself."""
+    """Shut the socket down, because closing it does not wake a thread that is waiting on it.
+
+    Under HTTP/2 other requests share the socket, so it is left alone.
+    """
     for name in ("http_response", "response", "_response"):  # where the SDKs keep the HTTP response
         response = getattr(response, name, response)
-    with suppress(AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError):  # it has none
+    with suppress(AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError):  # no socket
         if hasattr(response, "iter_content"):  # requests
             response.raw.shutdown()
         elif not is_httpx(response):  # urllib
             socket.socket.shutdown(response.fp.raw._sock, socket.SHUT_RDWR)
         elif not response.is_closed and response.http_version.startswith("HTTP/1"):
             connection = response.extensions["network_stream"].get_extra_info("socket")
-            socket.socket.shutdown(connection, socket.SHUT_RDWR)  # under TLS too, whose state the reader uses
+            # Not `connection.shutdown`: under TLS, that would drop state which the reader is still using.
+            socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
 
-def refused(pieces: Iterator[bytes], status: int, headers: Any) -> Iterator[Any]:
+def raise_http_error(pieces: Iterator[bytes], status: int, headers: Any) -> Iterator[Any]:
+    """Stands in for the pieces of an error response: the first read raises, with the start of the body."""
     body = b""
     for piece in pieces:
         if len(body := body + piece) > _READ_SIZE:
@@ -65,7 +70,7 @@ def refused(pieces: Iterator[bytes], status: int, headers: Any) -> Iterator[Any]
     yield
 
 
-async def arefused(pieces: AsyncIterator[bytes], status: int, headers: Any) -> AsyncIterator[Any]:
+async def araise_http_error(pieces: AsyncIterator[bytes], status: int, headers: Any) -> AsyncIterator[Any]:
     body = b""
     async for piece in pieces:
         if len(body := body + piece) > _READ_SIZE:

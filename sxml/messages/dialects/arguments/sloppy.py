@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, ParseError, SxmlError
 from sxml.json.repair import has_literal_backslashes, read_json, read_leading
+from sxml.json.repair.continuation import continuation
 from sxml.messages.tools import Tools
 
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
@@ -19,7 +20,6 @@ _FENCED = pattern(r"```\w*+(.*)```\s*+", re.DOTALL)
 _PYTHON_STRING = pattern(r"""('{3}|"{3}|["'])((?:\\.|(?!\1)[^\\])*+)\1?""", re.DOTALL)
 _CONTROL_ESCAPE = pattern(r"(?:[^\\]|\\[^abfnrtv])*+\\", re.DOTALL)
 _PYTHON_ONLY_ESCAPE = pattern(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
-_SPELLING = pattern(r'"(?:[^"\\]++|\\.)*+"?|\s+|-?\d[\d.eE+-]*', re.DOTALL)
 
 
 class Envelopes(NamedTuple):
@@ -62,17 +62,9 @@ def arguments_text(arguments: Any, sent: str = "", written: str = "") -> str:
     arguments = {} if arguments is None else arguments
     if not sent:
         return json.dumps(arguments, ensure_ascii=False)
-    whole, start = json.dumps(arguments, separators=(",", ":")), _SPELLING.sub(_respelled, sent)
-    if whole.startswith(start):
-        return sent + whole[len(start) :]
+    if (rest := continuation(sent, arguments)) is not None:
+        return sent + rest
     return written[: leading_value(written)[1] or len(written)]
-
-
-def _respelled(token: re.Match[str]) -> str:
-    """As `json.dumps` writes it at its most compact."""
-    with suppress(ValueError):
-        return "" if token[0].isspace() else json.dumps(json.loads(token[0]))
-    return token[0]
 
 
 def misread_arguments(sent: str, written: str) -> str | None:

@@ -1,0 +1,85 @@
+"""Read a stream through an encoder, with `for` or `async for`."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterator
+from typing import Generic, TypeVar
+
+from sxml.messages.encoders.base import Encoder
+from sxml.messages.sources._driver import Driver
+
+T = TypeVar("T")
+
+
+class View(Generic[T]):
+    """Reading a view reads its stream. Closing the view, or leaving a loop over it, closes the stream."""
+
+    def __init__(self, stream: Driver, encoder: Encoder[T]) -> None:
+        self.stream = stream
+        self._encoder = encoder
+        self._ended = False
+
+    def __iter__(self) -> Iterator[T]:
+        self.stream._source.require_sync()
+        return self._items(closes=True)
+
+    def __next__(self) -> T:
+        self.stream._source.require_sync()
+        return next(self._items(closes=False))
+
+    def _items(self, closes: bool) -> Iterator[T]:
+        try:
+            if not self._ended:
+                try:
+                    yield from self.stream._items(self._encoder)
+                except Exception as error:
+                    self._end(error)
+                else:
+                    self._end(None)
+            while self._encoder.output:
+                yield self._encoder.output.popleft()
+        finally:
+            if closes:
+                self.close()
+
+    async def __aiter__(self) -> AsyncIterator[T]:
+        """A generator, because the event loop closes one that a server drops when its client leaves."""
+        try:
+            while True:
+                yield await self.__anext__()
+        except StopAsyncIteration:
+            return
+        finally:
+            await self.aclose()
+
+    async def __anext__(self) -> T:
+        if not self._ended:
+            try:
+                return await self.stream._next_item(self._encoder)
+            except Exception as error:
+                self._end(None if isinstance(error, StopAsyncIteration) else error)
+        if not self._encoder.output:
+            raise StopAsyncIteration
+        return self._encoder.output.popleft()
+
+    def _end(self, error: Exception | None) -> None:
+        self._ended = True
+        if error is None:
+            self._encoder.end(self.stream.message)
+        else:
+            self._encoder.fail(error)
+
+    def close(self) -> None:
+        self.stream.close()
+
+    async def aclose(self) -> None:
+        await self.stream.aclose()
+
+
+class TextView(View[str]):
+    @property
+    def finish_reason(self) -> str | None:
+        """For a parser that reads this text: None until the end, then "stop", or "length" after any cut."""
+        if not self._ended:
+            return None
+        return "stop" if self.stream.message.complete else "length"
