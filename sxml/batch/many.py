@@ -5,6 +5,7 @@ from __future__ import annotations
 from sxml.batch.records._texts import is_plain
 from sxml.batch.records.faults import RecordFault
 from sxml.batch.records.log_shapes import not_understood, read_text
+from sxml.batch.records.stored import JsonLikeText
 from sxml.batch.records.transcripts import TranscriptTurn
 from sxml.batch.rows._row_maker import joined, parse_or_salvage
 from sxml.config import SxmlConfig
@@ -23,6 +24,8 @@ def parse_one(config: SxmlConfig, text: str, finish_reason: str | None) -> Parse
             faults.append(found)
         if isinstance(reply, Reply):
             faults += filter(None, [not_understood(reply)])
-            events, _ = parse_or_salvage(config.parse, reply.text, reply.finish_reason)
+            events, _ = parse_or_salvage(
+                config.parse, reply.text, reply.finish_reason, isinstance(reply, JsonLikeText)
+            )
             parts.append((events, reply.start if isinstance(reply, TranscriptTurn) else 0))
     return joined(parts, [ParseError(fault.message, fault.kind) for fault in faults])

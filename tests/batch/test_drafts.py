@@ -19,6 +19,7 @@ CONFIGS = [CONFIG, SxmlConfig(["answer"]), SxmlConfig([Tag("think", optional_ope
         (f"{DRAFT}</think><answer>4</answer>", None, ["4"]),
         (f"<answer>4</answer><think>{DRAFT}</think>", None, ["4"]),
         (f"<thinking>{DRAFT}</thinking><answer>4</answer>", None, ["4"]),
+        (f"<Think>{DRAFT}</Think>No.", None, []),
         (f"[THINK]{DRAFT}[/THINK]<answer>4</answer>", None, ["4"]),
         (f"<think>{DRAFT} Or", "length", []),
         ("<think>So <answer>4</answer>", "stop", ["4"]),
@@ -55,3 +56,12 @@ def test_the_reasoning_of_every_dialect_is_known():
     for dialect in families.ALL:
         for opener, closer in dialect.reasoning:
             assert opener.startswith(drafts.OPENERS[closer])
+
+
+def test_an_element_in_commentary_is_a_draft(log):
+    output = [
+        {"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+        for phase, text in [("commentary", DRAFT), ("final_answer", "<answer>4</answer>")]
+    ]
+    rows = extracted(log([{"object": "response", "output": output}]))
+    assert [(row["text"], row["answer"]) for row in rows] == [(DRAFT, []), ("", ["4"])]

@@ -223,3 +223,10 @@ def test_a_record_of_nothing_but_tags_counts_as_larger(log, name):
     assert row["errors"][0]["message"].endswith(
         "need a max_record_size of 18,000,0" + ("24" if "json" in name else "00")
     )
+
+
+def test_a_parquet_row_has_the_size_limit_too(tmp_path):
+    texts = [f"<answer>{'x' * size}</answer>" for size in (1, 500, 2)]
+    pq.write_table(pa.table({"out": texts}), tmp_path / "log.parquet")
+    rows = extracted(tmp_path / "log.parquet", field="out", max_record_size=200)
+    assert outcomes(rows) == [(1, ["x"]), (2, "max_record_size"), (3, ["xx"])]

@@ -149,3 +149,32 @@ def test_spaces_around_a_finish_reason_are_no_part_of_it(log):
     assert outcomes(extracted(path, SxmlConfig([Tag("answer", unclosed="close")]), field="out")) == [
         (1, ["1"])
     ]
+
+
+@pytest.mark.parametrize(
+    ("field", "beside", "is_complete"),
+    [
+        ("response", {"response_finish_reason": "length"}, False),
+        ("response", {"judge_finish_reason": "length"}, True),
+        ("response_text", {"response_stop_reason": "max_tokens"}, False),
+        ("gen_ai.completion.0.content", {"gen_ai.completion.0.finish_reason": "length"}, False),
+        ("response", {"truncated": True}, False),
+        ("response", {"truncated": False}, True),
+    ],
+)
+def test_a_flat_record_shows_a_cut_beside_the_text(log, field, beside, is_complete):
+    [row] = read_rows(log([{field: "12", **beside}]), field=field, dialect="hermes")
+    assert row["complete"] == is_complete
+
+
+@pytest.mark.parametrize("text", ["Hi", None])
+def test_a_flat_record_has_its_calls_beside_the_text(log, text):
+    path = log([{"prompt": "?", "response": text, "tool_calls": [{"name": "add", "arguments": {"a": 1}}]}])
+    rows = read_rows(path, field=["prompt", "response"], dialect="hermes")
+    assert [row["tool_calls"] for row in rows] == [[], [{"id": None, "name": "add", "arguments": {"a": 1}}]]
+
+
+def test_a_plain_turn_is_the_answer_whatever_the_model_reasons_by_default(log):
+    turns = [{"role": "user", "content": "q"}, {"role": "assistant", "content": "Four."}]
+    [row] = read_rows(log([{"messages": turns}]), dialect="Qwen/Qwen3.5-9B")
+    assert (row["content"], row["errors"]) == ("Four.", [])

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from sxml import SxmlConfig, Tag
-from sxml.batch import BatchError, parse_many, read_rows
+from sxml.batch import BatchError, file_stats, parse_many, read_rows
 from tests.batch.logs import CONFIG, chat, extracted, outcomes
 
 ANSWER = 'a "b"\nc'
@@ -29,6 +29,9 @@ STORED = {
     "sglang": {"text": OUT, "meta_info": {"finish_reason": {"type": "stop"}}},
     "tgi": [{"generated_text": OUT}],
     "message": SAID,
+    "no-role": {"content": PARTS, "stop_reason": "end_turn"},
+    "vllm": {"prompt": "?", "outputs": [{"text": OUT, "finish_reason": "stop"}]},
+    "titan": {"results": [{"outputText": OUT, "completionReason": "FINISH"}]},
     "langchain": {"type": "ai", "content": OUT},
     "parts": PARTS,
     "turns": [ASKED, SAID],
@@ -68,6 +71,8 @@ def test_pandas_writes_a_response_to_csv_as_python(tmp_path):
         [{"speaker": "agent", "text": "hi"}],
         [{"type": "fruit", "text": "apple"}],
         [1, 2],
+        [{"role": "user", "content": "hi"}],
+        {"html": '<p class="a">b</p>'},
         '{"a": 1}',
     ],
 )
@@ -91,6 +96,8 @@ def test_json_in_a_message_is_the_models_own(log, field):
     [
         (json.dumps(chat(OUT))[:-9], "bad_json"),
         (json.dumps([ASKED]), "no_text"),
+        (json.dumps([{"choices": [{"delta": {"content": OUT}}]}]), "no_text"),
+        (f"data: {json.dumps({'choices': [{'delta': {'content': OUT}}]})}\n\n", "no_text"),
         (json.dumps({"error": {"message": "slow down", "type": "rate_limit"}}), "failed_request"),
         (
             json.dumps({"object": "chat.completion.chunk", "choices": [{"delta": {"content": OUT}}]}),
@@ -120,3 +127,19 @@ def test_a_whole_response_is_found_under_any_name_unless_there_is_another_output
     assert outcomes(extracted(log([{"raw": json.dumps(chat(OUT))}]))) == [(1, [ANSWER])]
     with pytest.raises(BatchError, match="no known shape"):
         extracted(log([{"prediction": "mine", "judge": chat(OUT)}]))
+
+
+@pytest.mark.parametrize(
+    "unknown", [{"generations": [[{"text": OUT}]]}, {"choices": [{"text": OUT}]}, [[OUT]]]
+)
+def test_an_element_with_the_escapes_of_unknown_json_is_flagged(log, unknown):
+    path = log([{"out": (text := json.dumps(unknown))}])
+    assert outcomes(extracted(path, field="out")) == [(1, "ambiguous_json")]
+    assert file_stats(path, CONFIG, field="out").unreadable == {"ambiguous_json": 1}
+    assert [error.kind for error in parse_many([text], CONFIG)[0].errors] == ["ambiguous_json"]
+
+
+def test_a_text_that_only_starts_like_json_is_not_flagged(log):
+    assert outcomes(extracted(log([{"out": '{"a": 1} <answer>\\pi</answer>'}]), field="out")) == [
+        (1, ["\\pi"])
+    ]

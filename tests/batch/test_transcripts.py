@@ -54,6 +54,9 @@ TEMPLATES = {
     "no-tokens": ("system\nS", "\nuser\n%s", "\nassistant\n", ""),
     "no-tokens-crlf": ("system\r\nS", "\r\nuser\r\n%s", "\r\nassistant\r\n", ""),
     "human": ("", "\n\nHuman: %s", "\n\nAssistant: ", ""),
+    "orca": ("### System:\nS\n\n", "### User:\n%s\n\n", "### Assistant:\n", "</s>"),
+    "openchat": ("", "GPT4 Correct User: %s<|end_of_turn|>", "GPT4 Correct Assistant: ", "<|end_of_turn|>"),
+    "oasst": ("", "<|prompter|>%s<|endoftext|>", "<|assistant|>", "<|endoftext|>"),
     "r1-zero": (
         "A conversation between User and Assistant. <answer>here</answer>.",
         "\nUser: %s",
@@ -118,6 +121,8 @@ def test_the_finish_reason_is_that_of_the_last_turn(log):
         ),
         (rendered("chatml", "<|im_start|>think\nhm<|im_start|>answer\n<answer>1</answer>"), [["1"]]),
         (rendered("chatml", f"So:\n```\n{rendered('chatml', '')}```\nSee?"), [["Paris"]]),
+        (f"<answer>1</answer><|im_end|>\n<|im_start|>user\n{ASK}<|im_end|>", [["1"]]),
+        (f"<answer>1</answer><|eot_id|><|start_header_id|>user<|end_header_id|>\n\n{ASK}", [["1"]]),
         (f"User: {ASK}\nAssistant: <answer>1</answer>", ["ambiguous_transcript"]),
     ],
 )
@@ -161,3 +166,11 @@ def test_the_messages_of_a_harmony_turn_stay_together(log):
     first, second, alone = read_rows(path, field="out", dialect="harmony")
     assert (first["reasoning"], first["tool_calls"][0]["arguments"]) == ("<answer>0</answer>", {"a": 1})
     assert second["content"] == alone["content"] == parse_message(final, "harmony").content
+
+
+@pytest.mark.parametrize(
+    "form", ["User: %s\nAssistant: ", "user: %s\nassistant: ", "System: %s\nUser: ?\nAI: "]
+)
+def test_a_plain_dialogue_gives_the_models_lines_with_a_doubt(log, form):
+    [row] = extracted(log([{"out": form % ASK + "<answer>Lima</answer>"}]), field="out")
+    assert (row["answer"], row["errors"][0]["kind"]) == (["Lima"], "ambiguous_transcript")

@@ -95,7 +95,7 @@ def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: ReadOpt
             with nullcontext(file) if in_place else TemporaryFile() as seekable:
                 if not in_place:
                     seekable.writelines(chunks)
-                yield from read_parquet(seekable, reading.needed_keys)
+                yield from read_parquet(seekable, reading.needed_keys, limit)
         case _:
             yield from _read_text(chunks, limit)
 

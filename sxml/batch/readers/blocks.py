@@ -12,7 +12,7 @@ from sxml.batch.records.faults import RecordFault, too_large
 BLOCK_SIZE = 1 << 19
 # A tag or a text takes about a kilobyte on its way into a row, so each counts as at least so many bytes.
 _LEAST_SIZE = 12
-_ALWAYS_FITS = 1 << 20
+ALWAYS_FITS = 1 << 20
 
 
 class Block:
@@ -64,7 +64,7 @@ class FileRange(Block):
 
 def within(limit: int, records: list[Any]) -> list[Any]:
     """A fault stands in for each record that is past `max_record_size`."""
-    if max(map(len, records), default=0) <= min(limit, _ALWAYS_FITS):
+    if max(map(len, records), default=0) <= min(limit, ALWAYS_FITS):
         return records
     return [(isinstance(record, bytes) and size_fault(record, limit)) or record for record in records]
 
@@ -72,11 +72,11 @@ def within(limit: int, records: list[Any]) -> list[Any]:
 def size_fault(record: bytes | bytearray, limit: int) -> RecordFault | None:
     if len(record) > limit:
         return too_large(limit)
-    if len(record) <= _ALWAYS_FITS:
+    if len(record) <= ALWAYS_FITS:
         return None
     strings = (record.count(b'"') - record.count(b'\\"')) // 2
     count = strings + record.count(b"<") + record.count(b"\\u003c")
-    if count * _LEAST_SIZE <= max(limit, _ALWAYS_FITS * _LEAST_SIZE):
+    if count * _LEAST_SIZE <= max(limit, ALWAYS_FITS * _LEAST_SIZE):
         return None
     return RecordFault(
         "max_record_size",

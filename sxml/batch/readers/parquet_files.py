@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+from msgspec.json import encode
+
 from sxml.batch.exceptions import require
 from sxml.batch.readers import blocks
 from sxml.batch.readers.arrow_values import has_free_form, without_padding
@@ -21,8 +23,14 @@ _MOST_ROWS = 1024
 class ArrowBlock(Block):
     """The rows of an Arrow record batch."""
 
+    limit: int | None = None  # `max_record_size`, which a table in memory does not have
+
     def load(self) -> list[Any]:
         records = self._as_python()
+        if self.limit is not None:
+            for index in _large_rows(self.content, 0, min(self.limit, blocks.ALWAYS_FITS)):
+                as_json = encode(records[index], enc_hook=str)
+                records[index] = blocks.size_fault(as_json, self.limit) or records[index]
         for column in self.content.schema:
             if has_free_form(column.type):
                 for record in records:
@@ -44,6 +52,15 @@ class ArrowBlock(Block):
         ]
 
 
+def _large_rows(batch: Any, start: int, size: int) -> list[int]:
+    """The rows that take more than `size` bytes. Halving the batch spares a look at each row."""
+    if batch.nbytes <= size or not len(batch):
+        return []
+    if not (half := len(batch) // 2):
+        return [start]
+    return _large_rows(batch[:half], start, size) + _large_rows(batch[half:], start + half, size)
+
+
 def _without_nanoseconds(kind: Any) -> Any:
     """Only pandas has objects for them. As integers they stay exact, and convert back."""
     if getattr(kind, "unit", None) == "ns":
@@ -62,7 +79,7 @@ def with_inner_types(kind: Any, change: Callable[[Any], Any]) -> Any:
     return arrow.large_list(inner[0]) if arrow.types.is_large_list(kind) else kind
 
 
-def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Block]:
+def read_parquet(file: BinaryIO, columns: Collection[str] | None, limit: int) -> Iterator[Block]:
     parquet, arrow = require("pyarrow.parquet", "arrow"), require("pyarrow", "arrow")
     file_size = file.seek(0, os.SEEK_END)
     try:
@@ -78,6 +95,7 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None) -> Iterator[Bl
                 max(min(rows, _MOST_ROWS), 1), [index], names, use_threads=False
             ):
                 block = ArrowBlock(batch)
+                block.limit = limit
                 block.size = max(file_size * len(batch) // reader.metadata.num_rows, 1)
                 yield block
     except (arrow.ArrowException, OSError) as error:

@@ -6,3 +6,5 @@ cdef class ModelText:
     cdef readonly object finish_reason
     cdef readonly object native  # the Reply, if the provider set reasoning, calls or a refusal apart
     cdef readonly object fault
+    cdef tuple commentary  # spans that the provider marks as remarks on the way to the answer
+    cdef bint may_be_json

@@ -13,7 +13,6 @@ from sxml.batch.records.faults import TOO_DEEP, RecordFault
 from sxml.batch.readers.blocks import PlainText
 from sxml.batch.records.decoding import decode_leniently, strict_decoder
 
-cdef frozenset ABOUT_THE_END = endings.FINISH_KEYS
 cdef MarkerSet WRAPPED_STARTS = MarkerSet((*stored.STARTS, *transcripts.STARTS))
 cdef MarkerSet TURN_HEADERS = transcripts.HEADERS
 
@@ -36,6 +35,7 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
     decode = strict_decoder(finder.needed_keys)
     key = finder.only_key
     key_path = (key,)
+    cdef frozenset about_text = finder.keys_about_text
     cdef LongTextDecoder shortcut = None if key is None else LongTextDecoder(key, decode)
     for record in records:
         line += 1
@@ -48,7 +48,7 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
                 if not record.strip():
                     continue
                 record = decode_leniently(record)
-        if key is not None and type(record) is dict and ABOUT_THE_END.isdisjoint(record):
+        if key is not None and type(record) is dict and about_text.isdisjoint(record):
             value = (<dict> record).get(key)
             if type(value) is str and is_plain(<str> value):
                 text = new_text(line, record, None)
@@ -85,6 +85,7 @@ cdef list find_texts(Py_ssize_t line, record, finder):
             text.fault, reply = reply, reply.rest
         if reply is not None:
             text.text, text.path, text.finish_reason = reply.text, reply.path, reply.finish_reason
+            text.commentary, text.may_be_json = reply.commentary, type(reply) is stored.JsonLikeText
             if record is None:
                 text.path = reply.path or None
             if reply.unknown or reply.skipped:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
 from sxml.batch.records.roles import is_earlier_turn
 from sxml.batch.records.stored import decoded
 from sxml.messages.spellings import Path, Record
+from sxml.messages.spellings.reply import first
 
 _NOTES = ("metadata", "meta")  # where a program keeps what it knows about a reply
-FINISH_KEYS = frozenset((*REASON_KEYS, *_NOTES, "stop_reasons", "status"))
+_CUT_FLAGS = ("truncated", "is_truncated")
+FINISH_KEYS = frozenset((*REASON_KEYS, *_NOTES, *_CUT_FLAGS, "stop_reasons", "status"))
 
 
 def stated_reason(record: Record, index: int = 0) -> str | None:
@@ -29,18 +33,32 @@ def stated_reason(record: Record, index: int = 0) -> str | None:
     for key in _NOTES:
         if reason is None and isinstance(notes := own.get(key), dict):
             reason = finish_reason_in(notes)
-    return reason or (INCOMPLETE if own.get("status") == "incomplete" else None)
+    is_cut = own.get("status") == "incomplete" or any(
+        own.get(key) in (True, "true", "True") for key in _CUT_FLAGS
+    )
+    return reason or (INCOMPLETE if is_cut else None)
+
+
+@lru_cache(maxsize=256)
+def keys_named_after(key: str) -> tuple[str, ...]:
+    """Where a flat record keeps the reason for the text at `key`, such as `response_finish_reason`."""
+    stem = re.sub(r"(?<=[._])(?:text|content)$", "", key)
+    prefix = f"{key}_" if stem == key else stem
+    return f"{prefix}finish_reason", f"{prefix}stop_reason"
 
 
 def nearest_reason(parents: Sequence[object], path: Path) -> str | None:
     """For the text at `path`. `parents` are the values on the way to it, the record first."""
     for depth in reversed(range(len(parents))):
-        parent = parents[depth]
+        parent, step = parents[depth], path[depth] if depth < len(path) else None
         if not isinstance(parent, dict):
-            if is_earlier_turn(parent, path[depth] if depth < len(path) else None):
+            if is_earlier_turn(parent, step):
                 return None
-        elif not FINISH_KEYS.isdisjoint(parent):
-            index = next((step for step in path[depth:] if isinstance(step, int)), 0)
-            if reason := stated_reason(parent, index):
+            continue
+        names = keys_named_after(step) if isinstance(step, str) else ()
+        own = first(parent, names)
+        if own or not FINISH_KEYS.isdisjoint(parent):
+            index = next((later for later in path[depth:] if isinstance(later, int)), 0)
+            if reason := stated_reason({"finish_reason": own} if own else parent, index):
                 return reason
     return None

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from sxml.batch.exceptions import BatchError
 from sxml.batch.records import log_shapes
-from sxml.batch.records.endings import FINISH_KEYS, nearest_reason
+from sxml.batch.records.endings import FINISH_KEYS, keys_named_after, nearest_reason
 from sxml.batch.records.faults import RecordFault
 from sxml.batch.records.log_shapes import Found
 from sxml.batch.records.roles import is_turn
 from sxml.batch.records.stored import TEXT_KEYS
-from sxml.messages.spellings import Path, Reply, message_reply
+from sxml.messages.spellings import Path, Record, Reply, message_reply
 
 if TYPE_CHECKING:
     from sxml.json import JsonPath
+
+_CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "function_calls")
+_REPLY_NAME = re.compile(r"response|completion|output|generat|predict|reply|answer|text|content", re.I)
 
 
 class Field:
@@ -94,11 +97,15 @@ class TextFinder:
         self.fields = fields
         roots = [field.root_keys for field in (*fields, *others)]
         self.named_keys = [key for keys in roots for key in keys or ()]
+        named_after = (
+            name for field in fields for key in field.root_keys or () for name in keys_named_after(key)
+        )
+        self.keys_about_text = frozenset((*FINISH_KEYS, *named_after, *_CALL_KEYS))
         self.needed_keys: frozenset[str] | None = None
         self.only_key: str | None = None  # for the commonest case, which needs no search
         # A top-level `content` makes the record a message, whose other parts count too.
         if fields and None not in roots and "content" not in self.named_keys:
-            self.needed_keys = frozenset((*self.named_keys, *FINISH_KEYS, *log_shapes.FAILURE_KEYS))
+            self.needed_keys = self.keys_about_text.union(self.named_keys, log_shapes.FAILURE_KEYS)
             self.only_key = fields[0].key if len(fields) == 1 else None
 
     def find(self, record: object) -> Found:
@@ -157,4 +164,21 @@ def _texts_in(parents: list[Any], value: object, path: Path) -> Found:
     if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
         inside = [*parents, value]
         return log_shapes.of_each(_texts_in(inside, item, (*path, index)) for index, item in enumerate(value))
-    return log_shapes.read_value(value, path, reason)
+    found = log_shapes.read_value(value, path, reason)
+    if path and isinstance(value, str | None) and isinstance(parents[-1], dict):
+        return _with_calls_beside(found, parents[-1], path, reason)
+    return found
+
+
+def _with_calls_beside(found: Found, record: Record, path: Path, reason: str | None) -> Found:
+    """In a flat record such as `{"response": ..., "tool_calls": ...}`, the calls belong to the reply."""
+    calls = {key: record[key] for key in _CALL_KEYS if record.get(key)}
+    if not calls or not _REPLY_NAME.search(str(path[-1])):
+        return found
+    beside = message_reply(calls)
+    beside.path, beside.finish_reason = path, reason
+    if not found:
+        return [beside] if beside.calls else []
+    if isinstance(last := found[-1], Reply) and not last.calls:
+        last.calls, last.unknown = beside.calls, last.unknown + beside.unknown
+    return found

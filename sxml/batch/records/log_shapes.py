@@ -16,6 +16,8 @@ from sxml.batch.records.stored import (
     decoded,
     flat_text_key,
     is_response,
+    list_key,
+    plain_reply,
     unpacked,
 )
 from sxml.batch.records.transcripts import model_turns
@@ -44,14 +46,17 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
     if isinstance(value, RecordFault):
         return [value]
     if isinstance(value, str):
-        return _ending(model_turns(value, path) or [message_reply(value, path)], reason)
+        return _ending(model_turns(value, path) or [plain_reply(value, path)], reason)
     if isinstance(value, dict) and (key := flat_text_key(value)):
         place, text = (*path, key), value[key]
         return _ending(
             model_turns(text, place) or [message_reply(text, place)], stated_reason(value) or reason
         )
     if not isinstance(value, list) or any(map(is_turn, value)):
-        return recognise(value, path, reason)
+        found = recognise(value, path, reason)
+        if not found and isinstance(value, dict) and not is_turn(value) and (key := list_key(value)):
+            return read_value(value[key], (*path, key), stated_reason(value) or reason)
+        return found
     if not records_in(value) or all(map(is_response, value)):
         return of_each(read_value(item, (*path, index), reason) for index, item in enumerate(value))
     if are_samples(value, path):

@@ -5,14 +5,22 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from sxml.base.finish_reasons import finish_reason_in
 from sxml.batch.records.decoding import decode_leniently, strict_decoder
 from sxml.batch.records.faults import RecordFault
-from sxml.batch.records.roles import speaker_of
+from sxml.batch.records.roles import is_prompt, speaker_of
 from sxml.messages.providers import OBJECT_NAMES, RECEIPT_KEYS, replies
-from sxml.messages.spellings import Record
+from sxml.messages.spellings import Path, Record, Reply
 from sxml.messages.spellings.reply import records_in
 
-STARTS = (*(first + second for first in "{[" for second in "\"'{ \t\r\n"), '"{', '"[', '"\\')
+STARTS = (
+    *(first + second for first in "{[" for second in "\"'{[ \t\r\n"),
+    '"{',
+    '"[',
+    '"\\',
+    "data:",
+    "event:",
+)
 CONVERSATION_KEYS = (
     *("messages", "conversations", "conversation", "contents"),
     *("dialog", "dialogue", "turns", "chat"),
@@ -39,19 +47,38 @@ _FLAT_RESPONSES = (
     ("completion", "stop_reason"),  # Anthropic's first API
     ("generation", "stop_reason"),  # Llama on Bedrock
     ("generated_text", "details"),  # TGI
+    ("outputText", "completionReason"),  # one of Titan's results
 )
 _JSON_START = re.compile(r"""\s*(?:[{\[]|"[{\[\\])""")
 _SHOWS_A_RESPONSE = (
     r"""["'](?:role["']\s*:\s*["'](?:assistant|model)["']|object["']\s*:\s*["'](?:chat\.|text_)completion)"""
     r"""|["']choices["']\s*:\s*\[\s*\{\s*["'](?:message["']\s*:\s*\{|finish_reason)"""
 )
+_EVENT_STREAM = re.compile(r'\s*(?:event:.*\n)?data: ?\{.*"(?:choices|candidates|type)": ?["\[]')
 _LONGEST_LITERAL = 1 << 20  # Python's compiler takes hundreds of bytes a character.
+
+
+class JsonLikeText(Reply):
+    """A field's text that starts like JSON and is no known response. It may be an unknown one."""
+
+
+def plain_reply(text: str, path: Path) -> Reply:
+    reply = JsonLikeText(path) if _JSON_START.match(text) else Reply(path)
+    reply.text = text
+    return reply
 
 
 def unpacked(value: object) -> Any:
     """The response, message or conversation that a string holds, a `RecordFault` if it is damaged, or the value."""
-    if not isinstance(value, str) or not _JSON_START.match(value):
+    if not isinstance(value, str):
         return value
+    if not _JSON_START.match(value):
+        is_stream = _EVENT_STREAM.match(value)
+        return (
+            RecordFault("no_text", "the field holds a stream's events; use read_stream")
+            if is_stream
+            else value
+        )
     inner = decoded(value)
     if isinstance(inner, RecordFault) and re.search(_SHOWS_A_RESPONSE, value):
         return _python_literal(value) or RecordFault(
@@ -59,6 +86,8 @@ def unpacked(value: object) -> Any:
         )
     if isinstance(inner, str):  # encoded twice
         return value if (twice := unpacked(inner)) is inner else twice
+    if isinstance(inner, list) and all(map(is_prompt, inner)) and "</" not in value:
+        return value  # No turn is the model's, so it wrote the list, and no tag can be mistaken.
     return inner if _is_envelope(inner) else value
 
 
@@ -90,6 +119,7 @@ def _is_envelope(value: object) -> bool:
         _is_message(value)
         or _holds_response(value)
         or _is_error(value)
+        or list_key(value) is not None
         or any(_is_conversation(value.get(key)) for key in CONVERSATION_KEYS)
         or (_is_message(value.get("message")) and speaker_of(value["message"]) == "model")
     )
@@ -111,9 +141,9 @@ def is_response(record: object) -> bool:
         return False
     if record.get("object") in OBJECT_NAMES or flat_text_key(record):
         return True
-    if not replies(record):
-        return False
     inner = [*records_in(record.get("choices")), *records_in(record.get("candidates"))]
+    if not replies(record):
+        return any(isinstance(choice.get("delta"), dict) for choice in inner)  # a chunk of a stream
     return (
         "model" in record
         or any(not _RECEIPTS.isdisjoint(one) for one in (record, *inner))
@@ -126,6 +156,14 @@ def flat_text_key(record: Record) -> str | None:
     for key, sign in _FLAT_RESPONSES:
         if isinstance(record.get(key), str) and (sign in record or record.keys() == {"generated_text"}):
             return key
+    return None
+
+
+def list_key(record: Record) -> str | None:
+    """The key of vLLM's outputs, Titan's results, or the parts of a message that has a reason and no role."""
+    for key in ("outputs", "results", "content"):
+        if isinstance(items := record.get(key), list) and items and all(map(_is_listed, items)):
+            return key if any(finish_reason_in(one) for one in (record, *items)) else None
     return None
 
 

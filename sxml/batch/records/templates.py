@@ -68,7 +68,7 @@ WITH_TOKENS = (
     ),
     TurnMarkers(  # GLM, Phi-3, Zephyr, Tülu and Falcon
         ("<|assistant|>",),
-        ("<|user|>", "<|system|>", "<|observation|>", "<|tool|>", "<|tool_response|>"),
+        ("<|user|>", "<|prompter|>", "<|system|>", "<|observation|>", "<|tool|>", "<|tool_response|>"),
         ("<|end|>", "</s>", "<|endoftext|>", "<|end_of_text|>"),
         abuts=True,
     ),
@@ -131,7 +131,20 @@ IN_WORDS = (
         ("</s>",),
         starts=("Below is an instruction that describes", "### Instruction:"),
     ),
+    TurnMarkers(  # Orca, Solar and Guanaco
+        ("### Assistant:",),
+        ("### User:", "### Human:"),
+        ("</s>",),
+        starts=("### System:", "### User:", "### Human:"),
+    ),
+    TurnMarkers(  # OpenChat
+        ("GPT4 Correct Assistant:",), ("GPT4 Correct User:",), ("<|end_of_turn|>",), starts=("GPT4 Correct ",)
+    ),
 )
 
 # A model may as well have written such a dialogue itself.
-DIALOGUE = TurnMarkers(("\nAssistant:",), ("\nUser:",), starts=("User:", "System:"))
+DIALOGUE = TurnMarkers(
+    ("\nAssistant:", "\nassistant:", "\nASSISTANT:", "\nAI:"),
+    ("\nUser:", "\nuser:", "\nUSER:", "\nHuman:"),
+    starts=("User:", "user:", "System:", "system:", "SYSTEM:", "Human:"),
+)

@@ -57,14 +57,16 @@ def model_turns(text: str, path: Path) -> list[Reply | RecordFault]:
     if template is None:
         return []
     spans = list(_model_spans(text, template, starts_in_reply))
-    if template is DIALOGUE:
-        if text.count("</") == sum(text.count("</", *span) for span in spans):
-            return []
-        doubt = "the text has tags in 'User:' lines, which may be the prompt or the model's own dialogue"
-        return [RecordFault("ambiguous_transcript", doubt, TranscriptTurn(text, 0, len(text), path))]
+    if template is DIALOGUE and text.count("</") == sum(text.count("</", *span) for span in spans):
+        return []
     turns = [TranscriptTurn(text, *_without_markers(text, template, *span), path) for span in spans]
     # An empty last turn stays, or an example before it would pass for the reply.
     turns = [turn for turn in turns if turn.text.strip() or turn is turns[-1]]
+    if template is DIALOGUE:
+        doubt = (
+            "the 'User:' lines have tags and were left out as the prompt, but the model may have written them"
+        )
+        return [RecordFault("ambiguous_transcript", doubt, turn) for turn in turns]
     return [*turns] or [RecordFault("no_text", "the text is a rendered prompt, with no turn of the model's")]
 
 
@@ -79,7 +81,7 @@ def _with_tokens(text: str) -> tuple[TurnMarkers, bool] | None:
     follows_end = _end_of_turn(before, template, 0, len(before)) < len(before)
     abuts = template.abuts and not before[-1].isspace() and before[-1] not in "'\"`(“"
     has_reply = any(model in text for model in template.model)
-    if not (has_reply and (follows_end or abuts)) or _is_quoted(text, header.start()):
+    if not (follows_end or (abuts and has_reply)) or _is_quoted(text, header.start()):
         return None
     if header[0] in template.model:
         return template, template.joins

@@ -5,6 +5,7 @@ cimport cython
 from sxml.events._events cimport COMPLETE, Event, ParseResult
 from sxml.syntax._filters cimport NO_TRIM, TRIM_NEWLINE, TRIM_SPACE, TextFilter, new_filter
 from sxml.batch._marker_set cimport MarkerSet
+from sxml.batch.records._texts cimport ModelText
 
 from sxml.batch.rows import drafts
 from sxml.base.finish_reasons import is_cut
@@ -22,11 +23,12 @@ cdef class ElementPicker:
                 self.tags.setdefault(tag.name, tag)
                 waiting.extend(tag.children or ())
 
-    cdef list elements(self, ParseResult events, str text, finish_reason):
+    cdef list elements(self, ParseResult events, ModelText source):
         """Those at any depth that are no drafts, in the order of their openers."""
         cdef Event event
         cdef list found = [], waiting
-        cdef bint was_cut = finish_reason is not None and is_cut(finish_reason)
+        cdef str text = source.text
+        cdef bint was_cut = source.finish_reason is not None and is_cut(source.finish_reason)
         cdef bint may_have_loose = was_cut
         for item in <list> events:
             event = <Event?> item
@@ -50,6 +52,8 @@ cdef class ElementPicker:
                 ):
                     waiting.extend(event.child_events()[::-1])
         self.loose = self.find_loose(found, text, was_cut) if may_have_loose and found else None
+        if source.commentary:
+            self.loose = drafts.merged([*(self.loose or ()), *source.commentary])
         return [event for event in found if not self.is_draft(event)] if self.loose else found
 
     cdef list find_loose(self, list elements, str text, bint was_cut):

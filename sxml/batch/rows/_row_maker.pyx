@@ -10,14 +10,19 @@ from sxml.batch.rows._elements cimport ElementPicker
 from sxml.batch.records._texts cimport ModelText
 from sxml.batch.rows._writer cimport Writer
 
+from sxml.batch.records.faults import RecordFault
+from sxml.batch.records.stored import decoded
 from sxml.batch.rows.message_columns import native_columns
-from sxml.errors import LimitError, SxmlError
+from sxml.errors import LimitError, ParseError, SxmlError
 
 
-cpdef tuple parse_or_salvage(parse, text, finish_reason):
+cpdef tuple parse_or_salvage(parse, text, finish_reason, bint may_be_json=False):
     """The events, and the error that stopped the parse if one did. That is also the last of their errors."""
     try:
-        return parse(text, finish_reason), None
+        events = parse(text, finish_reason)
+        if may_be_json:
+            refuse_escaped(events, text)
+        return events, None
     except SxmlError as error:
         events, error.partial = error.partial, None
         if type(events) is not ParseResult:  # a handler raised it
@@ -26,6 +31,20 @@ cpdef tuple parse_or_salvage(parse, text, finish_reason):
         (<ParseResult> events).faults = new_faults()
         (<ParseResult> events).faults.made = errors
         return events, error
+
+
+cdef int refuse_escaped(ParseResult events, str text) except -1:
+    """An element inside a JSON string still has the string's escapes, so its content may be wrong."""
+    cdef Event event
+    for event in events:
+        if event.tag is not None and event.start and "\\" in text[event.start:event.end]:
+            if type(decoded(text)) is RecordFault:
+                break
+            message = f"<{event.tag}> is in a JSON string, with its escapes; decode the text, and name that string"
+            error = ParseError(message, "ambiguous_json", event.start)
+            error.partial = events
+            raise error
+    return 0
 
 
 def joined(list parts not None, list errors not None):
@@ -91,7 +110,7 @@ cdef class RowMaker:
         elif self.messages is not None:
             columns, errors, stopper = self.messages.read(text)
         else:
-            events, stopper = parse_or_salvage(self.parse, text.text, text.finish_reason)
+            events, stopper = parse_or_salvage(self.parse, text.text, text.finish_reason, text.may_be_json)
             if stopper is None:
                 noted = events.faults
             else:
@@ -136,7 +155,7 @@ cdef class RowMaker:
         cdef Writer out = self.out
         cdef Event event
         cdef str source = text.text
-        cdef list elements = self.columns.elements(events, source, text.finish_reason)
+        cdef list elements = self.columns.elements(events, text)
         out.key("text")
         out.start_string()
         for item in <list> events:

@@ -5,30 +5,23 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from sxml.base.reasoning import OPENED_BY_TEMPLATES, REASONING_PAIRS
 from sxml.batch._marker_set import MarkerSet
 
 Span = tuple[int, int]
 
-# Closers and their openers. A chat template may write one of these openers, so that the text lacks it.
-_OPENED_BY_PROMPTS = {
-    "</think>": "<think>",
-    "</seed:think>": "<seed:think>",
-    "</mm:think>": "<mm:think>",
-    "[/THINK]": "[THINK]",
-    "◁/think▷": "◁think▷",
-    "<channel|>": "<|channel>",
-    "<|close|>think<|sep|>": "<|open|>think<|sep|>",
-    "<|END_THINKING|>": "<|START_THINKING|>",
-}
-OPENERS = _OPENED_BY_PROMPTS | {
-    "</thinking>": "<thinking>",
-    "</thought>": "<thought>",
-    "</reasoning>": "<reasoning>",
-    "</scratchpad>": "<scratchpad>",
-    "<|end_of_thought|>": "<|begin_of_thought|>",
-    "<|inner_suffix|>": "<|inner_prefix|>",
-    "<|end|>": "<|channel|>analysis<|message|>",
-}
+
+def _by_closer(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A plain tag also counts as `<Think>` and as `<THINK>`."""
+    return {
+        spell(closer): spell(opener)
+        for opener, closer in pairs
+        for spell in ((str, str.title, str.upper) if closer.startswith("</") else (str,))
+    }
+
+
+_OPENED_BY_PROMPTS = _by_closer(OPENED_BY_TEMPLATES)
+OPENERS = _by_closer(REASONING_PAIRS)
 _MARKERS = MarkerSet((*OPENERS, *OPENERS.values()))
 
 
@@ -57,6 +50,15 @@ def loose_reasoning(text: str, elements: Iterable[Span], first_thought: int, is_
         elif marker in _OPENED_BY_PROMPTS and not spans and start < first_thought:
             spans.append((0, end))
     return [*spans, (opened_at, len(text))] if opener and is_cut else spans
+
+
+def merged(spans: list[Span]) -> list[Span]:
+    """In order, and without those that another one covers, as `is_within` needs them."""
+    kept: list[Span] = []
+    for span in sorted(spans):
+        if not kept or span[1] > kept[-1][1]:
+            kept.append(span)
+    return kept
 
 
 def is_within(spans: list[Span], position: int) -> bool:

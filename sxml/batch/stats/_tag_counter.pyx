@@ -65,8 +65,8 @@ cdef class TagCounter:
         cdef Event event
         cdef dict by_tag = {}
         cdef str content = text.text
-        events, stopper = parse_or_salvage(self.parse, content, text.finish_reason)
-        for event in self.columns.elements(events, content, text.finish_reason):
+        events, stopper = parse_or_salvage(self.parse, content, text.finish_reason, text.may_be_json)
+        for event in self.columns.elements(events, text):
             by_tag.setdefault(event.tag, []).append(event)
         if not by_tag:
             self.stats.untagged += 1
