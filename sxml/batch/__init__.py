@@ -1,4 +1,15 @@
-"""Parse finished texts in bulk: lists of them, log files, and Arrow tables."""
+"""Parse finished texts in bulk: lists of them, log files, and Arrow tables.
+
+The entry points are in `files`, `arrow`, `ray`, `many` and `stats`. A log passes through these in turn:
+
+    readers/    a file's bytes, to blocks of records
+    records/    a record, to the model's texts in it
+    rows/       a text, to a row
+    outputs/    rows, to JSON Lines, Arrow or Parquet
+
+`log_input` joins a run's files and looks at the first records, `field_hints` advises on `--field`, and
+`workers` spreads the blocks over processes.
+"""
 
 from __future__ import annotations
 

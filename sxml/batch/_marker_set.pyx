@@ -8,7 +8,7 @@ from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 @cython.final
 cdef class MarkerSet:
-    """Each has two characters or more. A search makes one pass for each different first character."""
+    """Literal markers of two characters or more. A search makes one pass for each first character."""
 
     def __cinit__(self, literals):
         self.by_start, self.firsts = {}, ""
@@ -31,7 +31,7 @@ cdef class MarkerSet:
         return None
 
     cpdef bint begins(self, str text) except -1:
-        """After any white space."""
+        """Whether the text starts with a marker, after any white space."""
         cdef Chars chars = chars_of(<str?> text)
         cdef Py_ssize_t position = 0
         while position < chars.length and is_space(char_at(&chars, position)):
@@ -49,7 +49,7 @@ cdef class MarkerSet:
         return False
 
     def find_all(self, str text not None):
-        """Where each one stands and which it is, in order."""
+        """The position and the text of each marker in `text`, in order."""
         cdef list found = []
         cdef Py_ssize_t position
         cdef Py_UCS4 first

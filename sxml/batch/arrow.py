@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Unpack
+from functools import partial
+from typing import Any, Unpack
 
-from sxml.batch.exceptions import BatchError, require
+from sxml.batch.exceptions import BatchError
 from sxml.batch.log_input import check_texts
-from sxml.batch.outputs.arrow_writer import RowConverter
+from sxml.batch.outputs.arrow_writer import ArrowWriter, RowConverter
+from sxml.batch.readers.arrow_values import ArrowBlock, needed_columns, pa
 from sxml.batch.readers.pandas_frames import PandasRecords, is_frame, with_index
-from sxml.batch.readers.parquet_files import ArrowBlock, needed_columns
 from sxml.batch.records._texts import read_texts
+from sxml.batch.rows._row_maker import make_rows
 from sxml.batch.rows.layout import Layout, RowOptions
 from sxml.config import SxmlConfig
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-else:
-    pa = require("pyarrow", "arrow")
 
 _ROWS_AT_ONCE = 512
 
@@ -32,7 +29,7 @@ def parse_table(table: Any, config: SxmlConfig | None = None, **options: Unpack[
 
 
 def table_rows(table: Any, layout: Layout, *, is_whole: bool) -> pa.Table:
-    """Only a whole table shows that the options do not fit it. A part of one may hold any rows."""
+    """Wrong options raise only if `is_whole`: a Ray block may lack a column that others have."""
     finder = layout.finder
     table = with_index(table, finder.named_keys) if is_frame(table) else pa.table(table)
     names = list(table.columns) if is_frame(table) else table.column_names
@@ -41,13 +38,13 @@ def table_rows(table: Any, layout: Layout, *, is_whole: bool) -> pa.Table:
     schema, runs = _records(table, needed_columns(names, finder.needed_keys))
     for _, field in layout.kept:
         if not is_whole and field.path is None and field.key not in names:
-            schema = schema.append(pa.field(field.key, pa.null()))  # which joins with any other part's type
+            schema = schema.append(pa.field(field.key, pa.null()))  # Ray can merge null with any type.
     converter = RowConverter(layout, [schema])
     converted, line = [], 1
     for records in runs:
         if is_whole and line == 1 and not finder.fields:
             check_texts(read_texts(records, 1, finder), finder, records.copy)
-        converted.append(converter.convert(layout.rows(records, "", line)[0]))
+        converted.append(make_rows(layout, partial(ArrowWriter, converter), records, "", line)[0])
         line += len(records)
     return pa.Table.from_batches(converted, converter.schema).drop_columns("file")
 

@@ -37,7 +37,7 @@ def describe_fields(records: Sequence[object]) -> str:
 
 
 def _strings(record: object) -> Iterator[tuple[str, str]]:
-    """Every string that is not in a prompt's turn, with a path that also matches its like."""
+    """Every string outside the prompt's turns, with a path that has wildcards for list indexes."""
     from sxml.json import format_path
 
     waiting = [("$", record)]

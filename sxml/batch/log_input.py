@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from sxml.batch import workers
 from sxml.batch.exceptions import BatchError
@@ -16,12 +16,14 @@ from sxml.batch.readers.blocks import Block
 from sxml.batch.readers.formats import FORMATS
 from sxml.batch.records._texts import ModelText, read_texts
 from sxml.batch.records.fields import Field, TextFinder
+from sxml.batch.rows.layout import Layout, RowOptions
+from sxml.config import SxmlConfig
 
 StrPath = str | os.PathLike[str]
 Files = StrPath | Iterable[StrPath]
 Progress = Callable[[int, int | None], object]
 
-# So many records without a known shape show that the log has none.
+# If this many records have no known shape, the run stops.
 _ENOUGH_RECORDS = 200
 _MOST_PREVIEWED = 8 << 20
 
@@ -33,6 +35,20 @@ class RunOptions(TypedDict, total=False):
     max_record_size: int
     jobs: int | None
     progress: Progress | None
+
+
+class Options(RowOptions, RunOptions, total=False):
+    """The keywords of the functions that read files."""
+
+
+def prepare(files: Files, config: SxmlConfig | None, options: Options) -> tuple[Layout, LogInput]:
+    """Split the options into those about the rows and those about the input."""
+    running = {name: value for name, value in options.items() if name in RunOptions.__annotations__}
+    others = {name: value for name, value in options.items() if name not in running}
+    layout = Layout(config, **cast(RowOptions, others))
+    log = LogInput(files, layout.finder, **cast(RunOptions, running))
+    layout.shows_file = len(log.paths) > 1
+    return layout, log
 
 
 class LogInput:
@@ -57,7 +73,9 @@ class LogInput:
         self.size = None if None in sizes else sum(size or 0 for size in sizes)
         self.finder = finder
         self.jobs = jobs or workers.default_jobs()
+        self.has_default_jobs = jobs is None
         self.progress = progress
+        self.blocks_done = 0
         self.notes: list[str] = []
         reading = ReadOptions(
             format, bool(finder.fields), finder.named_keys, finder.needed_keys, max_record_size
@@ -66,7 +84,7 @@ class LogInput:
         self._previewed: list[Block] = []
 
     def preview(self) -> Iterator[ModelText]:
-        """The first texts, read as the caller asks for them. `run` will see them again."""
+        """The log's first texts. Their blocks are kept, so `run` still gives them."""
         yield from self._texts_seen(self.finder)
         size = sum(block.size for block in self._previewed)
         while size < _MOST_PREVIEWED and (block := next(self._unread, None)):
@@ -92,13 +110,14 @@ class LogInput:
             yield from read_texts(block.load(), 1, finder)
 
     def run(self, job: workers.Job) -> Generator[Any]:
-        """The report of each block, in order."""
+        """Run the job on every block, and yield its report for each, in order."""
         blocks = chain(self._previewed, self._unread)
         self._previewed = []
         done = 0
         with closing(workers.run(job, blocks, self.jobs, self.size or 0)) as results:
             for size, report in results:
                 done += size
+                self.blocks_done += 1
                 if self.progress:
                     self.progress(done, self.size)
                 yield report

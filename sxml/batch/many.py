@@ -1,4 +1,4 @@
-"""One result for one text of `parse_many`, though the text may hold several turns."""
+"""Parse one text for `parse_many`. If it holds several turns, their events are joined into one result."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ from sxml.batch.readers.blocks import Block
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-# The input that repays the start of the workers.
+# Bytes of input from which workers save more time than their start takes.
 WORTH_WORKERS = {"fork": 4 << 20, "spawn": 64 << 20}
 # Past this, workers only queue up to write.
 _MOST_DEFAULT_JOBS = 16
@@ -34,7 +34,7 @@ class Job(NamedTuple):
 
     work: Callable[[list[Any], str, int], tuple[Any, Any]]
     write: Callable[[Any], object] | None = None
-    workers_write: bool = False  # else the parent does
+    workers_write: bool = False  # if false, the parent process calls `write`
 
 
 def start_method() -> str:
@@ -47,11 +47,16 @@ def default_jobs() -> int:
     return min(cores or 1, _MOST_DEFAULT_JOBS)
 
 
-def run(job: Job, blocks: Iterable[Block], jobs: int, known_size: int) -> Generator[tuple[int, Any]]:
-    """Yield each block's size and report. Workers start once the input proves large enough."""
+def tune_process() -> None:
+    """Speed up a worker or the command. The effects are process-wide, so library code never calls this."""
+    gc.freeze()  # Later collections, the one at exit too, skip all that was imported.
     # glibc keeps freed memory up to the size of the largest buffer that it has seen freed. Without this
     # it gives a block's buffers back to the system each time, and every page of them faults again.
     bytes(8 << 20)
+
+
+def run(job: Job, blocks: Iterable[Block], jobs: int, known_size: int) -> Generator[tuple[int, Any]]:
+    """Yield each block's size and report. Workers start once the input proves large enough."""
     blocks = iter(blocks)
     method = start_method()
     line, seen = 1, 0
@@ -120,7 +125,7 @@ def _run_in_ring(
 
 
 def _feed(blocks: Iterator[Block], pipes: Sequence[Connection], failures: list[BaseException]) -> None:
-    """Deal the blocks out, then None. A full pipe makes this wait, which bounds the memory."""
+    """Send each worker its blocks in turn, then None. This waits on a full pipe, which bounds the memory."""
     turns = cycle(pipes)
     pipe = next(turns)
     try:
@@ -134,12 +139,12 @@ def _feed(blocks: Iterator[Block], pipes: Sequence[Connection], failures: list[B
 
 
 def _serve(job: Job, parent: Connection, before: Connection, after: Connection) -> None:
-    """A worker's life. It ends only by being killed, so that any other end means that it died."""
+    """A worker's loop. It then waits to be killed, so the parent can treat any exit as a crash."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     watchdog = threading.Thread(target=_exit_with_parent, daemon=True)
     watchdog.start()
-    gc.freeze()
+    tune_process()
     try:
         while (block := parent.recv()) is not None:
             records = block.load()

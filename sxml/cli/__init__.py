@@ -1,25 +1,25 @@
-"""The `sxml` command. Each subcommand is imported only when it is asked for, to keep start-up short."""
+"""The `sxml` command. Each subcommand is imported only when it is asked for, to keep start-up short.
 
-from importlib import import_module
+`parse`, `stats` and `watch/` are the subcommands. `options` declares the flags that they share, `settings`
+turns those into a config, `running` handles signals and exit statuses, and `terminal` escapes what is shown.
+"""
 
 import click
-
-_COMMANDS = {
-    "parse": "sxml.cli.parse:parse",
-    "stats": "sxml.cli.stats:stats",
-    "watch": "sxml.cli.watch.command:watch",
-}
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return ["parse", "stats", "watch"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name == "parse":
+            from sxml.cli.parse import parse as command
+        elif cmd_name == "stats":
+            from sxml.cli.stats import stats as command
+        elif cmd_name == "watch":
+            from sxml.cli.watch.command import watch as command
+        else:
             return None
-        module, name = _COMMANDS[cmd_name].split(":")
-        command: click.Command = getattr(import_module(module), name)
         return command
 
 

@@ -42,7 +42,7 @@ def parse(files: list[str], keep: list[str], output: str, quiet: bool, **options
         summary = parse_files(
             input_files(files),
             config,
-            output=cast(BinaryIO, _Screen()) if on_screen else output,
+            output=cast(BinaryIO, _TerminalOutput()) if on_screen else output,
             keep=split_names(keep),
             tools=tools,
             progress=bar,
@@ -55,15 +55,15 @@ def parse(files: list[str], keep: list[str], output: str, quiet: bool, **options
 
 
 class _NoPandas:
-    """pyarrow loads pandas, if it finds it, only to ask whether our lists are Series."""
+    """Blocks the slow import of pandas, which pyarrow makes only to check whether a list is a Series."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
             raise ModuleNotFoundError("the sxml command does not load pandas", name=name)
 
 
-class _Screen:
-    """JSON leaves some controls unescaped that a terminal would obey."""
+class _TerminalOutput:
+    """Standard output on a terminal. It escapes the control characters that JSON leaves as they are."""
 
     def write(self, data: bytes) -> None:
         sys.stdout.buffer.write(harmless(data.decode()).encode())

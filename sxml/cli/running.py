@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from typing import Any
 
 import click
@@ -17,6 +17,7 @@ import click
 from sxml.batch.exceptions import BatchError
 from sxml.batch.readers.any_file import STDIN
 from sxml.batch.rows.summary import Summary
+from sxml.batch.workers import tune_process
 from sxml.cli.terminal import harmless
 
 UNREADABLE_RECORDS = 1
@@ -34,49 +35,44 @@ def input_files(files: Sequence[str]) -> Sequence[str]:
 
 
 class ProgressBar:
-    """It appears only once a run has lasted a moment, so short ones do not pay for loading `rich`."""
+    """Shows the megabytes read, once a run has lasted a moment."""
 
     def __init__(self) -> None:
         self.due = time.monotonic() + 0.3
         self.bar: Any = None
+        self.exits = ExitStack()
 
     def __call__(self, done: int, total: int | None) -> None:
-        if time.monotonic() < self.due:
+        if time.monotonic() < self.due and done != total:
             return
-        self.due = time.monotonic() + 0.1
         if self.bar is None:
-            from rich import progress
-            from rich.console import Console
-
-            columns = (progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-            # No thread to refresh it: workers may yet be forked.
-            self.bar = progress.Progress(
-                *columns,
-                console=Console(stderr=True),
-                auto_refresh=False,
-                transient=True,
-                redirect_stdout=False,
-            )
-            self.task = self.bar.add_task("", total=total)
-            self.bar.start()
-        self.bar.update(self.task, completed=done, refresh=True)
+            if done == total:
+                return
+            # With an endless iterable, click accepts a pipe's unknown length.
+            bar = click.progressbar(count(), length=total, file=sys.stderr, item_show_func=_megabytes)
+            self.bar = self.exits.enter_context(bar)
+        self.due = time.monotonic() + 0.1
+        self.bar.update(done - self.bar.pos, done)
 
     def close(self) -> None:
-        if self.bar is not None:
-            self.bar.stop()
+        self.exits.close()
+
+
+def _megabytes(size: int | None) -> str:
+    return f"{(size or 0) / 1e6:,.1f} MB"
 
 
 @contextmanager
 def running(show_progress: bool) -> Iterator[ProgressBar | None]:
     bar = ProgressBar() if show_progress and sys.stderr.isatty() else None
-    # Leaving by an exception removes the unfinished output.
+    # Turn these signals into an exception, so that the unfinished output file is removed.
     stop_signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     stop_signals = [number for number in stop_signals if signal.getsignal(number) == signal.SIG_DFL]
     for number in stop_signals:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     # pyarrow's own allocator holds on to tens of megabytes in each process.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.freeze()  # Collections, the one at exit too, need not visit all that was imported.
+    tune_process()
     try:
         yield bar
     except BrokenPipeError:
@@ -88,7 +84,7 @@ def running(show_progress: bool) -> Iterator[ProgressBar | None]:
         raise Stopped(harmless(str(error))) from None
     except click.ClickException:
         raise
-    except Exception:  # such as a handler's. Python's own status, 1, would say that the run finished.
+    except Exception:  # A handler may raise anything. Python's own status, 1, would mean a finished run.
         import traceback
 
         click.echo(harmless(traceback.format_exc()), err=True, nl=False)
@@ -100,13 +96,13 @@ def running(show_progress: bool) -> Iterator[ProgressBar | None]:
             bar.close()
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def by_kind(counts: Counter[str]) -> str:
     return ", ".join(
-        f"{count:,} {kind}" for kind, count in sorted(counts.items(), key=lambda one: (-one[1], one[0]))
+        f"{number:,} {kind}" for kind, number in sorted(counts.items(), key=lambda one: (-one[1], one[0]))
     )
 
 

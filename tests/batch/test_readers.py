@@ -230,3 +230,9 @@ def test_a_parquet_row_has_the_size_limit_too(tmp_path):
     pq.write_table(pa.table({"out": texts}), tmp_path / "log.parquet")
     rows = extracted(tmp_path / "log.parquet", field="out", max_record_size=200)
     assert outcomes(rows) == [(1, ["x"]), (2, "max_record_size"), (3, ["xx"])]
+
+
+def test_a_long_cell_leaves_the_programs_csv_limit_alone(log):
+    limit = csv.field_size_limit()
+    [row] = extracted(log(b"out\n" + b"x" * (limit + 1), "log.csv"), field="out")
+    assert (len(row["text"]), csv.field_size_limit()) == (limit + 1, limit)

@@ -177,4 +177,4 @@ def test_a_flat_record_has_its_calls_beside_the_text(log, text):
 def test_a_plain_turn_is_the_answer_whatever_the_model_reasons_by_default(log):
     turns = [{"role": "user", "content": "q"}, {"role": "assistant", "content": "Four."}]
     [row] = read_rows(log([{"messages": turns}]), dialect="Qwen/Qwen3.5-9B")
-    assert (row["content"], row["errors"]) == ("Four.", [])
+    assert (row["content"], row["reasoning"], row["complete"]) == ("Four.", "", True)

@@ -95,12 +95,13 @@ cdef char *put_characters(char *out, const unit *data, Py_ssize_t length) noexce
 @cython.final
 cdef class JsonWriter(Writer):
     cdef bytearray buffer
+    cdef object compress
     cdef char *data
     cdef Py_ssize_t size, capacity
     cdef bint after_value  # so a comma comes before the next
 
-    def __cinit__(self, Py_ssize_t expected_size=0):
-        self.buffer = bytearray()
+    def __cinit__(self, Py_ssize_t expected_size=0, compress=None):
+        self.buffer, self.compress = bytearray(), compress
         self.reserve(max(expected_size, 64))
 
     def finish(self):
@@ -108,7 +109,7 @@ cdef class JsonWriter(Writer):
         cdef bytearray lines = self.buffer
         PyByteArray_Resize(lines, self.size)
         self.buffer, self.size, self.capacity = bytearray(), 0, 0
-        return lines
+        return lines if self.compress is None else self.compress(lines)
 
     cdef inline int reserve(self, Py_ssize_t more) except -1:
         if self.size + more > self.capacity:

@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import UUID
 
-from sxml.batch.exceptions import BatchError, require
+from sxml.batch.exceptions import BatchError
 from sxml.batch.outputs._json_writer import encode
-from sxml.batch.readers.parquet_files import with_inner_types
+from sxml.batch.readers.arrow_values import pa, with_inner_types
 from sxml.batch.records.decoding import strict_decoder
+from sxml.batch.rows._writer import Writer
 from sxml.batch.rows.layout import Layout
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-else:
-    pa = require("pyarrow", "arrow")
 
 FORMAT_VERSION = "1"
 
 Row = dict[str, Any]
 
 
+class ArrowWriter(Writer):
+    """Collects a block's rows as dicts, and converts them to one record batch."""
+
+    def __init__(self, converter: RowConverter) -> None:
+        self.converter = converter
+
+    def finish(self) -> pa.RecordBatch:
+        return self.converter.convert(super().finish())
+
+
 class RowConverter:
-    """`inputs` are the schemas of the input, if it has any: a kept column that is in all keeps its type."""
+    """Turns dicts into a record batch. A kept column keeps its type if all `inputs` schemas agree."""
 
     def __init__(self, layout: Layout, inputs: list[pa.Schema]) -> None:
         if layout.kind == "extract" and not layout.tag_columns:
@@ -59,12 +65,12 @@ class RowConverter:
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
     def _without_surrogates(self, row: Row) -> Row:
-        """The JSON writer replaces them. Values that came from Arrow have none, and may not be JSON."""
+        """Replace lone surrogates by a trip through JSON. Typed columns have none, and skip the trip."""
         cleaned: Row = strict_decoder(None)(encode(row).encode())
         return cleaned | {column: row[column] for column in self.kept_as_typed}
 
     def _flatten(self, row: Row) -> Row:
-        """What has no fixed type becomes JSON text."""
+        """Turn the values that have no fixed type into JSON text, and the tree of events into a list."""
         for column in self.kept_as_text:
             if not isinstance(row[column], str | None):
                 row[column] = encode(row[column])

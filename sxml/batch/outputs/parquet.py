@@ -7,30 +7,30 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sxml.batch.exceptions import require
+from sxml.base.loading import require
+from sxml.batch.exceptions import BatchError
 from sxml.batch.log_input import LogInput
-from sxml.batch.outputs.arrow_writer import RowConverter
+from sxml.batch.outputs.arrow_writer import ArrowWriter, RowConverter
 from sxml.batch.readers.any_file import STDIN
+from sxml.batch.readers.arrow_values import pa
+from sxml.batch.rows._row_maker import make_rows
 from sxml.batch.rows.layout import Layout
-from sxml.batch.rows.summary import Summary
 from sxml.batch.workers import Job
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-else:
-    pa, pq = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
+pq = require("pyarrow.parquet", "arrow", BatchError)
 
 _ROW_GROUP_SIZE = 8 << 20
 
 
 @contextmanager
-def parquet_job(layout: Layout, source: LogInput, target: Any) -> Iterator[Job]:
+def parquet_job(layout: Layout, log: LogInput, target: Any) -> Iterator[Job]:
     """The job makes record batches, and this process gathers them into row groups."""
     layout.shows_file = True
-    converter = RowConverter(layout, _input_schemas(source.paths) if layout.kept else [])
+    if log.has_default_jobs and not layout.messages:
+        log.jobs = max(log.jobs - 1, 1)  # Writing takes a core, and each worker takes much memory.
+    converter = RowConverter(layout, _input_schemas(log.paths) if layout.kept else [])
     converter.convert([])  # pyarrow now imports what it needs, once, and forked workers share it
     # Statistics and dictionaries of long texts only cost time.
     short = ["file", "line", "path", "finish_reason", *(column for column, _ in layout.kept)]
@@ -40,17 +40,17 @@ def parquet_job(layout: Layout, source: LogInput, target: Any) -> Iterator[Job]:
         ) as writer,
         ThreadPoolExecutor(1) as thread,
     ):
-        # Workers leave this process idle, and must not be forked from one that has threads.
-        groups = _RowGroups(writer, thread if source.jobs == 1 else None)
-        yield Job(partial(_as_batch, layout, converter), groups.add)
+        # With workers, use no thread: this process is idle anyway, and forking with threads is unsafe.
+        groups = _RowGroups(writer, thread if log.jobs == 1 else None)
+        yield Job(partial(make_rows, layout, partial(ArrowWriter, converter)), groups.add)
         groups.flush()
         groups.wait()
 
 
 class _RowGroups:
-    """Given a thread, it encodes one group while the next is parsed."""
+    """Gathers record batches into row groups. With a thread, it writes one while the next is parsed."""
 
-    def __init__(self, writer: pq.ParquetWriter, thread: ThreadPoolExecutor | None) -> None:
+    def __init__(self, writer: Any, thread: ThreadPoolExecutor | None) -> None:
         self.writer = writer
         self.thread = thread
         self.writing: Future[None] | None = None
@@ -84,10 +84,3 @@ def _input_schemas(paths: list[str]) -> list[pa.Schema]:
         with suppress(pa.ArrowException, OSError):
             return [pq.read_schema(path) for path in paths]
     return []
-
-
-def _as_batch(
-    layout: Layout, converter: RowConverter, records: list[Any], file: str, line: int
-) -> tuple[pa.RecordBatch, Summary]:
-    rows, summary = layout.rows(records, file, line)
-    return converter.convert(rows), summary

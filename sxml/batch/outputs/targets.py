@@ -1,23 +1,64 @@
-"""Where rows go. A file gets its name only once it is whole."""
+"""Open the output, in the format that its name asks for. A file gets its name only once it is whole."""
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import BinaryIO
 
 from sxml.batch.exceptions import BatchError
+from sxml.batch.log_input import LogInput, StrPath
+from sxml.batch.outputs.json_lines import json_lines_job
 from sxml.batch.readers.any_file import STDIN
 from sxml.batch.readers.formats import kind_of_name
+from sxml.batch.rows.layout import Layout
+from sxml.batch.workers import Job
 
 STDOUT = "-"
 # JSON Lines under one of these names would only look like a damaged file.
 _NOT_WRITTEN = (".arrow", ".feather", ".xls", ".xlsx", ".bz2", ".xz", ".zip", ".tar", ".db", ".sqlite")
 
 
-def output_kind(path: str) -> tuple[str | None, str | None]:
+@contextmanager
+def output_job(output: StrPath | BinaryIO, layout: Layout, log: LogInput) -> Iterator[Job]:
+    """Check the output and the log's first records, and give the job that writes the rows."""
+    kind = compression = None
+    if isinstance(output, str | os.PathLike):
+        output = os.fspath(output)
+        kind, compression = _format_of(output)
+        _refuse_overwriting(output, log.paths)
+    log.check(layout.named_fields)
+    with _open(output) as target:
+        if kind == "parquet":
+            from sxml.batch.outputs.parquet import parquet_job
+
+            writing = parquet_job(layout, log, target)
+        else:
+            writing = json_lines_job(layout, log, target, compression)
+        with writing as job:
+            yield job
+
+
+def _open(output: str | BinaryIO) -> AbstractContextManager[str | int | BinaryIO]:
+    """A path or a descriptor if workers can write to it themselves, or else a file object."""
+    if not isinstance(output, str):
+        return nullcontext(output)
+    if output != STDOUT:
+        is_device_or_pipe = os.path.exists(output) and not os.path.isfile(output)
+        return open(output, "wb") if is_device_or_pipe else _atomic_file(output)
+    sys.stdout.flush()
+    try:
+        inherited = os.name == "posix" and sys.stdout.fileno() == 1
+    except io.UnsupportedOperation:
+        inherited = False
+    return nullcontext(1 if inherited else sys.stdout.buffer)
+
+
+def _format_of(path: str) -> tuple[str | None, str | None]:
     """The format and the compression that its name asks for."""
     kind, compression = kind_of_name(path)
     is_foreign = kind == "csv" or (kind == "parquet" and compression) or path.lower().endswith(_NOT_WRITTEN)
@@ -26,7 +67,7 @@ def output_kind(path: str) -> tuple[str | None, str | None]:
     return kind, compression
 
 
-def refuse_overwriting(output: str, inputs: Sequence[str]) -> None:
+def _refuse_overwriting(output: str, inputs: Sequence[str]) -> None:
     try:
         target = os.fstat(sys.stdout.fileno()) if output == STDOUT else os.stat(output)
     except OSError:
@@ -37,13 +78,8 @@ def refuse_overwriting(output: str, inputs: Sequence[str]) -> None:
                 raise BatchError(f"the output is also an input ({path}); write to another file")
 
 
-def is_special(path: str) -> bool:
-    """A device or a named pipe, which is written in place."""
-    return os.path.exists(path) and not os.path.isfile(path)
-
-
 @contextmanager
-def atomic_file(path: str) -> Iterator[str]:
+def _atomic_file(path: str) -> Iterator[str]:
     """Give the path of an empty file, which becomes `path` if all goes well, and is removed if not."""
     folder, name = os.path.split(os.path.realpath(path))
     draft = os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.partial")
@@ -59,9 +95,3 @@ def atomic_file(path: str) -> Iterator[str]:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
-
-
-def append(target: str | int, data: bytes) -> None:
-    """Add to a file, or to an open descriptor. Any process can, since nothing stays buffered."""
-    with open(target, "ab" if isinstance(target, str) else "wb", closefd=isinstance(target, str)) as file:
-        file.write(data)

@@ -12,11 +12,12 @@ from contextlib import nullcontext
 from itertools import chain
 from typing import NamedTuple, cast
 
+from sxml.base.finish_reasons import INCOMPLETE
 from sxml.batch.readers import blocks
-from sxml.batch.readers.blocks import Block, FileRange, LineBlock, PlainText, size_fault, within
-from sxml.batch.readers.chunks import Chunks, ReadFailure, whole_lines
-from sxml.batch.readers.compression import compression_of
-from sxml.batch.readers.formats import detect_format, refuse_foreign
+from sxml.batch.readers.blocks import Block, FileRange, LineBlock, ReadFailure, size_fault, within
+from sxml.batch.readers.chunks import Chunks, whole_lines
+from sxml.batch.readers.formats import compression_of, detect_format, refuse_foreign
+from sxml.batch.records.decoding import PlainText, decode_utf8
 from sxml.batch.records.faults import RecordFault, invalid_utf8, too_large
 from sxml.json._splitter import Splitter
 
@@ -35,7 +36,7 @@ class ReadOptions(NamedTuple):
 
 
 def read_blocks(path: str, reading: ReadOptions) -> Iterator[Block]:
-    """Whatever stops the reading of a file is its last record, a fault."""
+    """If the file cannot be read to its end, its last record is a fault that says why."""
     for index, block in enumerate(_measured_blocks(path, reading)):
         block.file = path
         block.first = index == 0
@@ -145,9 +146,6 @@ def _read_text(chunks: Iterable[bytes], limit: int) -> Iterator[Block]:
     if fault := size_fault(data, limit):
         yield Block([fault])
         return
-    text = PlainText(data.decode(errors="replace"), "incomplete" if failure else None)
-    if failure:
-        yield Block([failure.fault._replace(rest=text)])
-    else:
-        damaged = text.text.count("\ufffd") > data.count("\ufffd".encode())
-        yield Block([invalid_utf8(text) if damaged else text])
+    decoded, damaged = decode_utf8(data)
+    text = PlainText(decoded, INCOMPLETE if failure else None)
+    yield Block([failure.fault._replace(rest=text) if failure else invalid_utf8(text) if damaged else text])

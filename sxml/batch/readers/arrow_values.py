@@ -1,21 +1,100 @@
-"""Undo what Arrow's types do to the JSON objects of a call."""
+"""The rows of an Arrow record batch as Python values, as near as possible to the JSON that they came from."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from msgspec.json import encode
+
+from sxml.base.loading import require
+from sxml.batch.exceptions import BatchError
+from sxml.batch.readers import blocks
+from sxml.batch.readers.blocks import Block
+from sxml.batch.records.faults import RecordFault
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+else:
+    pa = require("pyarrow", "arrow", BatchError)
+
+__all__ = ["ArrowBlock", "needed_columns", "pa", "with_inner_types", "without_padding"]
 
 # Under these keys are a call's arguments or a tool's schema, whose own keys differ from row to row.
 _FREE_FORM = {"arguments", "args", "input", "parameters", "input_schema"}
 
 
-def has_free_form(kind: Any) -> bool:
-    """Whether a type keeps such an object as a struct or a map, and not as JSON text."""
+class ArrowBlock(Block):
+    """The rows of an Arrow record batch."""
+
+    limit: int | None = None  # `max_record_size`, which a table in memory does not have
+
+    def load(self) -> list[Any]:
+        records = self._as_python()
+        if self.limit is not None:
+            for index in _large_rows(self.content, 0, min(self.limit, blocks.ALWAYS_FITS)):
+                as_json = encode(records[index], enc_hook=str)
+                records[index] = blocks.size_fault(as_json, self.limit) or records[index]
+        for column in self.content.schema:
+            if _has_free_form(column.type):
+                for record in records:
+                    if isinstance(record, dict):
+                        record[column.name] = without_padding(record[column.name])
+        return records
+
+    def _as_python(self) -> list[Any]:
+        with suppress(ValueError, OverflowError):
+            return list(self.content.to_pylist())
+        try:
+            rows = self.content.to_struct_array()
+            return list(rows.view(_without_nanoseconds(rows.type)).to_pylist())
+        except (ValueError, OverflowError) as error:  # such as bytes that are not UTF-8 in a string column
+            if len(self.content) == 1:
+                return [RecordFault("bad_row", f"the row cannot be read: {error}")]
+        return [
+            ArrowBlock(self.content.slice(index, 1))._as_python()[0] for index in range(len(self.content))
+        ]
+
+
+def _large_rows(batch: Any, start: int, size: int) -> list[int]:
+    """The rows that take more than `size` bytes. Halving the batch spares a look at each row."""
+    if batch.nbytes <= size or not len(batch):
+        return []
+    if not (half := len(batch) // 2):
+        return [start]
+    return _large_rows(batch[:half], start, size) + _large_rows(batch[half:], start + half, size)
+
+
+def _without_nanoseconds(kind: Any) -> Any:
+    """Read nanosecond times as integers, because Python's datetime cannot hold them."""
+    if getattr(kind, "unit", None) == "ns":
+        return pa.int64()
+    return with_inner_types(kind, _without_nanoseconds)
+
+
+def with_inner_types(kind: Any, change: Callable[[Any], Any]) -> Any:
+    """A struct or a list, with each of its types changed."""
+    inner = [kind.field(at).with_type(change(kind.field(at).type)) for at in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        return pa.struct(inner)
+    if pa.types.is_list(kind):
+        return pa.list_(inner[0])
+    return pa.large_list(inner[0]) if pa.types.is_large_list(kind) else kind
+
+
+def needed_columns(names: list[str], columns: Collection[str] | None) -> list[str]:
+    return [name for name in names if columns is None or name in columns] or names
+
+
+def _has_free_form(kind: Any) -> bool:
+    """Whether the type stores arguments or a schema as a struct or a map, and not as JSON text."""
     fields = [kind.field(at) for at in range(kind.num_fields)]
-    return any((one.name in _FREE_FORM and one.type.num_fields) or has_free_form(one.type) for one in fields)
+    return any((one.name in _FREE_FORM and one.type.num_fields) or _has_free_form(one.type) for one in fields)
 
 
 def without_padding(value: Any, is_free_form: bool = False) -> Any:
-    """A struct has the keys of all rows, with null for those that this one lacks. A map comes as pairs."""
+    """In arguments and schemas, drop the nulls that Arrow adds for other rows' keys, and make maps dicts."""
     if isinstance(value, dict):
         return {
             key: without_padding(item, is_free_form or key in _FREE_FORM)

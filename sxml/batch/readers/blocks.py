@@ -10,16 +10,16 @@ from sxml.batch.records.faults import RecordFault, too_large
 
 # Large enough to hide the cost of a task, and small enough to stay in a core's cache.
 BLOCK_SIZE = 1 << 19
-# A tag or a text takes about a kilobyte on its way into a row, so each counts as at least so many bytes.
+# A tag or a string takes about a kilobyte of memory in a row, so each counts as at least this many bytes.
 _LEAST_SIZE = 12
 ALWAYS_FITS = 1 << 20
 
 
 class Block:
-    """Records at hand. A record is JSON that is still `bytes`, a decoded row, a `PlainText` or a `RecordFault`."""
+    """Records in memory. Each is undecoded JSON (`bytes`), a dict, a `PlainText` or a `RecordFault`."""
 
     file = ""
-    first = False  # of its file, so its records are numbered from 1
+    first = False  # the first block of its file, whose records are numbered from 1
     size = 0  # the bytes of the file that it accounts for
 
     def __init__(self, content: Any) -> None:
@@ -63,7 +63,7 @@ class FileRange(Block):
 
 
 def within(limit: int, records: list[Any]) -> list[Any]:
-    """A fault stands in for each record that is past `max_record_size`."""
+    """Replace each record that is past `max_record_size` with a fault."""
     if max(map(len, records), default=0) <= min(limit, ALWAYS_FITS):
         return records
     return [(isinstance(record, bytes) and size_fault(record, limit)) or record for record in records]
@@ -84,9 +84,8 @@ def size_fault(record: bytes | bytearray, limit: int) -> RecordFault | None:
     )
 
 
-class PlainText:
-    """A whole file that is one text."""
+class ReadFailure(Exception):
+    """The rest of a file cannot be read. The records before this point are still used."""
 
-    def __init__(self, text: str, finish_reason: str | None = None) -> None:
-        self.text = text
-        self.finish_reason = finish_reason
+    def __init__(self, kind: str, message: str) -> None:
+        self.fault = RecordFault(kind, message)

@@ -7,22 +7,17 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from sxml.batch.readers import blocks
-from sxml.batch.readers.compression import compression_of, decompress
+from sxml.batch.readers.blocks import ReadFailure
+from sxml.batch.readers.compression import decompress
+from sxml.batch.readers.formats import compression_of
 from sxml.batch.records.faults import RecordFault, too_large
 
 # A pipe that gives less than this at once has a slow writer, whose lines should not wait for a full block.
-_BRISK = 1 << 14
-
-
-class ReadFailure(Exception):
-    """The rest of a file cannot be read. What came before stands."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        self.fault = RecordFault(kind, message)
+_SMALL_READ = 1 << 14
 
 
 class Chunks:
-    """`size` counts the bytes given so far."""
+    """A file's bytes, decompressed. `size` counts those given so far."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         self.file = file
@@ -47,7 +42,7 @@ def _read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
         for piece in source:
             pieces.append(piece)
             size += len(piece)
-            if size >= blocks.BLOCK_SIZE or (live and len(piece) < _BRISK):
+            if size >= blocks.BLOCK_SIZE or (live and len(piece) < _SMALL_READ):
                 yield b"".join(pieces)
                 pieces, size = [], 0
     except EOFError:

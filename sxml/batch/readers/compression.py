@@ -9,11 +9,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-_MAGIC = {
-    b"\x1f\x8b": "gzip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\x50\x2a\x4d\x18": "zstd",  # the skippable frame that parallel compressors put first
-}
 _PIECE_SIZE = 1 << 16
 _GZIP_WINDOW = 31  # how zlib is asked for gzip's header
 
@@ -26,12 +21,7 @@ def zstd() -> Any:
     return zstd
 
 
-def compression_of(file: io.BufferedReader) -> str | None:
-    head = file.peek(4)
-    return next((name for magic, name in _MAGIC.items() if head.startswith(magic)), None)
-
-
-def compress(data: bytes | bytearray, compression: str | None) -> bytes | bytearray:
+def compress(data: bytes | bytearray, compression: str) -> bytes:
     """Both formats allow one archive to follow another, so each worker compresses its own rows."""
     if compression == "gzip":
         try:
@@ -39,7 +29,7 @@ def compress(data: bytes | bytearray, compression: str | None) -> bytes | bytear
         except ImportError:
             return zlib.compress(data, 1, _GZIP_WINDOW)
         return bytes(igzip.compress(data, mtime=0))
-    return bytes(zstd().compress(data)) if compression else data
+    return bytes(zstd().compress(data))
 
 
 def decompress(file: io.BufferedReader, compression: str) -> Iterator[bytes]:
@@ -71,7 +61,7 @@ def decompress(file: io.BufferedReader, compression: str) -> Iterator[bytes]:
 
 
 def _decompressor(compression: str) -> tuple[Callable[[], Any], Any]:
-    """What starts a member, and the class of its errors."""
+    """A function that makes a decompressor for one archive member, and the class of its errors."""
     if compression == "zstd":
         return zstd().ZstdDecompressor, zstd().ZstdError
     try:

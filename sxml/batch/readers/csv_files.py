@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec, module_from_spec
 from itertools import chain
+from typing import Any
 
 from sxml.batch.readers import blocks
-from sxml.batch.readers.blocks import Block
-from sxml.batch.readers.chunks import ReadFailure, whole_lines
+from sxml.batch.readers.blocks import Block, ReadFailure
+from sxml.batch.readers.chunks import whole_lines
+from sxml.batch.records.decoding import decode_utf8
 from sxml.batch.records.endings import FINISH_KEYS
 from sxml.batch.records.faults import RecordFault, invalid_utf8
 
@@ -44,15 +46,23 @@ class _Lines:
         for run in self.runs:
             if isinstance(run, RecordFault):  # Without this line, there is no telling what is inside quotes.
                 raise ReadFailure(run.kind, f"{run.message}; the rest of the file was not read")
-            text = run.decode(errors="replace")
-            self.damaged = self.damaged or text.count("\ufffd") > run.count("\ufffd".encode())
+            text, damaged = decode_utf8(run)
+            self.damaged |= damaged
             yield from io.StringIO(text, newline="")
 
 
+def _own_csv(limit: int) -> Any:
+    """A new instance of the module behind `csv`, so that the program's `field_size_limit` stays as it is."""
+    spec: Any = find_spec("_csv")
+    spec.loader.exec_module(module := module_from_spec(spec))
+    module.field_size_limit(min(max(module.field_size_limit(), limit), 2**31 - 1))
+    return module
+
+
 def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tuple[object, int]]:
-    csv.field_size_limit(min(max(csv.field_size_limit(), limit), 2**31 - 1))
+    csv = _own_csv(limit)
     lines = iter(source)
-    top, position, separator = _find_header(lines, wanted)
+    top, position, separator = _find_header(csv, lines, wanted)
     rows = csv.reader(chain(top[position:], lines), delimiter=separator, strict=True)
     header = None
     while True:
@@ -86,7 +96,7 @@ def _records(source: _Lines, wanted: Sequence[str], limit: int) -> Iterator[tupl
         yield record, size + 64 * len(cells)
 
 
-def _find_header(lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str], int, str]:
+def _find_header(csv: Any, lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str], int, str]:
     """Return the lines read, the header's place among them, and its separator.
 
     The header is the first line that names the wanted column, or else the first that is not empty.
@@ -109,7 +119,7 @@ def _find_header(lines: Iterator[str], wanted: Sequence[str]) -> tuple[list[str]
 
 
 def _column_names(cells: list[str], wanted: Sequence[str]) -> list[str]:
-    """A wanted column goes by the user's spelling of it, and a finish reason by the providers'."""
+    """Names match in any letter case. Respell them as the user did, and finish reasons as providers do."""
     names = [_FINISH_KEYS.get(_folded(cell).replace(" ", "_"), cell.strip()) for cell in cells]
     for name in wanted:
         places = [index for index, cell in enumerate(cells) if cell.strip() == name] or [

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Sequence
 
-from sxml.batch.readers.chunks import ReadFailure
+from sxml.batch.readers.blocks import ReadFailure
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "text")
 
@@ -22,21 +23,36 @@ _FORMAT_SUFFIXES = {
     ".txt": "text",
     ".md": "text",
 }
-# By their first bytes. Read as text, they would give rows of noise.
-_NOT_READ = {
-    rb"\xff\xfe|\xfe\xff": "UTF-16; save it as UTF-8",
-    rb"BZh\d1AY&SY": "bzip2; pipe it through `bzip2 -dc`",
-    rb"\xfd7zXZ\0": "xz; pipe it through `xz -dc`",
-    rb"PK\x03\x04": "a zip archive or a workbook; unpack it, or save it as CSV",
-    rb"(?s).{257}ustar *\0": "a tar archive; unpack it",
-    rb"ARROW1\0|\xff\xff\xff\xff": "Arrow IPC; save it as Parquet",
-}
+# The first bytes of each kind of file that is not UTF-8 text, and the advice if sxml cannot read it.
+_SIGNATURES = (
+    ("gzip", rb"\x1f\x8b", None),
+    ("zstd", rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18", None),  # Parallel compressors start with the second.
+    ("parquet", rb"PAR1", None),
+    ("UTF-16", rb"\xff\xfe|\xfe\xff", "save it as UTF-8"),
+    ("bzip2", rb"BZh\d1AY&SY", "pipe it through `bzip2 -dc`"),
+    ("xz", rb"\xfd7zXZ\0", "pipe it through `xz -dc`"),
+    ("a zip archive or a workbook", rb"PK\x03\x04", "unpack it, or save it as CSV"),
+    ("a tar archive", rb"(?s).{257}ustar *\0", "unpack it"),
+    ("Arrow IPC", rb"ARROW1\0|\xff\xff\xff\xff", "save it as Parquet"),
+)
+
+
+def _signature(head: bytes) -> tuple[str | None, str | None]:
+    return next(
+        ((kind, advice) for kind, start, advice in _SIGNATURES if re.match(start, head)), (None, None)
+    )
+
+
+def compression_of(file: io.BufferedReader) -> str | None:
+    kind, _ = _signature(file.peek(4)[:4])
+    return kind if kind in _COMPRESSION_SUFFIXES.values() else None
 
 
 def refuse_foreign(head: bytes) -> None:
-    for magic, what in _NOT_READ.items():
-        if re.match(magic, head):
-            raise ReadFailure("unreadable_file", f"the file is {what}")
+    """Read as text, such a file would give rows of noise."""
+    kind, advice = _signature(head)
+    if advice:
+        raise ReadFailure("unreadable_file", f"the file is {kind}; {advice}")
 
 
 def kind_of_name(path: str) -> tuple[str | None, str | None]:
@@ -49,7 +65,7 @@ def kind_of_name(path: str) -> tuple[str | None, str | None]:
 
 def detect_format(path: str, head: bytes, has_field: bool, named_keys: Sequence[str]) -> str:
     named, _ = kind_of_name(path)
-    if head.startswith(b"PAR1") or named == "parquet":
+    if "parquet" in (named, _signature(head)[0]):
         return "parquet"
     if named == "csv" or (named == "text" and not has_field):
         return named

@@ -4,16 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sxml.batch.exceptions import require
-from sxml.batch.readers.arrow_values import without_padding
-from sxml.batch.readers.parquet_files import ArrowBlock
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-else:
-    pa = require("pyarrow", "arrow")
+from sxml.batch.readers.arrow_values import ArrowBlock, pa, without_padding
 
 
 def is_frame(table: object) -> bool:
@@ -30,7 +23,7 @@ def with_index(frame: Any, wanted: Collection[str]) -> Any:
 
 
 class PandasRecords:
-    """`schema` has the columns that Arrow holds exactly. The others stay Python's objects."""
+    """The frame's rows. `schema` has the columns that Arrow holds exactly; the rest stay Python objects."""
 
     def __init__(self, frame: Any, names: list[Any]) -> None:
         self.length = len(frame)
@@ -73,7 +66,7 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if type(value).__module__ != "numpy":
         return value
-    # An array of objects is what a list becomes on its way from Arrow, which has padded its structs.
+    # pandas turns an Arrow list into an array of objects, whose structs still have Arrow's padding.
     return without_padding(_plain(value.tolist())) if value.dtype == object else value.tolist()
 
 

@@ -79,7 +79,7 @@ cdef class LongTextDecoder:
 
 
 cdef Py_ssize_t after_label(const uint8_t *data, Py_ssize_t size, bytes label) noexcept:
-    """0 if it is not there."""
+    """The position after the first `label`, or 0 if there is none."""
     cdef Py_ssize_t length = len(label), position = length - 1
     cdef const uint8_t *colon
     while position < size:

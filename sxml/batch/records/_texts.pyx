@@ -5,20 +5,16 @@ cimport cython
 from sxml.batch._marker_set cimport MarkerSet
 from sxml.batch.records._shortcut cimport LongTextDecoder
 
-from sxml.batch.records import endings
-from sxml.batch.records import log_shapes
-from sxml.batch.records import stored
-from sxml.batch.records import transcripts
+from sxml.batch.records import log_shapes, stored, transcripts
 from sxml.batch.records.faults import TOO_DEEP, RecordFault
-from sxml.batch.readers.blocks import PlainText
-from sxml.batch.records.decoding import decode_leniently, strict_decoder
+from sxml.batch.records.decoding import PlainText, decode_leniently, strict_decoder
 
 cdef MarkerSet WRAPPED_STARTS = MarkerSet((*stored.STARTS, *transcripts.STARTS))
 cdef MarkerSet TURN_HEADERS = transcripts.HEADERS
 
 
 cpdef bint is_plain(str text) except -1:
-    """It is surely no stored response and no transcript, so it is the model's text as it stands."""
+    """A quick check that the text is neither a stored response nor a transcript."""
     return not WRAPPED_STARTS.begins(text) and not TURN_HEADERS.occurs_in(text, 0, len(text))
 
 

@@ -1,20 +1,35 @@
-"""Decode the JSON of one record."""
+"""Decode the bytes of one record."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from msgspec.json import Decoder
 
 from sxml.batch.records.faults import TOO_DEEP, RecordFault, invalid_utf8
 
 
+class PlainText(NamedTuple):
+    """The record of a file that is one text."""
+
+    text: str
+    finish_reason: str | None
+
+
+def decode_utf8(data: bytes | bytearray) -> tuple[str, bool]:
+    """The text, and whether bytes that are not UTF-8 were replaced with U+FFFD."""
+    try:
+        return data.decode(), False
+    except UnicodeDecodeError:
+        return data.decode(errors="replace"), True
+
+
 @lru_cache(maxsize=16)
 def strict_decoder(keys: frozenset[str] | None) -> Callable[[bytes], Any]:
-    """The quick way: standard JSON only, and no objects built for the top-level keys that nobody needs."""
+    """A fast decoder for standard JSON. Given `keys`, it skips the other top-level keys."""
     # msgspec does not recognise a key that was written with escapes, as "\u00e9" often is.
     if keys is None or not all(re.fullmatch(r"[\w .$*=\[\]-]*", key, re.ASCII) for key in keys):
         return Decoder().decode
@@ -23,13 +38,10 @@ def strict_decoder(keys: frozenset[str] | None) -> Callable[[bytes], Any]:
 
 
 def decode_leniently(data: bytes) -> Any:
-    """For what the quick way refuses. Python writes NaN and lone surrogates, so logs have them."""
+    """For records that the strict decoder refuses, such as those with NaN or a lone surrogate."""
     import json
 
-    try:
-        text, damaged = data.decode(), False
-    except UnicodeDecodeError:
-        text, damaged = data.decode(errors="replace"), True
+    text, damaged = decode_utf8(data)
     try:
         # Joined files leave a BOM in the middle.
         record = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)

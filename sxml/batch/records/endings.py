@@ -18,7 +18,7 @@ FINISH_KEYS = frozenset((*REASON_KEYS, *_NOTES, *_CUT_FLAGS, "stop_reasons", "st
 
 
 def stated_reason(record: Record, index: int = 0) -> str | None:
-    """A list of reasons runs parallel to a list of texts, in which this one has `index`."""
+    """The finish reason in this dict. If it lists one for each text, `index` picks from the list."""
     if FINISH_KEYS.isdisjoint(record):
         return None
     own = {}
@@ -48,7 +48,7 @@ def keys_named_after(key: str) -> tuple[str, ...]:
 
 
 def nearest_reason(parents: Sequence[object], path: Path) -> str | None:
-    """For the text at `path`. `parents` are the values on the way to it, the record first."""
+    """The finish reason nearest to the text at `path`. `parents` are its containers, the record first."""
     for depth in reversed(range(len(parents))):
         parent, step = parents[depth], path[depth] if depth < len(path) else None
         if not isinstance(parent, dict):

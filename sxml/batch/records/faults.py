@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class RecordFault(NamedTuple):
-    """Stands in for a record that cannot be read. `rest` is the record, if it can be used all the same."""
+    """Takes the place of a record or a reply that is faulty. `rest` is that value, if it is still usable."""
 
     kind: str
     message: str

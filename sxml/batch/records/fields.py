@@ -57,7 +57,7 @@ class Field:
         return list(self.path.select(record)) if self.path else []
 
     def value_for(self, record: object, text_path: Path) -> Any:
-        """Its value in a text's row. Of the items of an array that the text is in, only its own counts."""
+        """The value to keep in a text's row. If both lie in one array, only the text's own item is used."""
         if not self.wildcards:
             return next((value for value, _ in self.select(record)), None)
         if self._grouped[0] is not record:  # One record may hold a great many texts.
@@ -91,7 +91,7 @@ def as_fields(names: str | Iterable[str] | None) -> list[Field]:
 
 
 class TextFinder:
-    """`others` are the fields that are read beside the texts, such as the kept ones."""
+    """Finds the texts at `fields`, or else by shape. `others`, such as kept fields, are decoded too."""
 
     def __init__(self, fields: Sequence[Field], others: Sequence[Field]) -> None:
         self.fields = fields
@@ -102,7 +102,7 @@ class TextFinder:
         )
         self.keys_about_text = frozenset((*FINISH_KEYS, *named_after, *_CALL_KEYS))
         self.needed_keys: frozenset[str] | None = None
-        self.only_key: str | None = None  # for the commonest case, which needs no search
+        self.only_key: str | None = None  # set if the text is at one top-level key, which has a fast path
         # A top-level `content` makes the record a message, whose other parts count too.
         if fields and None not in roots and "content" not in self.named_keys:
             self.needed_keys = self.keys_about_text.union(self.named_keys, log_shapes.FAILURE_KEYS)
@@ -152,7 +152,7 @@ def _texts_in(parents: list[Any], value: object, path: Path) -> Found:
             return [reply]
     steps = zip(parents[1:], path[1:], strict=True)
     if isinstance(value, str) and any(key in TEXT_KEYS and is_turn(parent) for parent, key in steps):
-        reply = message_reply(value, path)  # What a turn says is its own, whatever it looks like.
+        reply = message_reply(value, path)  # A message's text is never a transcript or a stored response.
         reply.finish_reason = reason
         return [reply]
     if isinstance(value, list) and log_shapes.are_samples(value, path):

@@ -30,9 +30,9 @@ from sxml.messages.spellings.turns import unknown_field
 Found = list[Reply | RecordFault]
 
 FAILURE_KEYS = ("error", "status", "error_str")
-# Beside one of these, a list of messages is the prompt, even if it ends with the model's turn.
+# In a record with one of these keys, `messages` is the prompt, even if it ends with the model's turn.
 _OUTPUT_KEYS = ("response", "responses", "completion", "completions", "output", "outputs", "generation")
-# These say the same of a list that waits for the model's turn.
+# A key that only resembles them shows the same, if the list does not end with the model's turn.
 _OUTPUT_LIKE = re.compile(r"response|completion|output|generat|predict|reply|choices|chosen", re.I)
 _SAMPLING_KEYS = {"temperature", "top_p", "max_tokens", "max_completion_tokens", "stream", "tool_choice"}
 _BARE_REQUEST = {"model", "messages", "system", "tools", "functions"}
@@ -46,10 +46,10 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
     if isinstance(value, RecordFault):
         return [value]
     if isinstance(value, str):
-        return _ending(model_turns(value, path) or [plain_reply(value, path)], reason)
+        return _with_reason(model_turns(value, path) or [plain_reply(value, path)], reason)
     if isinstance(value, dict) and (key := flat_text_key(value)):
         place, text = (*path, key), value[key]
-        return _ending(
+        return _with_reason(
             model_turns(text, place) or [message_reply(text, place)], stated_reason(value) or reason
         )
     if not isinstance(value, list) or any(map(is_turn, value)):
@@ -60,13 +60,13 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
     if not records_in(value) or all(map(is_response, value)):
         return of_each(read_value(item, (*path, index), reason) for index, item in enumerate(value))
     if are_samples(value, path):
-        return _each_ending(samples(value, path), reason)
+        return _with_reason_on_each(samples(value, path), reason)
     reply = message_reply(value, path)
-    return _ending([reply], reason) if says_something(reply) else []
+    return _with_reason([reply], reason) if says_something(reply) else []
 
 
 def read_text(text: str, reason: str | None) -> Found:
-    """The same for a text that stands in no record."""
+    """`read_value` for a text without a record: a text file, or an item of `parse_many`."""
     try:
         return read_value(text, (), reason) or [
             RecordFault("no_text", "the text is stored JSON with no model text")
@@ -76,7 +76,7 @@ def read_text(text: str, reason: str | None) -> Found:
 
 
 def not_understood(reply: Reply) -> RecordFault | None:
-    """A part that holds nothing for the caller matters only if the reply has nothing else."""
+    """The fault for a reply's unknown parts. A skipped part counts only if the reply is otherwise empty."""
     if not reply.unknown and (not reply.skipped or says_something(reply)):
         return None
     return RecordFault("unknown_part", "; ".join(reply.unknown) or not_read("nothing but", reply.skipped))
@@ -93,7 +93,7 @@ def recognise(record: object, path: Path = (), reason: str | None = None) -> Fou
     if "call_type" in record and ("response" in record or "messages" in record):
         return _litellm(record, path)
     if found := _response(record, path):
-        return _each_ending(found, stated_reason(record) or reason)
+        return _with_reason_on_each(found, stated_reason(record) or reason)
     if fault := failure(record):
         return [fault]
     reason = stated_reason(record) or reason
@@ -102,7 +102,7 @@ def recognise(record: object, path: Path = (), reason: str | None = None) -> Fou
         for key in keys:
             inner = unpacked(inner.get(key)) if isinstance(inner, dict) else None
         if isinstance(inner, dict) and (found := _response(inner, path + keys)):
-            return _each_ending(found, reason)
+            return _with_reason_on_each(found, reason)
     if outputs := [key for key in _OUTPUT_KEYS if record.get(key) is not None]:
         return _in_keys(record, outputs, path, reason)
     for key in CONVERSATION_KEYS:
@@ -116,8 +116,8 @@ def recognise(record: object, path: Path = (), reason: str | None = None) -> Fou
     if speaker_of(record) == "model":
         reply = _turn(record, path)
         if record.get("role") or says_something(reply):
-            return _ending([reply], reason)
-    # Under any other name, only a provider's whole response shows that it is no prompt.
+            return _with_reason([reply], reason)
+    # Any other key may hold the prompt, so it is read only if it holds a provider's whole response.
     if outputs := [key for key, value in record.items() if key == "message" or is_response(unpacked(value))]:
         others = (value for key, value in record.items() if key not in outputs and _OUTPUT_LIKE.search(key))
         if not any(isinstance(value, str | list | dict) for value in others):
@@ -126,7 +126,7 @@ def recognise(record: object, path: Path = (), reason: str | None = None) -> Fou
 
 
 def _in_keys(record: Record, keys: list[str], path: Path, reason: str | None) -> Found:
-    """The responses and messages there. Which plain text is the model's is for the user to say."""
+    """The responses and messages under `keys`. Nothing if one holds plain text, which needs `--field`."""
     found: Found = []
     for key in keys:
         value = unpacked(record[key])
@@ -142,8 +142,8 @@ def says_something(reply: Reply) -> bool:
     return bool(reply.text or reply.calls or reply.reasoning or reply.refusal or reply.unknown)
 
 
-def _ending(turns: Found, reason: str | None) -> Found:
-    """A conversation's finish reason is that of the model's last turn."""
+def _with_reason(turns: Found, reason: str | None) -> Found:
+    """Give a conversation's finish reason to the model's last turn."""
     for turn in reversed(turns):
         if isinstance(last := turn.rest if isinstance(turn, RecordFault) else turn, Reply):
             last.finish_reason = last.finish_reason or reason
@@ -151,8 +151,8 @@ def _ending(turns: Found, reason: str | None) -> Found:
     return turns
 
 
-def _each_ending(choices: Found, reason: str | None) -> Found:
-    """The turns of one choice have its index."""
+def _with_reason_on_each(choices: Found, reason: str | None) -> Found:
+    """Give the finish reason to the last turn of each choice. A choice's turns share its index."""
     if reason:
         for last in {one.index: one for one in choices if isinstance(one, Reply)}.values():
             last.finish_reason = last.finish_reason or reason
@@ -212,13 +212,13 @@ def _response(record: Record, path: Path) -> Found:
         return [
             turn
             for reply in found
-            for turn in _ending(model_turns(reply.text, reply.path), reply.finish_reason) or [reply]
+            for turn in _with_reason(model_turns(reply.text, reply.path), reply.finish_reason) or [reply]
         ]
     return [*found]
 
 
 def are_samples(items: list[Any], path: Path) -> bool:
-    """They are no turns, and no parts of one message."""
+    """Whether the items are alternative replies to one prompt, and not turns or parts of one message."""
     records = records_in(items)
     is_other = any("type" in item or is_turn(item) or is_response(item) for item in records)
     return bool(records) and not is_other and path[-1:] not in (("content",), ("parts",))
@@ -305,7 +305,7 @@ def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
                 found.append(
                     RecordFault("unknown_role", f"turn {index} {what}; if it is the model's, name its field")
                 )
-    return _ending(found, reason)
+    return _with_reason(found, reason)
 
 
 def _turn(turn: Record, path: Path) -> Reply:
@@ -326,7 +326,7 @@ def _turn(turn: Record, path: Path) -> Reply:
 
 
 def _calls_turn(turn: Record, path: Path) -> Reply:
-    """It holds a call or a list of them, usually as JSON text."""
+    """Read a turn with a role like `function_call`. It holds one call or a list, usually as JSON text."""
     key = next((key for key in TEXT_KEYS if turn.get(key)), None)
     if key is None and (reply := _turn(turn, path)).calls:
         return reply

@@ -8,13 +8,13 @@ Speaker = Literal["model", "calls", "other", "unknown"]
 
 _SPELLINGS: dict[Speaker, str] = {
     "model": "assistant gpt model ai bot chatbot agent chatgpt bard llm",
-    "calls": "functioncall functioncalls toolcall toolcalls",  # the model's too, with calls for a text
+    "calls": "functioncall functioncalls toolcall toolcalls",  # the model's turns that hold only calls
     "other": "user human prompter system developer tool tools function observation ipython environment "
     "toolresult toolresults toolresponse tooloutput functionresult functionresponse",
 }
 _SPEAKERS = {word: speaker for speaker, words in _SPELLINGS.items() for word in words.split()}
 _ROLE_KEYS = ("role", "from")
-# These have other uses too, so only a known role in one makes a turn.
+# These keys have other uses too, so they count only if their value is a known role.
 _LOOSE_KEYS = ("speaker", "author", "sender", "source", "type")
 _KINDS: dict[object, Speaker] = {"response": "model", "request": "other"}  # Pydantic AI
 
@@ -39,7 +39,7 @@ def role_of(turn: object) -> tuple[str, str] | None:
 
 
 def speaker_of(turn: object) -> Speaker | None:
-    """None if it is no turn."""
+    """Who speaks in this turn, or None if the value is not a turn."""
     if (role := role_of(turn)) is None:
         return None
     return _KINDS[role[1]] if role[0] == "kind" else _speaker(role[1])
@@ -54,7 +54,7 @@ def is_prompt(value: object) -> bool:
 
 
 def is_earlier_turn(items: object, index: object) -> bool:
-    """The conversation went on after this turn, so the record's finish reason is that of a later one."""
+    """Whether the model spoke again after another's turn, so that the finish reason is not this turn's."""
     if not isinstance(items, list) or not isinstance(index, int) or index + 1 >= len(items):
         return False
     later = (speaker_of(items[at]) == "model" for at in range(index + 1, len(items)))
@@ -62,7 +62,7 @@ def is_earlier_turn(items: object, index: object) -> bool:
 
 
 def _speaker(role: str) -> Speaker:
-    """`AIMessageChunk`, `tool_result` and `toolResult` are spellings too."""
+    """Ignores letter case, separators and class suffixes, as in `toolResult` and `AIMessageChunk`."""
     if role not in _SPEAKERS:
         role = (
             role.strip()

@@ -28,7 +28,7 @@ CONVERSATION_KEYS = (
 TEXT_KEYS = ("content", "parts", "value", "text", "message")
 
 _SAID_KEYS = (*TEXT_KEYS, "tool_calls", "function_call", "data", "kwargs")
-# A part's type, and the keys of which it then has one.
+# Each type of content part, and the keys of which such a part has at least one.
 _PART_KEYS = {
     "text": ("text",),
     "output_text": ("text",),
@@ -39,7 +39,7 @@ _PART_KEYS = {
 }
 # What a provider writes beside the reply, and a model that is asked for JSON does not.
 _RECEIPTS = RECEIPT_KEYS | {"meta_info", "call_type"}  # and those of SGLang and LiteLLM
-# Servers whose response is flat: the key of the text, and one that shows the server.
+# Responses without nesting: the key of the text, and a second key that identifies the server.
 _FLAT_RESPONSES = (
     ("text", "meta_info"),  # SGLang
     ("text", "generation_id"),  # Cohere's first API
@@ -69,7 +69,10 @@ def plain_reply(text: str, path: Path) -> Reply:
 
 
 def unpacked(value: object) -> Any:
-    """The response, message or conversation that a string holds, a `RecordFault` if it is damaged, or the value."""
+    """Decode a string that stores a response, a message or a conversation. Return other values unchanged.
+
+    A stored response that is damaged gives a `RecordFault`.
+    """
     if not isinstance(value, str):
         return value
     if not _JSON_START.match(value):
@@ -100,7 +103,7 @@ def decoded(text: str) -> Any:
 
 
 def _python_literal(text: str) -> Any:
-    """pandas writes a dict or a list to CSV so."""
+    """pandas writes a dict or a list to CSV in Python's syntax."""
     from ast import literal_eval
 
     try:
@@ -126,7 +129,7 @@ def _is_envelope(value: object) -> bool:
 
 
 def _holds_response(value: object) -> bool:
-    """As it is, or as the result of a batch."""
+    """Whether the value is a response, or a batch result that wraps one."""
     inner = (
         (value.get(key) for key in ("response", "body", "result", "message"))
         if isinstance(value, dict)
@@ -136,7 +139,7 @@ def _holds_response(value: object) -> bool:
 
 
 def is_response(record: object) -> bool:
-    """Stricter than `replies`, to which a quiz with `choices` is one too."""
+    """Stricter than `replies`, which would also accept a quiz that has `choices`."""
     if not isinstance(record, dict):
         return False
     if record.get("object") in OBJECT_NAMES or flat_text_key(record):
@@ -188,7 +191,7 @@ def _is_message(turn: Any) -> bool:
 
 
 def _is_listed(item: object) -> bool:
-    """A part of one message, a choice, or a whole response."""
+    """Whether a list item is a content part, a choice or a whole response."""
     if not isinstance(item, dict):
         return False
     kind = item.get("type")

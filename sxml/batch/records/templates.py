@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class TurnMarkers(NamedTuple):
-    """Every marker is literal, and the longest one at a place counts."""
+    """One chat template's markers. They are literal text, and the longest match wins."""
 
     model: tuple[str, ...]  # what starts a turn of the model's
     others: tuple[str, ...]  # what starts anyone else's
@@ -142,7 +142,7 @@ IN_WORDS = (
     ),
 )
 
-# A model may as well have written such a dialogue itself.
+# A model may also write such a dialogue itself, so it is split only with an `ambiguous_transcript` fault.
 DIALOGUE = TurnMarkers(
     ("\nAssistant:", "\nassistant:", "\nASSISTANT:", "\nAI:"),
     ("\nUser:", "\nuser:", "\nUSER:", "\nHuman:"),

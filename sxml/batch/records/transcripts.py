@@ -50,7 +50,7 @@ class TranscriptTurn(Reply):
 
 
 def model_turns(text: str, path: Path) -> list[Reply | RecordFault]:
-    """Empty if the text is no transcript."""
+    """The model's turns in a transcript. Empty for any other text."""
     if not (_STARTS.begins(text) or HEADERS.occurs_in(text, 0, len(text))):
         return []
     template, starts_in_reply = _with_tokens(text) or (_in_words(text), False)
@@ -60,7 +60,7 @@ def model_turns(text: str, path: Path) -> list[Reply | RecordFault]:
     if template is DIALOGUE and text.count("</") == sum(text.count("</", *span) for span in spans):
         return []
     turns = [TranscriptTurn(text, *_without_markers(text, template, *span), path) for span in spans]
-    # An empty last turn stays, or an example before it would pass for the reply.
+    # Keep an empty last turn. Without it, an earlier example would look like the reply.
     turns = [turn for turn in turns if turn.text.strip() or turn is turns[-1]]
     if template is DIALOGUE:
         doubt = (
@@ -146,7 +146,7 @@ def _without_markers(text: str, template: TurnMarkers, start: int, end: int) -> 
 
 
 def _end_of_turn(text: str, template: TurnMarkers, start: int, end: int) -> int:
-    """Where the end marker and padding start that finish this span; `end` if there are none."""
+    """Where the span's trailing end marker and padding start, or `end` if it has none."""
     if template.ends:
         for marker in _any_of(template.ends, _FILLER).finditer(text, start, end):
             if marker.end() == end:
@@ -156,7 +156,7 @@ def _end_of_turn(text: str, template: TurnMarkers, start: int, end: int) -> int:
 
 @cache
 def _any_of(markers: Iterable[str], then: str = "") -> re.Pattern[str]:
-    """One that starts a code span is a mention."""
+    """A pattern for these markers. It skips one right after an opening backtick, which is only quoted."""
     choices = (
         re.escape(one) + rf"(?<![\s(]`.{{{len(one)}}})" for one in sorted(markers, key=len, reverse=True)
     )

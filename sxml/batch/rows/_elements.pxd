@@ -4,8 +4,8 @@ from sxml.events._events cimport Event, ParseResult
 
 cdef class ElementPicker:
     cdef dict tags  # by name, declared children too
-    cdef dict reasons  # by name: it is reasoning
-    cdef list loose  # the spans of the last text's reasoning that is no element, or None
+    cdef dict reasons  # by tag name: whether that tag is reasoning
+    cdef list loose  # the last text's spans of undeclared reasoning and of commentary, or None
 
     cdef list elements(self, ParseResult events, ModelText source)
     cdef bint is_draft(self, Event event) except -1

@@ -24,7 +24,7 @@ cdef class ElementPicker:
                 waiting.extend(tag.children or ())
 
     cdef list elements(self, ParseResult events, ModelText source):
-        """Those at any depth that are no drafts, in the order of their openers."""
+        """The elements at any depth, without the drafts, in the order of their openers."""
         cdef Event event
         cdef list found = [], waiting
         cdef str text = source.text
@@ -71,7 +71,7 @@ cdef class ElementPicker:
         return drafts.loose_reasoning(text, quoting, first_thought, was_cut)
 
     cdef bint is_draft(self, Event event) except -1:
-        """For a top-level element of the last text. Such a draft is part of the prose."""
+        """Whether a top-level element of the last text is a draft, and so belongs to the prose."""
         return self.loose is not None and drafts.is_within(self.loose, event.start)
 
     cdef bint is_reasoning(self, str name) except -1:

@@ -1,6 +1,6 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import Any
 
-from sxml.batch.records._texts import ModelText
 from sxml.batch.rows._writer import Writer
 from sxml.batch.rows.layout import Layout
 from sxml.batch.rows.summary import Summary
@@ -14,6 +14,6 @@ def parse_or_salvage(
     may_be_json: bool = False,
 ) -> tuple[ParseResult, SxmlError | None]: ...
 def joined(parts: list[tuple[ParseResult, int]], errors: list[SxmlError]) -> ParseResult: ...
-def write_rows(
-    texts: Iterable[ModelText], layout: Layout, file: str, writer: Writer, summary: Summary
-) -> None: ...
+def make_rows(
+    layout: Layout, new_writer: Callable[[], Writer], records: list[Any], file: str, first_line: int
+) -> tuple[Any, Summary]: ...

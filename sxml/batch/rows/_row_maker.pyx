@@ -1,4 +1,4 @@
-"""Write the row of each text. `sxml.batch.rows.layout` says what is in it."""
+"""Parse each text, and describe its row to a `Writer`. The `Layout` says which columns the row has."""
 
 cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
@@ -10,9 +10,11 @@ from sxml.batch.rows._elements cimport ElementPicker
 from sxml.batch.records._texts cimport ModelText
 from sxml.batch.rows._writer cimport Writer
 
+from sxml.batch.records._texts import read_texts
 from sxml.batch.records.faults import RecordFault
 from sxml.batch.records.stored import decoded
 from sxml.batch.rows.message_columns import native_columns
+from sxml.batch.rows.summary import Summary
 from sxml.errors import LimitError, ParseError, SxmlError
 
 
@@ -40,7 +42,7 @@ cdef int refuse_escaped(ParseResult events, str text) except -1:
         if event.tag is not None and event.start and "\\" in text[event.start:event.end]:
             if type(decoded(text)) is RecordFault:
                 break
-            message = f"<{event.tag}> is in a JSON string, with its escapes; decode the text, and name that string"
+            message = f"<{event.tag}> is inside a JSON string, and has its escapes; decode the text first"
             error = ParseError(message, "ambiguous_json", event.start)
             error.partial = events
             raise error
@@ -67,13 +69,17 @@ def joined(list parts not None, list errors not None):
     return whole
 
 
-def write_rows(texts, layout, str file not None, Writer writer not None, summary):
+def make_rows(layout, new_writer, list records not None, str file not None, Py_ssize_t first_line):
+    """The rows of one block of records, in the form that the writer gives them, and their `Summary`."""
+    cdef Writer writer = <Writer?> new_writer()
+    summary = Summary()
     cdef RowMaker maker = RowMaker(layout, file, writer, summary)
-    for text in texts:
+    for text in read_texts(records, first_line, layout.finder):
         maker.write_row(<ModelText?> text)
     summary.rows += maker.rows
     summary.broken += maker.broken
     summary.format_errors.update(maker.format_errors)
+    return writer.finish(), summary
 
 
 @cython.final

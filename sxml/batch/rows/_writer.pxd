@@ -1,7 +1,8 @@
-# A row is described once, by calls on a Writer. This one builds dicts; JsonWriter overrides it all.
+# The seam between rows and output formats. A row is described by calls on a Writer, and `finish()` gives all
+# the rows of a block. This class builds dicts. A format overrides every method, or only `finish`.
 
 cdef class Writer:
-    cdef readonly list rows
+    cdef list rows
     cdef list outer  # the containers around `current`
     cdef object current
     cdef str next_key

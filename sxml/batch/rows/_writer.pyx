@@ -1,4 +1,4 @@
-"""Collect rows as dicts."""
+"""The writer that collects rows as dicts, and the base of all others."""
 
 from sxml.base._text cimport PyUnicode_Substring
 
@@ -8,6 +8,9 @@ cdef class Writer:
         self.current = self.rows = []
         self.outer = []
         self.pieces = []
+
+    def finish(self):
+        return self.rows
 
     cdef int start_object(self) except -1:
         return enter(self, {})

@@ -1,4 +1,4 @@
-"""Where a text reasons. An element in there is a draft, whether or not the reasoning's tag is declared."""
+"""Find the reasoning in a text. An element inside it is a draft, which `--extract` and stats leave out."""
 
 from __future__ import annotations
 
@@ -30,9 +30,10 @@ def is_reasoning(name: str, closer: str | None) -> bool:
 
 
 def loose_reasoning(text: str, elements: Iterable[Span], first_thought: int, is_cut: bool) -> list[Span]:
-    """The reasoning that is no element, in order. A marker inside one of `elements` is only its text.
+    """The spans of reasoning whose markers are not declared tags. Markers inside `elements` are ignored.
 
-    `first_thought` is where the first reasoning element starts: the prompt opened none that ends after it.
+    A lone closer ends reasoning that the prompt opened, but only before `first_thought`, which is where
+    the first declared reasoning element starts.
     """
     spans: list[Span] = []
     quoting = sorted(elements)

@@ -7,11 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from sxml.batch.exceptions import BatchError
-from sxml.batch.records._texts import read_texts
 from sxml.batch.records.fields import TextFinder, as_fields
-from sxml.batch.rows._row_maker import write_rows
-from sxml.batch.rows._writer import Writer
-from sxml.batch.rows.summary import Summary
 from sxml.config import SxmlConfig
 from sxml.config.tag import Tag
 from sxml.messages.spellings import Path
@@ -80,7 +76,7 @@ class Layout:
         self.shows_file = False
         self.shows_path = len(fields) != 1 or fields[0].path is not None
 
-        # sxml's own columns never move. A tag gives way to them, and a kept field to both.
+        # On a clash of names, sxml's own columns win over tags, and tags win over kept fields.
         self._taken = set(_OWN_COLUMNS[self.kind])
         names = tag_names(self.config.legal_tags or ()) if self.kind == "extract" else []
         self.tag_columns = {name: self.tag_column(name) for name in names}
@@ -103,18 +99,9 @@ class Layout:
 
         return format_path(path)
 
-    def write(self, records: list[Any], file: str, line: int, writer: Writer) -> Summary:
-        summary = Summary()
-        write_rows(read_texts(records, line, self.finder), self, file, writer, summary)
-        return summary
-
-    def rows(self, records: list[Any], file: str, line: int) -> tuple[list[dict[str, Any]], Summary]:
-        writer = Writer()
-        return writer.rows, self.write(records, file, line, writer)
-
 
 def tag_names(tags: Iterable[Tag | str]) -> list[str]:
-    """Declared children too."""
+    """The names of these tags and of their declared children."""
     names = []
     for tag in tags:
         names += [tag] if isinstance(tag, str) else [tag.name, *tag_names(tag.children or ())]

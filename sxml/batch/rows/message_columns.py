@@ -25,7 +25,7 @@ def judged(reply: Reply, *how: Any) -> tuple[Message, SxmlError | None]:
 
 
 def call_columns(message: Message) -> tuple[list[Row], list[Row]]:
-    """The calls that are good, and the others."""
+    """The values of the columns `tool_calls` and `invalid_calls`."""
     good = [
         {"id": call.id or None, "name": call.name, "arguments": call.arguments} for call in message.tool_calls
     ]
@@ -37,7 +37,7 @@ def call_columns(message: Message) -> tuple[list[Row], list[Row]]:
 
 
 def native_columns(reply: Reply) -> tuple[Row, SxmlError | None]:
-    """What the provider had set apart from the text. Only columns that have something in them."""
+    """The `native_` columns, for what the provider sent apart from the text. Empty ones are left out."""
     columns: Row = {"native_reasoning": reply.reasoning, "native_refusal": reply.refusal}
     stopper = None
     if reply.calls:

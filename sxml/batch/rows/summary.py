@@ -1,4 +1,4 @@
-"""What a run met: counted for each block, and added up."""
+"""Counts of rows and errors. Each block has its own, and a run adds them up."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class Place(NamedTuple):
 class Summary:
     """`unreadable` counts error rows by kind, and `first_unreadable` has the first of each.
 
-    `format_errors` counts, by kind, the texts in which the model broke the format; `broken` is all such.
+    `broken` counts the texts in which the model broke the format, and `format_errors` does so by kind.
     """
 
     def __init__(self) -> None:

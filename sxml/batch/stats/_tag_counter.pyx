@@ -1,4 +1,4 @@
-"""Count the tags and errors of parsed texts, for `sxml.batch.stats.counting`."""
+"""Parse one text, and count its tags and errors."""
 
 cimport cython
 from cpython.unicode cimport Py_UNICODE_ISALNUM, PyUnicode_FindChar
@@ -123,7 +123,7 @@ cdef class TagCounter:
 
 
 cdef bint starts_as_json(str text, Py_ssize_t position) noexcept:
-    """Brackets and then a quote, as in `[{"`."""
+    """Whether the text starts like a JSON object with a key, or a list of such, as in `[{"`."""
     cdef Chars chars = chars_of(text)
     cdef bint in_object = False
     cdef Py_UCS4 char

@@ -9,17 +9,17 @@ from functools import partial
 from itertools import islice
 from typing import Any, Unpack
 
-from sxml.batch.files import Options, prepare
-from sxml.batch.log_input import Files, LogInput
+from sxml.batch.log_input import Files, LogInput, Options, prepare
 from sxml.batch.outputs._json_writer import encode
 from sxml.batch.records._texts import ModelText, read_texts
 from sxml.batch.rows.layout import Layout, tag_names
 from sxml.batch.stats._tag_counter import TagCounter, closer_names
-from sxml.batch.stats.counts import Stats
+from sxml.batch.stats.counts import Counts
+from sxml.batch.stats.report import Stats
 from sxml.batch.workers import Job
 from sxml.config import SxmlConfig
 
-# An opener is believed without its closer only if no word runs into it: `List<int>` is no tag.
+# An opener without a closer counts as a tag only if no word comes right before it, unlike `List<int>`.
 _BARE_OPENER = re.compile(r"<(?<!\w<)(\w[\w.:-]{0,63})>")
 _SAMPLE_TEXTS = 2000
 _MOST_TAGS_FOUND = 12
@@ -29,21 +29,17 @@ def file_stats(
     files: Files, config: SxmlConfig | None = None, *, find_tags: bool = False, **options: Unpack[Options]
 ) -> Stats:
     """Count tags and errors. It finds the tags itself if `config` has none, or on `find_tags`."""
-    layout, source = prepare(files, config, options)
-    source.check(layout.named_fields)
+    layout, log = prepare(files, config, options)
+    log.check(layout.named_fields)
     if layout.messages or (layout.config.legal_tags and not find_tags):
-        return _count(layout, source)
+        return _count(layout, log)
     given = layout.config
-    names = _sampled_tags(islice(source.preview(), _SAMPLE_TEXTS))
-    stats = _count(_with_tags(layout, given, names), source)
+    names = _sampled_tags(islice(log.preview(), _SAMPLE_TEXTS))
+    stats = _count(_with_tags(layout, given, names), log)
     # A tag that starts late in the log takes a second pass, which a pipe does not allow.
-    if (
-        (late := _common(stats.other_tags, stats.texts, 0.01))
-        and source.size
-        and len(names) < _MOST_TAGS_FOUND
-    ):
-        layout, source = prepare(source.paths, config, options)
-        stats = _count(_with_tags(layout, given, (names + late)[:_MOST_TAGS_FOUND]), source)
+    if (late := _common(stats.other_tags, stats.texts, 0.01)) and log.size and len(names) < _MOST_TAGS_FOUND:
+        layout, log = prepare(log.paths, config, options)
+        stats = _count(_with_tags(layout, given, (names + late)[:_MOST_TAGS_FOUND]), log)
     return stats
 
 
@@ -74,16 +70,16 @@ def _with_tags(layout: Layout, given: SxmlConfig, names: list[str]) -> Layout:
     return layout
 
 
-def _count(layout: Layout, source: LogInput) -> Stats:
+def _count(layout: Layout, log: LogInput) -> Stats:
     stats = Stats(None if layout.messages else layout.config)
-    for report in source.run(Job(partial(_count_block, layout))):
+    for report in log.run(Job(partial(_count_block, layout))):
         stats.add(report)
-    stats.notes = source.notes
+    stats.notes = log.notes
     return stats
 
 
-def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tuple[None, Stats]:
-    stats = Stats()
+def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tuple[None, Counts]:
+    stats = Counts()
     tags = TagCounter(layout.config, tag_names(layout.config.legal_tags or ()), stats, file)
     for text in read_texts(records, line, layout.finder):
         stats.rows += 1
@@ -107,7 +103,7 @@ def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tu
     return None, stats
 
 
-def _count_message(stats: Stats, row: dict[str, Any]) -> None:
+def _count_message(stats: Counts, row: dict[str, Any]) -> None:
     """The parts of a message are counted as tags are. Tool calls go by their names."""
     for part in ("reasoning", "content"):
         if row[part]:

@@ -1,0 +1,96 @@
+"""Turn the counts into the report of `sxml stats`: percentiles, histograms, and the flags worth trying."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from itertools import accumulate
+from typing import Any
+
+from sxml.batch.rows.layout import tag_names
+from sxml.batch.stats.counts import Counts, TagCounts
+from sxml.config import SxmlConfig
+
+
+class Stats(Counts):
+    """The counts of a whole run. `to_dict()` gives the report."""
+
+    def __init__(self, config: SxmlConfig | None) -> None:
+        super().__init__()
+        self.config = config
+        self.parts = {name: TagCounts() for name in tag_names(config.legal_tags or ())} if config else {}
+
+    def to_dict(self) -> dict[str, Any]:
+        counted = ("texts", "complete", "incomplete", "repeated", "no_opener")
+        return {
+            "texts": self.texts,
+            "broken": self.broken,
+            "untagged": self.untagged,
+            "length": _distribution(self.lengths),
+            "tags": {
+                name: {**{key: part.counts[key] for key in counted}, "length": _distribution(part.lengths)}
+                for name, part in self.parts.items()
+            },
+            "other_tags": dict(self._other_tags().most_common(10)),
+            "finish_reasons": dict(self.finish_reasons.most_common()),
+            "native": dict(self.native),
+            "errors": {
+                kind: {"texts": count, "examples": self.examples[kind]}
+                for kind, count in self.format_errors.most_common()
+            },
+            "unreadable": {
+                kind: {"rows": count, "examples": [self.first_unreadable[kind]._asdict()]}
+                for kind, count in self.unreadable.most_common()
+            },
+            "suggestions": [{"flag": flag, "reason": reason} for flag, reason in self._suggestions()],
+        }
+
+    def _other_tags(self) -> Counter[str]:
+        folded = {name.lower() for name in self.parts} if self.config and self.config.ignore_case else ()
+        return Counter({name: count for name, count in self.other_tags.items() if name.lower() not in folded})
+
+    def _suggestions(self) -> list[tuple[str, str]]:
+        if not self.config:
+            return []
+        found = []
+        for tag in self.config.legal_tags or ():
+            name, counts = tag.name, self.parts[tag.name].counts
+            if (count := counts["no_opener"]) and count >= self.texts / 20 and not tag.optional_open:
+                found.append((f"--optional-open {name}", f"{_texts(count, 'have')} </{name}> with no opener"))
+            # A stop string leaves nearly every element open. If only a few are open, they were cut off.
+            count = counts["open_at_end"]
+            if count > 10 * counts["complete"] and count >= self.texts / 10 and tag.unclosed == "mark":
+                reason = f"{_texts(count, 'end')} inside <{name}>, as if </{name}> was the stop string"
+                found.append((f"--stop {name}", reason))
+            if (count := counts["json"]) > counts["texts"] / 2 and tag.body != "json" and not tag.children:
+                found.append((f"--json-body {name}", f"{_texts(count, 'have')} JSON in <{name}>"))
+        spellings = Counter(name.lower() for name in {*self.parts, *self._other_tags()})
+        if mixed := [name for name in self.parts if spellings[name.lower()] > 1]:
+            found.append(("--ignore-case", f"<{mixed[0]}> is also written in another letter case"))
+        if count := self.unreadable["max_buffer_size"]:
+            reason = f"{_texts(count, 'have')} an element past max_buffer_size"
+            found.append((f"--max-buffer-size {max(self.lengths)}", reason))
+        return found
+
+
+def _texts(count: int, verb: str) -> str:
+    return f"1 text {'has' if verb == 'have' else verb + 's'}" if count == 1 else f"{count:,} texts {verb}"
+
+
+def _distribution(lengths: Counter[int]) -> dict[str, Any] | None:
+    """Nearest-rank percentiles, and a histogram whose bins grow fourfold."""
+    if not lengths:
+        return None
+    ordered = sorted(lengths)
+    ranks = list(accumulate(lengths[length] for length in ordered))
+    percentiles = {
+        f"p{share}": ordered[bisect_left(ranks, ranks[-1] * share / 100)] for share in (50, 90, 99)
+    }
+    bins: Counter[int] = Counter()
+    for length, count in lengths.items():
+        bins[max((length.bit_length() + 1) // 2, 1)] += count
+    histogram = [
+        {"from": 4 ** (power - 1) if power > 1 else 0, "below": 4**power, "count": bins[power]}
+        for power in range(min(bins), max(bins) + 1)
+    ]
+    return {"count": ranks[-1], "min": ordered[0], **percentiles, "max": ordered[-1], "histogram": histogram}
