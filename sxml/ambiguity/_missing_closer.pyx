@@ -37,7 +37,7 @@ cdef inline bint _is_ascii_word(Py_UCS4 point) noexcept:
 cdef bint _is_reasoning(str name) except -1:
     global reasoning_openers
     if reasoning_openers is None:  # it loads the dialects, which import this engine
-        from sxml.json.repair.reasoning import reasoning_markers
+        from sxml.json.repair.markers import reasoning_markers
 
         reasoning_openers = reasoning_markers().closer_of
     return f"<{name}>" in reasoning_openers

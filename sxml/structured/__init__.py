@@ -10,9 +10,9 @@ Pydantic and tenacity are optional, and are imported on first use.
 """
 
 from sxml.structured.elements import event_to_model
-from sxml.structured.generation import Attempt, Generation, GenerationError, agenerate, generate
+from sxml.structured.generation.attempts import Attempt, Generation, GenerationError, agenerate, generate
+from sxml.structured.generation.schemas import response_format, tool_definition
 from sxml.structured.partial import Partial
-from sxml.structured.schemas import response_format, tool_definition
 from sxml.structured.stream import ObjectStream, stream_object
 
 __all__ = [

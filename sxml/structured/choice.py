@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from sxml.errors import ParseError
 from sxml.json.repair import is_same_value, read_answer, read_json
 from sxml.messages.tools import Tools, tool_name
-from sxml.structured.checker import to_json
 from sxml.structured.extra import require
+from sxml.structured.validation.checker import to_json
 
 if TYPE_CHECKING:
     from sxml.messages import Message

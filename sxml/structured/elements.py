@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sxml.config import parse
 from sxml.errors import IncompleteError, LimitError
-from sxml.structured.shapes import Shape, adapter_of, shape_of
+from sxml.structured.validation.shapes import Shape, adapter_of, shape_of
 
 if TYPE_CHECKING:
     from sxml.events._events import Event

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 from sxml.structured._history import History
-from sxml.structured.checker import FieldError
+from sxml.structured.validation.checker import FieldError
 
 T = TypeVar("T")
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sxml.errors import IncompleteError, SxmlError
 from sxml.messages.tools import Tools
-from sxml.structured.answer import Answer
-from sxml.structured.checker import errors_of, to_json
 from sxml.structured.choice import AnswerChooser
 from sxml.structured.extra import require
+from sxml.structured.live_answer import Answer
 from sxml.structured.partial import Partial
-from sxml.structured.shapes import LONG_TEXT, shape_of
+from sxml.structured.validation.checker import errors_of, to_json
+from sxml.structured.validation.shapes import LONG_TEXT, shape_of
 
 if TYPE_CHECKING:
     from sxml.messages import Message, MessageDelta

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 from sxml.messages import Message, MessageStream, read_stream
 from sxml.structured.partial import Partial
 from sxml.structured.reader import MAX_SIZE, ObjectReader
-from sxml.structured.shapes import adapter_of
+from sxml.structured.validation.shapes import adapter_of
 
 T = TypeVar("T")
 

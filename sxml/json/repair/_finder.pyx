@@ -15,7 +15,7 @@ import re
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json._parser import JsonParser
-from sxml.json.repair.reasoning import reasoning_markers
+from sxml.json.repair.markers import reasoning_markers
 
 cdef enum Rank:
     NO_RANK

@@ -11,8 +11,8 @@ import json
 from typing import Any
 
 from sxml.structured.extra import require
-from sxml.structured.ledger import Ledger
-from sxml.structured.shapes import LONG_TEXT, Shape
+from sxml.structured.validation.ledger import Ledger
+from sxml.structured.validation.shapes import LONG_TEXT, Shape
 
 Path = tuple[str | int, ...]
 FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input

@@ -6,10 +6,10 @@ import re
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
-from sxml.json.repair.reasoning import reasoning_markers
+from sxml.json.repair.markers import reasoning_markers
 from sxml.structured._history import History
-from sxml.structured.checker import FieldChecker
-from sxml.structured.shapes import Shape
+from sxml.structured.validation.checker import FieldChecker
+from sxml.structured.validation.shapes import Shape
 
 
 class Answer:

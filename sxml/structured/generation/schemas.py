@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from sxml.messages.providers import anthropic, ollama, openai_chat
 from sxml.messages.tools import tool_name
-from sxml.structured.shapes import Schema, adapter_of
+from sxml.structured.validation.shapes import Schema, adapter_of
 
 Provider = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
 

@@ -15,13 +15,13 @@ from typing import Any, Generic, TypeVar
 from sxml.errors import SxmlError
 from sxml.messages import Message, read_stream
 from sxml.messages.sources.sdk import sdk_of
-from sxml.structured.checker import FieldError
 from sxml.structured.extra import require
-from sxml.structured.failures import classify, classify_reply, retry_after
+from sxml.structured.generation.failures import classify, classify_reply, retry_after
+from sxml.structured.generation.request import Ending, Request
 from sxml.structured.partial import Partial
 from sxml.structured.reader import MAX_SIZE, ObjectReader
-from sxml.structured.request import Ending, Request
-from sxml.structured.shapes import adapter_of
+from sxml.structured.validation.checker import FieldError
+from sxml.structured.validation.shapes import adapter_of
 
 T = TypeVar("T")
 Call = Callable[[list[Any]], Any]

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sxml.structured.extra import require
-from sxml.structured.ledger import NOT_SCHEMAS, record, rewritten
+from sxml.structured.validation.ledger import NOT_SCHEMAS, record, rewritten
 
 Schema = dict[str, Any]
 Kind = Literal["record", "list", "dict", "union", "any", "scalar"]
