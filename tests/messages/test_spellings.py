@@ -297,3 +297,8 @@ def test_an_anthropic_block_that_opens_with_other_arguments_is_invalid(opening, 
         {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
     ]
     assert calls_of(read(events)) == calls
+
+
+def test_a_chat_message_that_is_commentary_is_no_answer():
+    message = read({"role": "assistant", "phase": "commentary", "content": "Looking."})
+    assert (message.content, message.answer) == ("Looking.", "")

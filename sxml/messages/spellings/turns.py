@@ -101,6 +101,11 @@ def _add_refusal(reply: Reply, message: Record, key: str) -> None:
     reply.refusal += as_text(message[key])
 
 
+def _add_phase(reply: Reply, message: Record, key: str) -> None:
+    if message[key] == "commentary" and reply.text:
+        reply.commentary = ((0, len(reply.text)),)
+
+
 def _report_media(reply: Reply, message: Record, key: str) -> None:
     reply.report("the field", key)
 
@@ -206,6 +211,7 @@ _SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {
     _add_reasoning: "reasoning_content reasoning thinking reasoningContent reasoning_text tool_plan",
     _add_signed_reasoning: "reasoning_details thinking_blocks",
     _add_refusal: "refusal",
+    _add_phase: "phase",
     _report_media: "audio images",
     _add_reason: " ".join((*REASON_KEYS, "status")),
     _add_calls: "tool_calls toolCalls toolInvocations function_calls invalid_tool_calls",
