@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any, Literal, final
+from typing import Any, Final, Literal, final
 
 from sxml.messages.message import InvalidCall, Message, ToolCall
 from sxml.messages.tools import Tools
@@ -11,6 +11,12 @@ _Kind = Literal["content", "reasoning", "tool_name", "tool_arguments", "tool_don
 
 @final
 class MessageDelta:
+    kind: Final[_Kind]
+    text: Final[str]
+    index: Final[int | None]
+    id: Final[str | None]
+    call: Final[Any]
+    is_commentary: Final[bool]
     def __init__(
         self,
         kind: _Kind,
@@ -20,18 +26,6 @@ class MessageDelta:
         call: Any = None,
         is_commentary: bool = False,
     ) -> None: ...
-    @property
-    def kind(self) -> _Kind: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def index(self) -> int | None: ...
-    @property
-    def id(self) -> str | None: ...
-    @property
-    def call(self) -> Any: ...
-    @property
-    def is_commentary(self) -> bool: ...
     def to_dict(self) -> dict[str, Any]: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...

@@ -5,7 +5,10 @@ cimport cython
 from sxml.base._text cimport Chars, char_at, chars_of
 from sxml.messages._assembler cimport Assembler, PartialCall
 
+import json
+
 from sxml.errors import LimitError
+from sxml.json.repair import is_same_value
 from sxml.messages.message import ToolCall
 
 cdef extern from "Python.h":
@@ -58,11 +61,29 @@ cdef class Router:
         self.assembler.add_name(call, str(text))
 
     def arguments(self, PartialCall call not None, text):
-        self.assembler.add_arguments(call, self._whole_characters(call, text))
+        """Add a piece. New arguments for a call that was already judged make it invalid."""
+        if call.is_open:
+            self.assembler.add_arguments(call, self._whole_characters(call, text))
+        elif text.strip() and not self.is_resent(call, text):
+            reason = f"more arguments came after the call's end: {text[:100]!r}"
+            self.reject_call(call, "invalid_json", reason)
 
-    def replace_arguments(self, PartialCall call not None, text):
-        self.halves.pop(call, None)
-        self.assembler.replace_arguments(call, str(text))
+    def restate(self, PartialCall call not None, text):
+        """The provider repeats a call's whole arguments, which replace the pieces that it sent."""
+        if not call.is_open:
+            self.arguments(call, text)
+        elif text and not self.is_resent(call, text):
+            self.halves.pop(call, None)
+            self.assembler.replace_arguments(call, str(text))
+
+    def is_resent(self, PartialCall call not None, text):
+        """Whether `text` is the call's arguments again, perhaps spaced or escaped in another way."""
+        if call.size > 8 * len(text) + 64:  # so that a comparison never costs much more than its text
+            return False
+        try:
+            return call.raw == text or is_same_value(json.loads(call.raw), json.loads(text))
+        except (ValueError, RecursionError):
+            return False
 
     def finish_call(self, PartialCall call not None):
         self.assembler.finish_call(call)
@@ -74,6 +95,9 @@ cdef class Router:
         """Make a call invalid, even one that was judged good."""
         call.is_open = call.is_open or isinstance(call.verdict, ToolCall)
         self.assembler.reject_call(call, kind, reason)
+
+    def reject_second_name(self, PartialCall call not None, name):
+        self.reject_call(call, "malformed", f"the call has a second name, {name[:100]!r}")
 
     @property
     def calls(self):

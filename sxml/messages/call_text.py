@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import json
 
+# A free-text tool's input is given as the arguments {"input": text}.
+FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
+
 
 def qualified_name(name: str, namespace: str | None) -> str:
     """`crm.delete` and `billing.delete` are two tools. A tool that stands alone may be its own namespace."""
@@ -15,3 +18,8 @@ def arguments_text(arguments: object, *, spaced: bool = False) -> str:
     if arguments is None or isinstance(arguments, str):
         return arguments or ""
     return json.dumps(arguments, ensure_ascii=False, separators=None if spaced else (",", ":"), default=str)
+
+
+def escaped(text: str) -> str:
+    """`text` as it stands inside a JSON string."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -1,4 +1,4 @@
-"""Judge a call that the model has finished: good, repaired, or invalid with a reason."""
+"""Decide whether a finished call is good, for streams, dialects and logs alike."""
 
 from __future__ import annotations
 
@@ -37,9 +37,8 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
             instance = model.model_validate_json(json.dumps(arguments) if repaired else raw)
         except ValueError as error:
             return _invalid(call, "validation", _faults(error), arguments)
-        arguments = _with_defaults(
-            arguments, instance.model_dump(mode="json", by_alias=True, round_trip=True)
-        )
+        validated = instance.model_dump(mode="json", by_alias=True, round_trip=True)
+        arguments = _with_defaults(arguments, validated)
     repaired = repaired or call.repaired
     return ToolCall(
         call.id, call.name, arguments, raw, repaired, call.index, instance, call.extra, call.namespace
@@ -75,7 +74,7 @@ def _without_repeats(raw: str) -> str | None:
 
 
 def _with_defaults(written: Any, validated: Any) -> Any:
-    """The validated arguments, with strings as the model wrote them: a dump masks secrets."""
+    """The validated arguments, with strings as the model wrote them, since Pydantic's dump masks secrets."""
     if isinstance(written, dict) and isinstance(validated, dict):
         return {key: _with_defaults(written.get(key), value) for key, value in validated.items()}
     if isinstance(written, list) and isinstance(validated, list) and len(written) == len(validated):
@@ -84,7 +83,5 @@ def _with_defaults(written: Any, validated: Any) -> Any:
 
 
 def _faults(error: Any) -> str:
-    faults = [
-        f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors()
-    ]
-    return "; ".join(faults)
+    faults = ((".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors())
+    return "; ".join(f"{place or 'arguments'}: {problem}" for place, problem in faults)

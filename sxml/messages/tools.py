@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from sxml.messages.call_text import qualified_name
 
@@ -46,11 +46,8 @@ class Tools:
             return _model_schema(tool)
         for key in _SCHEMA_KEYS:
             if type(schema := tool.get(key)) is dict or isinstance(schema, Mapping):
-                return (
-                    schema["json"]
-                    if key == "inputSchema" and len(schema) == 1 and "json" in schema
-                    else schema
-                )
+                is_wrapped = key == "inputSchema" and schema.keys() == {"json"}  # Bedrock
+                return cast("Schema", schema["json"] if is_wrapped else schema)
         return {}
 
     def required(self, name: str) -> list[str]:

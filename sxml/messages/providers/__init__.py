@@ -5,7 +5,6 @@ This module has the table of them, and `replies`, which reads any provider's who
     provider           the fields of an entry
     recognition        which provider a stream comes from, and the reader of an unstreamed response
     stream_reader      the base class of the providers' stream readers
-    call_pieces        arguments that a server repeats, or sends late
     openai_chat_calls  the part of `openai_chat` that joins the fragments of calls
 
 The log reader imports this package at its start, so the assembler and `Message` are imported only for types.

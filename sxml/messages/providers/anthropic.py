@@ -11,10 +11,6 @@ from sxml.base.finish_reasons import INCOMPLETE, STOP_SEQUENCE, is_clean
 from sxml.errors import ParseError
 from sxml.messages.call_text import arguments_text
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.call_pieces import (
-    add_arguments,
-    is_resent,
-)
 from sxml.messages.providers.provider import Provider
 from sxml.messages.providers.stream_reader import FAILED_TURNS, AddedText, StreamReader
 from sxml.messages.spellings import Record, Reply, message_reply
@@ -155,7 +151,7 @@ class AnthropicReader(StreamReader):
         if event.type != "content_block_delta" or (delta := event.delta) is None:
             return None
         if delta.partial_json:
-            if (call := self.calls.get(event.index)) is None or not call.is_open:
+            if (call := self.calls.get(event.index)) is None:
                 return None
             return b"partial_json", delta.partial_json, partial(self.out.arguments, call)
         if delta.text:
@@ -175,7 +171,7 @@ class AnthropicReader(StreamReader):
     def _read_delta(self, index: int | None, delta: AnthropicDelta) -> None:
         if delta.partial_json:
             if (call := self.calls.get(index)) is not None:
-                add_arguments(self.out, call, delta.partial_json)
+                self.out.arguments(call, delta.partial_json)
             elif self.block is None or self.block.get("type") in ("text", "thinking", "tool_use"):
                 self.report("the reply has arguments that belong to no call")
         elif delta.text:
@@ -244,7 +240,7 @@ class AnthropicReader(StreamReader):
         opening = arguments_text(self.inputs.pop(call))
         if not call.size:
             self.out.arguments(call, opening)
-        elif opening not in ("", "{}") and call.is_whole and not is_resent(call, opening):
+        elif opening not in ("", "{}") and call.is_whole and not self.out.is_resent(call, opening):
             self.out.reject_call(call, "invalid_json", "the call starts with other arguments than it streams")
         self.out.finish_call(call)
 

@@ -54,10 +54,7 @@ def read_response(record: Record) -> list[Reply]:
 class GeminiReader(StreamReader):
     id_keys = ("id", "responseId", "response_id")
     model_keys = ("model", "modelVersion", "model_version")
-
-    def __init__(self, out: Router, choice: int | None) -> None:
-        super().__init__(out, choice)
-        self.streamed: StreamedCall | None = None
+    streamed: StreamedCall | None = None
 
     @staticmethod
     def recognises(record: Record) -> bool:

@@ -7,20 +7,11 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from sxml.errors import SxmlError
-from sxml.json import JsonParser
-from sxml.messages.call_text import arguments_text, qualified_name
-from sxml.messages.providers.call_pieces import (
-    FREE_TEXT_END,
-    FREE_TEXT_START,
-    add_late,
-    escaped,
-    is_resent,
-    reject_second_name,
-    restate,
-)
+from sxml.messages.call_text import FREE_TEXT_END, FREE_TEXT_START, arguments_text, escaped, qualified_name
 from sxml.messages.providers.stream_reader import AddedText
 
 if TYPE_CHECKING:
+    from sxml.json import JsonParser
     from sxml.messages._router import Router
 
 
@@ -68,23 +59,23 @@ class CallDraft:
         return bool(self.placeholder) or self.call.is_whole
 
     def add(self, text: str) -> None:
-        if self.is_plain and text[0] != "{":
+        if (self.is_plain and text[0] != "{") or not self.call.is_open:
             return self.out.arguments(self.call, text)
-        if not self.call.is_open:
-            add_late(self.out, self.call, text)
-        elif self.repeats:
+        if self.repeats:
             self._add_after_repeat(text)
         elif not self.call.size:
             self._add_first(text)
         elif self.call.is_whole:
-            if not is_resent(self.call, text):  # the judge will refuse two different objects
+            if not self.out.is_resent(self.call, text):  # the judge will refuse two different objects
                 self.out.arguments(self.call, text)
         elif 2 * len(text) >= self.call.size and _extends(text, self.call.raw):
+            from sxml.json import JsonParser  # Few servers repeat, and the log reader must start quickly.
+
             self.joined = JsonParser(strict=True, fail_fast=True)
             self._hold_repeat(text, self.call.raw + text)
         else:
             self.out.arguments(self.call, text)
-        self.is_plain = self.call.is_open and self.call.size > 0 and not self.repeats
+        self.is_plain = self.call.size > 0 and not self.repeats
 
     def add_free_text(self, text: str) -> None:
         self.out.arguments(self.call, ("" if self.free_text else FREE_TEXT_START) + escaped(text))
@@ -93,15 +84,14 @@ class CallDraft:
     def release(self) -> None:
         """No more is coming: send what was held back."""
         if self.repeats and not (self.joined and self.joined.complete):
-            restate(self.out, self.call, self.repeats[-1])
+            self.out.restate(self.call, self.repeats[-1])
         else:
             self.out.arguments(self.call, self.placeholder + "".join(self.repeats))
         self.placeholder, self.repeats = "", []
 
     def finish(self) -> None:
         self.release()
-        self.is_plain = False
-        if self.free_text:
+        if self.free_text and self.call.is_open:
             self.out.arguments(self.call, FREE_TEXT_END)
         self.out.finish_call(self.call)
 
@@ -125,7 +115,7 @@ class CallDraft:
             self.joined.write(unread)
         except SxmlError:
             self.repeats = []
-            restate(self.out, self.call, text)
+            self.out.restate(self.call, text)
         else:
             self.repeats.append(text)
 
@@ -150,7 +140,12 @@ class ChatCalls:
             text = arguments_text(next((value for value in others if value is not None), None))
         draft = self.by_index.get(fragment.index)
         is_announced = draft is not None and draft.is_named_again and not (fragment.id or function.name)
-        if is_announced and draft and text.lstrip().startswith("{") and not is_resent(draft.call, text):
+        if (
+            is_announced
+            and draft
+            and text.lstrip().startswith("{")
+            and not self.out.is_resent(draft.call, text)
+        ):
             draft = self.by_index[fragment.index] = CallDraft(self.out, "", draft.call.name)
             self.drafts.append(draft)
         if draft is None or fragment.id or function.name or fragment.index is None:
@@ -202,7 +197,7 @@ class ChatCalls:
             self.drafts.append(draft)
         elif name and name != draft.call.name:
             if draft.call.name and draft.call.size:
-                reject_second_name(self.out, draft.call, name)
+                self.out.reject_second_name(draft.call, name)
             self.out.name(draft.call, name.removeprefix(draft.call.name))
         if call_id and not draft.provider_id:
             draft.provider_id = call_id
@@ -241,5 +236,5 @@ class ChatCalls:
         if name != draft.call.name:
             return None
         draft.is_named_again = not draft.placeholder and not text.strip()
-        repeated = draft.placeholder or draft.is_named_again or is_resent(draft.call, text)
+        repeated = draft.placeholder or draft.is_named_again or self.out.is_resent(draft.call, text)
         return draft if repeated else None

@@ -9,15 +9,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from sxml.base.finish_reasons import is_clean
-from sxml.messages.call_text import arguments_text
+from sxml.messages.call_text import FREE_TEXT_START, arguments_text, escaped
 from sxml.messages.provider_error import ProviderError
-from sxml.messages.providers.call_pieces import (
-    FREE_TEXT_START,
-    add_arguments,
-    escaped,
-    reject_second_name,
-    restate,
-)
 from sxml.messages.providers.provider import Provider
 from sxml.messages.providers.stream_reader import AddedText, StreamReader
 from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
@@ -41,15 +34,8 @@ _CHANNELS = {
 _TEXT_DELTAS = {f"response.{name}.delta": channel for name, channel in _CHANNELS.items()}
 _TEXT_DONE = {f"response.{name}.done": channel for name, channel in _CHANNELS.items()}
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
-_KNOWN = (
-    *_TEXT_DELTAS,
-    *_TEXT_DONE,
-    *_TERMINAL,
-    "response.output_item.",
-    "error",
-    "response.function_call_arguments.",
-    "response.custom_tool_call_input.delta",
-)
+_CALL_EVENTS = ("response.function_call_arguments.", "response.custom_tool_call_input.delta")
+_KNOWN = (*_TEXT_DELTAS, *_TEXT_DONE, *_TERMINAL, *_CALL_EVENTS, "response.output_item.", "error")
 # Events that tell of progress, or hold only what the item will repeat when it is done.
 _QUIET = tuple(
     f"response.{start}"
@@ -68,9 +54,8 @@ def read_response(record: Record) -> list[Reply] | None:
     has_items = (item.get("type") in ("message", "reasoning", "function_call") for item in records_in(output))
     if not isinstance(output, list) or not (record.get("object") == "response" or any(has_items)):
         return None
-    reply = Reply(
-        ("output",), 0, as_record(record.get("incomplete_details")).get("reason") or record.get("status")
-    )
+    reason = as_record(record.get("incomplete_details")).get("reason") or record.get("status")
+    reply = Reply(("output",), 0, reason)
     add_content(reply, output)
     return [reply]
 
@@ -140,12 +125,12 @@ class ResponsesReader(StreamReader):
         if channel := _TEXT_DELTAS.get(kind):
             self._add_text(self._text_item(event, channel, delta), channel, delta)
         elif kind == "response.function_call_arguments.delta":
-            add_arguments(self.out, self._call(event), delta)
+            self.out.arguments(self._call(event), delta)
         elif kind == "response.custom_tool_call_input.delta":
             call = self._call(event)
-            add_arguments(self.out, call, ("" if call.size else FREE_TEXT_START) + escaped(delta))
+            self.out.arguments(call, ("" if call.size else FREE_TEXT_START) + escaped(delta))
         elif kind == "response.function_call_arguments.done":
-            restate(self.out, self._call(event), arguments_text(event.arguments))
+            self.out.restate(self._call(event), arguments_text(event.arguments))
         elif channel := _TEXT_DONE.get(kind):
             item = self._text_item(event, channel, text := event.text or event.refusal or "")
             self._add_missing(item, channel, text, item.part_starts[channel])
@@ -157,9 +142,8 @@ class ResponsesReader(StreamReader):
             self._read_terminal(kind.removeprefix("response."), event.response or Response())
             return True
         elif kind == "error" or event.error:
-            raise ProviderError.from_body(
-                {"error": event.error or {"code": event.code, "message": event.message}}
-            )
+            error = event.error or {"code": event.code, "message": event.message}
+            raise ProviderError.from_body({"error": error})
         else:
             self.skip_event(kind)
         return None
@@ -180,15 +164,13 @@ class ResponsesReader(StreamReader):
             return None
         if channel := _TEXT_DELTAS.get(event.type):
             return b"delta", event.delta, partial(self._add_text, self._item_of(event), channel)
-        if event.type == "response.function_call_arguments.delta" and (call := self._call(event)).is_open:
-            return b"delta", event.delta, partial(self.out.arguments, call)
+        if event.type == "response.function_call_arguments.delta":
+            return b"delta", event.delta, partial(self.out.arguments, self._call(event))
         return None
 
     def _item_of(self, event: ResponsesEvent) -> OutputItem:
-        item = self.items.get(event.item_id)
-        return item or self._register(
-            self.items.get(_place(event.output_index, event.item_id)), event.output_index, event.item_id
-        )
+        index, name = event.output_index, event.item_id
+        return self.items.get(name) or self._register(self.items.get(_place(index, name)), index, name)
 
     def _item_for(self, output_index: int | None, record: Record, is_new: bool = False) -> OutputItem:
         """Some servers change an item's id with each event, and some give every item the same index."""
@@ -241,7 +223,7 @@ class ResponsesReader(StreamReader):
             item.call = self.open_call(native)
         elif native.name != item.call.name and native.name:
             if item.call.name:
-                reject_second_name(self.out, item.call, native.name)
+                self.out.reject_second_name(item.call, native.name)
             else:
                 self.out.identify(item.call, native.id or item.call.id)
                 self.out.name(item.call, native.name)
@@ -280,7 +262,7 @@ class ResponsesReader(StreamReader):
             return
         native = whole.calls[0]
         call = self._open_call(item, native)
-        restate(self.out, call, arguments_text(native.arguments))
+        self.out.restate(call, arguments_text(native.arguments))
         if native.fault:
             self.out.reject_call(call, *native.fault)
         elif native.cut:

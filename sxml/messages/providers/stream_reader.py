@@ -184,9 +184,8 @@ class StreamReader:
             self.out.error(ParseError(problem, kind))
 
     def report_missing_choice(self, advice: str = "") -> None:
-        self.out.error(
-            ParseError(f"the response has no end for choice {self.choice}{advice}", "missing_choice")
-        )
+        problem = f"the response has no end for choice {self.choice}{advice}"
+        self.out.error(ParseError(problem, "missing_choice"))
 
     def report_restated(self, problem: str) -> None:
         if not self.is_restated:

@@ -19,20 +19,13 @@ _ARGUMENT_KEYS = (
 # The fields of a call that never hold its arguments.
 _METADATA_KEYS = {
     *(*_INNER_KEYS, *_ID_KEYS, *_NAME_KEYS),
-    *("type", "kind", "part_kind", "content_type", "tool_type", "role", "index", "title", "description"),
+    *("type", "kind", "part_kind", "content_type", "tool_type", "role", "index"),
     *("status", "state", "step", "incomplete", "error", "errorText", "parse_error", "timestamp"),
     *("namespace", "toolset_name", "provider_name", "providerExecuted", "dynamic", "created_by"),
-    *(
-        "willContinue",
-        "will_continue",
-        "partialArgs",
-        "partial_args",
-        "thoughtSignature",
-        "thought_signature",
-    ),
+    *("willContinue", "will_continue", "partialArgs", "partial_args"),
     *("extra_content", "extras", "caller", "cache_control", "metadata", "view", "output", "result"),
     *("providerOptions", "providerMetadata", "callProviderMetadata", "provider_details"),
-    "provider_specific_fields",
+    *("provider_specific_fields", "thoughtSignature", "thought_signature"),
 }
 _UNFINISHED = {
     "status": ("incomplete", "in_progress"),
@@ -115,10 +108,7 @@ def _arguments(fields: Record) -> tuple[object, tuple[str, str] | None]:
             rival = decoded(fields[other])
             is_schema = other == "parameters" and "properties" in as_record(rival)
             if rival != value and not is_schema and key != "partial_json" and other != "rawInput":
-                return fields[key], (
-                    "invalid_json",
-                    f"the call has different arguments in {key!r} and {other!r}",
-                )
+                return fields[key], ("invalid_json", f"the arguments in {key!r} and {other!r} differ")
     return fields[key], None
 
 
@@ -131,9 +121,8 @@ def refused_call(value: object) -> NativeCall:
 def gemini_call(call: Record, part: Record) -> NativeCall:
     cut = bool(either(call, "willContinue", "will_continue") or either(call, "partialArgs", "partial_args"))
     call_id, name, arguments, _, _, fault, _ = read_call(call)
-    return NativeCall(
-        call_id, name, {} if arguments is None else arguments, thought_signature(part), cut, fault
-    )
+    arguments = {} if arguments is None else arguments
+    return NativeCall(call_id, name, arguments, thought_signature(part), cut, fault)
 
 
 def thought_signature(part: Record) -> Record | None:
