@@ -49,7 +49,7 @@ def run(upstream: Upstream, task: str, dialect: Dialect | None) -> bool:
                 if delta.kind == "tool_done":  # only here is it safe to save `delta.call.object`
                     live.update("", refresh=True)
                     console.print(preview(delta.call.arguments, "complete", "green"))
-                elif time.monotonic() >= next_frame:  # a frame costs the file's length, and a token does not
+                elif time.monotonic() >= next_frame:  # drawing reads the whole file, so limit the frame rate
                     frame = preview(delta.call.arguments, "writing", "yellow", max(console.height - 4, 1))
                     live.update(frame, refresh=True)
                     next_frame = time.monotonic() + 0.05

@@ -24,7 +24,7 @@ from sxml import PatchSink, SxmlConfig, SxmlError, SxmlParser, Tag, read_stream
 SYSTEM_PROMPT = """First think, inside <think></think>. Your tools are get_weather(city, days) and \
 add_reminder(time, text). Call one as <tool_call name="NAME">{JSON arguments}</tool_call>."""
 
-# Compact patches carry only growth for a top-level element, so these two have no children.
+# These tags have no children, because only a top-level element's patches carry just its new text.
 CONFIG = SxmlConfig(
     [Tag("think", confirm_at="open", body="raw"), Tag("tool_call", confirm_at="open", body="json")]
 )
@@ -37,7 +37,7 @@ def sse(**data: Any) -> str:
 
 async def relay(client: httpx.AsyncClient, upstream: Upstream, prompt: str) -> AsyncGenerator[str, None]:
     messages = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": prompt}]
-    # Taking back a "<" that turns out to be a tag would send all the prose before it again.
+    # Hold a "<" until it is known not to start a tag. Taking it back would resend all the prose before it.
     parser = SxmlParser(CONFIG, sink=PatchSink(backtrack=False))
     stream, status = read_stream(client.stream(**upstream.request(messages))), None
     try:
@@ -72,7 +72,7 @@ def create_app(upstream: Upstream) -> Starlette:
         return FileResponse(Path(__file__).with_name("gateway.html"))
 
     async def chat(request: Request) -> Response:
-        # Another site's page can post a form here, but not JSON.
+        # Requiring JSON keeps other sites out: a browser lets their pages post only forms here.
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
             return PlainTextResponse("Send application/json.", 415)
         body = b""

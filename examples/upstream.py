@@ -12,7 +12,7 @@ from replay_server import replaying
 
 
 def api_key() -> str:
-    """A key from a file often ends in a line break, and httpx quotes a header that it refuses."""
+    """Strip and check the key, or httpx would refuse the header and quote the key in its error."""
     key = os.environ.get("LLM_API_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):
         raise ValueError("LLM_API_KEY holds a control character, or one that is not ASCII")

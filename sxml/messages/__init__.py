@@ -1,13 +1,16 @@
 """One result for every provider's stream: deltas as they arrive, and a `Message` at the end.
 
-    response -> sources -> _framing -> providers/ -> _router -> _assembler -> MessageDelta, Message
-                (I/O)      (bytes to   (one reader   (content   (text, calls
-                           payloads)   a format)     to dialects/) and limits)
+    response -> sources/ -> decoding/ -> providers/ -> _router -> _assembler -> MessageDelta -> encoders/
+                (all I/O)   (bytes to    (one reader   (content   (text, calls  and Message     (text, field,
+                            events)      a format)     to dialects/) and limits)                chunks)
 
-`responses` reads whole responses, and `whole` sends one down the same way. `verdict` judges every call.
-`decoder` joins these steps without I/O, and `stream` drives it, sync or async. `_runs` spares the readers
-the events that only add text. `views` and `openai_chunks` turn deltas into other things. Names load on first
-use, so that the log reader can import `responses` alone.
+message, usage, provider_error    the results
+judge, tools, call_text           whether a call is good, the tools it is checked against, and its JSON text
+spellings/                        the field names that a chat message can have
+whole                             reads a response that was not streamed
+sse                               server-sent events alone, for any content
+
+Names load on first use, so that reading a log loads no stream code.
 """
 
 from typing import TYPE_CHECKING

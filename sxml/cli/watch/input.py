@@ -1,4 +1,4 @@
-"""Tell a provider's response from a model's own text, by as few bytes as will do."""
+"""Tell a provider's response from a model's own text, reading as few bytes as possible."""
 
 from __future__ import annotations
 
@@ -44,9 +44,8 @@ class _Head:
 
     def read_more(self) -> bool:
         if len(self.data) > MAX_EVENT_SIZE:
-            raise LimitError(
-                f"the first event is over max_event_size={MAX_EVENT_SIZE} bytes", "max_event_size"
-            )
+            problem = f"the first event is over max_event_size={MAX_EVENT_SIZE} bytes"
+            raise LimitError(problem, "max_event_size")
         chunk = next(self.chunks, b"")
         self.data += chunk
         return bool(chunk)
@@ -116,7 +115,7 @@ def _is_sse(head: _Head, at: int) -> bool:
         line = head.line(at)
         has_event = has_event or field == b"event:"
         at = head.skip(_LINE_ENDS, at + len(line))
-        if at == len(head.data):  # cut before its first event, unless it is one line of prose
+        if at == len(head.data):  # either a stream that was cut before its first event, or a line of prose
             return head.data.endswith((b"\n\n", b"\r\n\r\n", b"\r\r")) or field in (b"event:", b"data:")
     return False
 
@@ -125,9 +124,7 @@ def _is_record(head: _Head, at: int) -> bool:
     """Whether the first JSON object, bare or in an array, is a provider's."""
     if head.has(b"[", at):
         at = head.skip(_BLANK, at + 1)
-    if not head.has(b"{", at):
-        return False
-    if not head.has(b'"', head.skip(_BLANK, at + 1)):
+    if not (head.has(b"{", at) and head.has(b'"', head.skip(_BLANK, at + 1))):
         return False
     parser = JsonParser(fail_fast=True)
     while True:
@@ -136,7 +133,7 @@ def _is_record(head: _Head, at: int) -> bool:
         except ParseError:
             return reader_for(parser.value or {}) is not None
         at, record = len(head.data), parser.value or {}
-        # Other keys are a model's own, whose JSON must show live. So only these are waited for.
+        # Wait for more only if it starts like a provider's record: a model's own JSON must show at once.
         if not (OPENING_KEYS.issuperset(islice(record, 2)) or next(iter(record)) == "error"):
             reader = reader_for(record)
             return reader is not None and any(key in record for key in reader.model_keys)

@@ -58,9 +58,6 @@ cdef class SseFramer(Framer):
         if keep_stray:
             self.stray = bytearray()
 
-    def __init__(self, max_event_size=MAX_EVENT_SIZE, keep_stray=False):
-        pass
-
     def write(self, bytes chunk not None):
         with cython.critical_section(self):
             self.push(chunk)
@@ -174,9 +171,6 @@ cdef class JsonFramer(Framer):
 
     def __cinit__(self, max_event_size=MAX_EVENT_SIZE):
         self.splitter, self.payloads = Splitter(self.max_size, objects_only=True), deque()
-
-    def __init__(self, max_event_size=MAX_EVENT_SIZE):
-        pass
 
     cdef int push(self, bytes chunk) except -1:
         self.payloads.extend(self.splitter.feed(chunk))

@@ -42,7 +42,7 @@ class Decoder(Pump):
         self._is_under_way = False  # the pump hands events straight to the reader
         self._cut_event = False
         self.saw_done = self.saw_objects = False
-        self.text_finish_reason: str | None = None  # if a source of plain text knows it
+        self.text_finish_reason: str | None = None  # set if a source of plain text has a `finish_reason`
 
     def _read_item(self, item: object) -> bool | None:
         if isinstance(item, str):
@@ -71,7 +71,7 @@ class Decoder(Pump):
         self._use_framer(self._framer, chunk)
 
     def _read_payload(self, payload: bytes, is_error: bool) -> bool | None:
-        """The slow, forgiving path: markers, errors, invalid UTF-8, lone surrogates, NaN."""
+        """Read what the pump could not: `[DONE]`, an error, invalid UTF-8, a lone surrogate, NaN."""
         text = payload.decode(errors="replace").strip()
         if text == "[DONE]":
             self.saw_done = True
@@ -102,11 +102,8 @@ class Decoder(Pump):
             self._is_under_way = True
             self._use_reader(reader, _payload_decoder(reader.event_type))
         try:
-            event = (
-                record
-                if reader.event_type is dict
-                else msgspec.convert(record, reader.event_type, strict=False)
-            )
+            wanted = reader.event_type
+            event = record if wanted is dict else msgspec.convert(record, wanted, strict=False)
         except (msgspec.ValidationError, UnicodeEncodeError) as error:  # a lone surrogate, outside any text
             if isinstance(kind := record.get("type"), str) and not reader.reads(kind):
                 reader.skip_event(kind)
@@ -126,7 +123,7 @@ class Decoder(Pump):
         return reader
 
     def _read_end(self, leftover: bytes | None) -> None:
-        """An event that was never terminated counts only if it is evidently whole."""
+        """A last event with no line end counts if its JSON is whole. Otherwise the stream was cut."""
         if leftover is not None:
             try:
                 self._read_payload(leftover, False)

@@ -21,6 +21,7 @@ Chunk = dict[str, Any]
 
 _COMMENT_AFTER = 1.0  # seconds of silence
 _EMPTY_CHUNK_AFTER = 5.0  # some clients, such as LangChain's, time the gap between chunks and skip comments
+_TEXT_KEYS = {"content": "content", "reasoning": "reasoning_content"}
 _KNOWN_REASONS = (None, "stop", "tool_calls", "length", "content_filter")
 _LOSSES = {  # kinds of error that leave a reply less than whole, though nothing cut it
     "unknown_part": "the upstream sent a part that cannot be passed on",
@@ -46,7 +47,7 @@ class _ChatEncoder(BlockEncoder[T]):
         self._send(chunk)
 
     def on_text(self, delta: MessageDelta) -> None:
-        self._send(self._chunk({"content" if delta.kind == "content" else "reasoning_content": delta.text}))
+        self._send(self._chunk({_TEXT_KEYS[delta.kind]: delta.text}))
 
     def on_repeated_text(self, delta: MessageDelta) -> None:
         self._send(self._chunk({"content": delta.text if delta.kind == "content" else LATE_CLOSER}))
@@ -92,8 +93,6 @@ class _ChatEncoder(BlockEncoder[T]):
                 "id": self._assembler.id or f"chatcmpl-{os.urandom(12).hex()}",
                 "object": "chat.completion.chunk",
                 "created": int(time()),
-                "model": None,
-                "choices": None,
             }
         self._last_sent = monotonic()
         chunk = self._head.copy()
@@ -105,6 +104,9 @@ class _ChatEncoder(BlockEncoder[T]):
 class ChatChunkEncoder(_ChatEncoder[Chunk]):
     def _send(self, chunk: Chunk) -> None:
         self.output.append(chunk)
+
+    def on_text(self, delta: MessageDelta) -> None:
+        self.output.append(self._chunk({_TEXT_KEYS[delta.kind]: delta.text}))  # saves a call for each token
 
 
 class ChatSseEncoder(_ChatEncoder[bytes]):

@@ -5,9 +5,12 @@ from sxml.messages.encoders.base import LATE_CLOSER, BlockEncoder
 
 
 class TextEncoder(BlockEncoder[str]):
-    def on_text(self, delta: MessageDelta) -> None:
-        if delta.kind == "content":
+    def write(self, delta: MessageDelta) -> None:
+        if (kind := delta.kind) == "content":
             self.output.append(delta.text)
+        if kind != self._block:  # only the start of a block can repeat text
+            super().write(delta)
 
     def on_repeated_text(self, delta: MessageDelta) -> None:
-        self.output.append(delta.text if delta.kind == "content" else LATE_CLOSER)
+        if delta.kind == "reasoning":
+            self.output.append(LATE_CLOSER)

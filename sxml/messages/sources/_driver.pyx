@@ -1,6 +1,5 @@
 """The two loops, sync and async, that move pieces from a source into the pump, and deltas into an encoder."""
 
-from sxml.messages._assembler cimport MessageDelta
 from sxml.messages.decoding._pump cimport Pump
 
 
@@ -96,7 +95,6 @@ cdef class Driver:
 
     cdef object _encoded(self, encoder):
         """The encoder's next item. None if that needs more input."""
-        cdef MessageDelta delta
         output = encoder.output
         while not output:
             if (delta := self.pump.pull()) is not None:

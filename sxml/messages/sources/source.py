@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, suppress
 from functools import partial
 from threading import Timer
@@ -28,12 +28,7 @@ class Source:
     """`open` or `aopen` gives an iterator of pieces; `close` or `aclose` releases everything, once."""
 
     def __init__(self, response: Any) -> None:
-        if not (
-            _is_stream(response)
-            or _is_whole(response)
-            or _is_manager(response)
-            or inspect.isawaitable(response)
-        ):
+        if not any(test(response) for test in (_is_stream, _is_whole, _is_manager, inspect.isawaitable)):
             raise TypeError(
                 "a response is an SDK's stream or result, an HTTP response, or an iterable of bytes, "
                 f"dicts or str; got {type(response).__name__}"
@@ -181,7 +176,11 @@ class Source:
 
 
 def as_async(pieces: Any) -> AsyncIterator[Any]:
-    return aiter(pieces) if hasattr(pieces, "__aiter__") else _one_by_one(pieces)
+    async def one_by_one() -> AsyncIterator[Any]:
+        for piece in pieces:
+            yield piece
+
+    return aiter(pieces) if hasattr(pieces, "__aiter__") else one_by_one()
 
 
 def _running_loop() -> Any:
@@ -212,8 +211,3 @@ def _is_stream(response: object) -> bool:
 
 def _is_manager(response: object) -> bool:
     return not _is_stream(response) and (hasattr(response, "__enter__") or hasattr(response, "__aenter__"))
-
-
-async def _one_by_one(pieces: Iterable[Any]) -> AsyncIterator[Any]:
-    for piece in pieces:
-        yield piece

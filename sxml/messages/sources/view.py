@@ -45,10 +45,13 @@ class View(Generic[T]):
     async def __aiter__(self) -> AsyncIterator[T]:
         """A generator, because the event loop closes one that a server drops when its client leaves."""
         try:
-            while True:
-                yield await self.__anext__()
-        except StopAsyncIteration:
-            return
+            try:
+                while not self._ended:
+                    yield await self.stream._next_item(self._encoder)
+            except Exception as error:
+                self._end(error)
+            while self._encoder.output:
+                yield self._encoder.output.popleft()
         finally:
             await self.aclose()
 
@@ -57,14 +60,14 @@ class View(Generic[T]):
             try:
                 return await self.stream._next_item(self._encoder)
             except Exception as error:
-                self._end(None if isinstance(error, StopAsyncIteration) else error)
+                self._end(error)
         if not self._encoder.output:
             raise StopAsyncIteration
         return self._encoder.output.popleft()
 
     def _end(self, error: Exception | None) -> None:
         self._ended = True
-        if error is None:
+        if error is None or isinstance(error, StopAsyncIteration):
             self._encoder.end(self.stream.message)
         else:
             self._encoder.fail(error)
