@@ -236,7 +236,7 @@ CALL_KEYS = "calls tool_call toolCall tool_use tool_uses functionCalls tool_invo
     [
         *({"content": "Hi", key: value} for key in CALL_KEYS.split() for value in (CALL, [CALL])),
         *(parts({"text": "Hi"}, {key: CALL}) for key in ("tool_call", "toolCall")),
-        parts({"text": "Hi", "tool_calls": [CALL]}),
+        *(parts({"type": kind, "text": "Hi", "tool_calls": [CALL]}) for kind in (None, "text")),
         parts("Hi", {"type": "tool_call", "tool_type": "function", **CALL}),
         parts("Hi", {"type": "tool_call", "tool_call": CALL}),
         parts("Hi", {"toolCall": {"toolType": "GOOGLE_SEARCH_WEB", "args": A}}, {"functionCall": CALL}),

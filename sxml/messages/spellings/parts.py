@@ -77,6 +77,8 @@ class Parts:
             self.add(text)
         elif all(part.get(key) is None for key in _TEXT_KEYS):
             self._report_fields(part)
+        if calls := part.get("tool_calls"):
+            self.untyped({"tool_calls": calls})
 
     def thought(self, part: Record) -> None:
         if isinstance(part.get("summary"), list):  # an output item of Responses
@@ -176,7 +178,8 @@ class Parts:
 
 def add_content(reply: Reply, content: object) -> None:
     only = content[0] if type(content) is list and len(content) == 1 else None
-    if type(only) is dict and only.get("type") == "text" and type(text := only.get("text")) is str:
+    is_plain = type(only) is dict and only.get("type") == "text" and "tool_calls" not in only
+    if is_plain and only and type(text := only.get("text")) is str:
         reply.text = text  # the usual case
         return
     parts = Parts(reply)

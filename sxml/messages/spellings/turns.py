@@ -10,7 +10,7 @@ from sxml.messages.spellings.parts import add_content, thought_text
 from sxml.messages.spellings.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
 
 _CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents", "blocks")
-_OUTPUT_KEYS = ("output", "response", "reply", "answer", "completion", "generation", "result", "body")
+_OUTPUT_KEYS = ("output", "response", "reply", "answer", "completion", "generation", "msg", "utterance")
 _WRAPPER_KEYS = ("kwargs", "data")  # LangChain's two ways to store a message
 _DETAIL_KEYS = {"role", "id", "name", "model", "index", "channel", "source", "annotations", "metadata"}
 
@@ -216,8 +216,8 @@ _SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {
     _add_reason: " ".join((*REASON_KEYS, "status")),
     _add_calls: "tool_calls toolCalls toolInvocations function_calls invalid_tool_calls",
     _add_chunks: "tool_call_chunks",
-    _add_possible_calls: "calls tool_call toolCall tool_use toolUse tool_uses toolUses functionCalls "
-    "tool_invocations tool_requests toolRequests tool_execution_requests toolExecutionRequests",
+    _add_possible_calls: "calls tools_calls tool_call toolCall tool_use toolUse tool_uses toolUses "
+    "functionCalls tool_invocations tool_requests toolRequests tool_execution_requests toolExecutionRequests",
     _add_lone_call: "function_call functionCall",
     _add_parts: "parts",
     _add_original: "additional_kwargs",
