@@ -124,7 +124,7 @@ WHOLE_DOCUMENTS = DOCUMENTS | {
 @pytest.mark.parametrize("document", WHOLE_DOCUMENTS)
 def test_whole_document(race, document, contender):
     text = WHOLE_DOCUMENTS[document]
-    # A fresh str each time: an old one would keep the UTF-8 form that msgspec asked it for.
+    # A fresh str each time: an old one would keep its UTF-8 form from the last round.
     value = race(f"Whole JSON: {document}", contender, lambda: READERS[contender](text + " "), goal=1)
     assert value == json.loads(text)
 

@@ -1,7 +1,7 @@
 r"""Reads the escapes of a whole string, in which a model may have written `C:\new` or `\frac` undoubled.
 
 `\b`, `\f`, `\n`, `\r` and `\t` are control characters unless the string itself shows otherwise: by an escape
-that JSON does not have, a drive letter, or the name of a LaTeX command.
+that JSON does not have, the shape of a path, or the name of a LaTeX command.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc

@@ -19,7 +19,7 @@ cdef class Builder:
     cdef Py_ssize_t index  # or the count of its finished items
     cdef list outer  # container and position, for each level around `container`; slots are reused
     cdef object shown  # the unfinished string or number at that position, or None
-    cdef Observer observer  # hears of everything but the end of the root, which only the owner can judge
+    cdef Observer observer  # told of every value, except that the owner reports the end of the root
     cdef object mended  # the latest string whose backslashes proved literal,
     cdef object unmended  # and what it showed as while it grew
     cdef bint has_repeated_key

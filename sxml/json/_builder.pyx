@@ -1,4 +1,4 @@
-"""Builds the live value. Its reader may change it at any time, so nothing here trusts its content."""
+"""Builds the live value. The user may change that value between writes, so nothing here relies on it."""
 
 from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetItem
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
@@ -180,7 +180,7 @@ cdef class Builder:
         while pending:
             container = pending.pop()
             copied += 1
-            if copied > self.version + 1:  # more containers than were ever built: the reader's, maybe a cycle
+            if copied > self.version + 1:  # the user added containers, and perhaps a cycle
                 return deep_copy(self.value)
             if type(container) is dict:
                 for key, item in (<dict>container).items():

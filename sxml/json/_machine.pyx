@@ -125,11 +125,13 @@ cdef class Machine(Builder):
         self.clear()
 
     cdef int fail(self, object error_type, str kind, str problem, Py_ssize_t offset) except -1:
-        from sxml.json.paths import format_path  # slow to load, and only errors need it
-
         cdef bint between = self.in_key or self.state in (BEFORE_FIRST_KEY, BEFORE_KEY, AFTER_VALUE)
         path = self.path_to(max(self.depth - between, 0))
-        place = f"offset {offset}, in {format_path(path)[:200]}" if path else f"offset {offset}"
+        place = f"offset {offset}"
+        if path:
+            from sxml.json.paths import format_path  # slow to load, and only errors need it
+
+            place += f", in {format_path(path)[:200]}"
         self.error = error_type(f"{problem} (at {place})", kind, offset, path=path, partial=self.value)
         raise self.error
 
@@ -361,7 +363,7 @@ cdef Py_ssize_t read_code_units(Machine self, const Chars *chars, Py_ssize_t ind
 
 
 cdef inline int show_string(Machine self, Py_ssize_t known) except -1:
-    self.version -= self.shown is not None and self.token.length == known  # part of an escape is no change
+    self.version -= self.shown is not None and self.token.length == known  # half an escape adds no text
     return self.show(self.token.lend())
 
 
@@ -415,7 +417,7 @@ cdef int end_string(Machine self, Py_ssize_t known, Py_ssize_t end) except -1:
         self.state, self.in_key = BEFORE_COLON, False
         return self.set_key(&key, 0, key.length)
     self.state = AFTER_VALUE
-    # A closing quote is no change either.
+    # A closing quote alone does not change the value.
     self.version -= self.shown is not None and self.token.length == known and not is_mended
     self.add(self.mended if is_mended else self.token.copy())
     self.token.clear()
@@ -464,7 +466,7 @@ cdef inline int add_code_unit(Machine self, unsigned int code) except -1:
 
 
 cdef inline int release_surrogate(Machine self) except -1:
-    """A half that stays alone is kept, as `json.loads` keeps it."""
+    """Keep a high surrogate that no low one follows, as `json.loads` does."""
     if self.high_surrogate:
         push(self.token, self.high_surrogate)
         self.high_surrogate = 0

@@ -1,8 +1,7 @@
 # cython: binding=False, autotestdict=False
-"""JsonParser: the machine, with prose around its value, subscribers, and guards against misuse."""
+"""JsonParser: skips the prose around a value, feeds the machine, and calls subscribers."""
 
 cimport cython
-from cpython.object cimport PyObject, PyTypeObject
 
 from sxml.base._text cimport Chars, PyUnicode_GET_LENGTH, Utf8Decoder, char_at, chars_of, check_chunk
 from sxml.json._machine cimport DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT_MAX_SIZE, Machine
@@ -12,25 +11,6 @@ from sxml.json._subscriptions cimport Subscriptions
 from sys import exception
 
 from sxml.errors import IncompleteError, LimitError, ParseError
-
-cdef extern from *:
-    """
-    #include <structmember.h>
-    static int sxml_expose_value(PyTypeObject *type, Py_ssize_t offset) {
-        int result = 0;
-    #ifndef Py_GIL_DISABLED
-        static PyMemberDef member = {"value", T_OBJECT_EX, 0, READONLY, "The live value so far."};
-        PyObject *descriptor;
-        member.offset = offset;
-        descriptor = PyDescr_NewMember(type, &member);
-        result = descriptor ? PyDict_SetItemString(type->tp_dict, "value", descriptor) : -1;
-        Py_XDECREF(descriptor);
-        PyType_Modified(type);
-    #endif
-        return result;
-    }
-    """
-    int expose_value "sxml_expose_value"(PyTypeObject *type, Py_ssize_t offset) except -1
 
 MAX_DEPTH, MAX_DIGITS, MAX_SIZE = DEFAULT_MAX_DEPTH, DEFAULT_MAX_DIGITS, DEFAULT_MAX_SIZE
 
@@ -200,20 +180,6 @@ max_size=33554432, max_digits=4300)
         raise TypeError("a JsonParser cannot be pickled or copied; snapshot() copies its value")
 
 
-cdef int make_value_a_slot() except -1:
-    """The interpreter reads a slot inline, but calls Cython's property: a sixth of the cost of a token."""
-    cdef JsonParser probe = JsonParser.__new__(JsonParser)
-    cdef PyObject **fields = <PyObject **><PyObject *>probe
-    cdef Py_ssize_t slot = 0
-    probe.value = object()  # Cython has no offsetof for an object field
-    while fields[slot] != <PyObject *>probe.value:
-        slot += 1
-    return expose_value(<PyTypeObject *>JsonParser, slot * sizeof(PyObject *))
-
-
-make_value_a_slot()
-
-
 cdef int refuse(JsonParser self) except -1:
     if self.status == BUSY:
         raise RuntimeError("the parser is busy: it cannot be driven from its callbacks, or by two threads")
@@ -225,7 +191,7 @@ cdef int refuse(JsonParser self) except -1:
 
 
 cdef bint waits_for_end(JsonParser self, error) except -1:
-    """Only a fault in this input does, not a limit or a subscriber's own exception."""
+    """Whether `end` raises this error in place of `write`. Limits and subscribers' errors never wait."""
     return error is self.error and isinstance(error, ParseError) and not self.fail_fast
 
 
@@ -285,7 +251,7 @@ cdef inline int read(JsonParser self, str text) except -1:
 
 
 cdef int read_around(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end) except -1:
-    """Read text that may hold either end of the value. `end` is at the offset `size`."""
+    """Read text in which the value may start or end. Index `end` lies at the input's offset `size`."""
     if self.strict:
         index = self.feed(text, index, end)
         if self.done:
@@ -347,7 +313,7 @@ cdef int start_value(JsonParser self, Py_ssize_t offset) except -1:
 
 
 cdef int read_after_string(JsonParser self, str text, Py_ssize_t index, Py_ssize_t end) except -1:
-    """The string has been shown and cannot be taken back, so it is an error if it was not the value."""
+    """Fail if the opening string turns out to be a key or a quotation: the caller has seen it already."""
     cdef Chars chars = chars_of(text)
     cdef Py_UCS4 char = char_at(&chars, index)
     if self.size - (end - index) == self.root_end:  # right after the closing quote

@@ -78,7 +78,7 @@ cdef inline Py_ssize_t count_plain_ascii(const uint8_t *data) noexcept nogil:
     stops &= ones << 7
     if not stops:
         return 8
-    return <Py_ssize_t>((((stops & (~stops + 1)) >> 7) * 0x0001020304050607ULL) >> 56)  # the lowest one's place
+    return <Py_ssize_t>((((stops & (~stops + 1)) >> 7) * 0x0001020304050607ULL) >> 56)  # the first stop
 
 
 cdef inline Py_UCS4 at(const Chars *chars, Py_ssize_t index) noexcept nogil:

@@ -8,7 +8,7 @@ cdef class GrowingText:
     cdef Py_ssize_t length
     cdef Py_ssize_t capacity
     cdef Py_UCS4 max_char
-    cdef object spare  # the previous buffer, to take turns with a reader who keeps the latest text
+    cdef object spare  # the previous buffer; the two alternate while the user holds the latest text
     cdef Py_ssize_t spare_capacity
 
     cdef void clear(self) noexcept

@@ -1,4 +1,8 @@
-"""A `str` that grows in place while nobody else holds it, so that a live value costs no copy per token."""
+"""A `str` that grows in place while nobody else holds it, so that a live value costs no copy per token.
+
+That rewrites a field of CPython's own, so it is done only on the versions that were tested. On any other,
+each `lend` makes a copy.
+"""
 
 cimport cython
 from cpython.object cimport PyObject
@@ -6,10 +10,13 @@ from libc.string cimport memcpy
 
 from sxml.base._text cimport (
     FREE_THREADED, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_WRITE, char_at,
+    is_unshared,
 )
 
 cdef extern from "Python.h":
     """
+    #if CYTHON_COMPILING_IN_CPYTHON && PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030F0000
+    #define SXML_KNOWS_STR 1
     /* A str that has cached its hash or an encoding would go stale if it grew. Interning hashes it. */
     static int sxml_has_cache(PyObject *text) {
     #if PY_VERSION_HEX < 0x030C0000
@@ -25,18 +32,16 @@ cdef extern from "Python.h":
         if (((PyASCIIObject *)text)->wstr) ((PyCompactUnicodeObject *)text)->wstr_length = length;
     #endif
     }
-    /* Without a GIL, Py_REFCNT adds up two counts that other threads may be changing. */
-    static int sxml_has_references(PyObject *text, Py_ssize_t count) {
-    #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
-        return count == 1 && PyUnstable_Object_IsUniquelyReferenced(text);
     #else
-        return Py_REFCNT(text) == count;
+    #define SXML_KNOWS_STR 0
+    #define sxml_has_cache(text) 1
+    #define sxml_set_length(text, length)
     #endif
-    }
     """
+    bint KNOWS_STR "SXML_KNOWS_STR"
     bint has_cache "sxml_has_cache"(PyObject *text)
     void set_length "sxml_set_length"(PyObject *text, Py_ssize_t length)
-    bint has_references "sxml_has_references"(PyObject *text, Py_ssize_t count)
+    Py_ssize_t Py_REFCNT(PyObject *value)
     object PyUnicode_New(Py_ssize_t length, Py_UCS4 max_char)
     Py_UCS4 PyUnicode_MAX_CHAR_VALUE(object text)
 
@@ -44,9 +49,17 @@ cdef enum:
     SMALLEST_BUFFER = 64
     LARGEST_KEPT_BUFFER = 1024
 
+cdef bint grows_in_place = KNOWS_STR
 
-cdef inline bint is_private(PyObject *text, Py_ssize_t loans) noexcept:
-    return has_references(text, 1 + loans) and not has_cache(text)
+
+def stop_growing_in_place():
+    """Copy from now on, as on an untested Python. Tests call it."""
+    global grows_in_place
+    grows_in_place = False
+
+
+cdef inline bint is_private(PyObject *text) noexcept:
+    return is_unshared(text) and not has_cache(text)
 
 
 cdef inline void copy_chars(
@@ -71,7 +84,7 @@ cdef class GrowingText:
         if self.capacity and not (
             self.max_char == 0x7F
             and self.capacity <= LARGEST_KEPT_BUFFER
-            and is_private(<PyObject *>self.buffer, 0)
+            and is_private(<PyObject *>self.buffer)
         ):
             self.buffer = None
             self.capacity = self.max_char = 0
@@ -88,14 +101,19 @@ cdef class GrowingText:
     cdef object lend(self):
         if self.length == 0:
             return ""
+        if not grows_in_place:
+            return self.copy()
         set_length(<PyObject *>self.buffer, self.length)
         PyUnicode_WRITE(PyUnicode_KIND(self.buffer), PyUnicode_DATA(self.buffer), self.length, 0)
         return self.buffer
 
     cdef int reclaim(self, Py_ssize_t loans) except -1:
-        # Without a GIL, another thread may pick the lent text up at any moment, so only the spare is safe.
-        if self.length == 0 or (not FREE_THREADED and is_private(<PyObject *>self.buffer, loans)):
+        if self.length == 0 or not grows_in_place:
             return 0
+        # Without a GIL, another thread may pick the lent text up at any moment, so only the spare is safe.
+        if not FREE_THREADED and Py_REFCNT(<PyObject *>self.buffer) == 1 + loans:
+            if not has_cache(<PyObject *>self.buffer):
+                return 0
         cdef Chars text = self.chars()
         cdef Py_ssize_t known, capacity = self.capacity
         lent = self.buffer
@@ -103,7 +121,7 @@ cdef class GrowingText:
             self.spare is not None
             and self.spare_capacity >= self.length
             and PyUnicode_MAX_CHAR_VALUE(self.spare) == self.max_char
-            and is_private(<PyObject *>self.spare, 0)
+            and is_private(<PyObject *>self.spare)
         ):
             known = PyUnicode_GET_LENGTH(self.spare)
             copy_chars(self.spare, known, &text, known, self.length)

@@ -165,7 +165,7 @@ cdef class Subscriptions(Observer):
         return 0
 
     cdef int report_growth(self, Builder builder) except -1:
-        """Tell of the values that are still open, innermost first, as finished ones are."""
+        """Report the values that are still open, innermost first."""
         cdef Watch watch
         if self.stale:
             self._refresh(builder, builder.depth + (builder.shown is not None))

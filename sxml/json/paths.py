@@ -171,13 +171,9 @@ def _unquote(word: str) -> str:
         return word
     import json
 
-    return str(json.loads(double_quoted(word[1:-1]), strict=False))
-
-
-def double_quoted(body: str) -> str:
-    """Turn what stands between the quotes of a string, single or double, into a JSON string."""
     spelling = {"\\'": "'", '"': '\\"'}
-    return '"' + re.sub(r'(?s)\\.|"', lambda match: spelling.get(match[0], match[0]), body) + '"'
+    body = re.sub(r'(?s)\\.|"', lambda match: spelling.get(match[0], match[0]), word[1:-1])
+    return str(json.loads(f'"{body}"', strict=False))
 
 
 def _bad_pattern(pattern: str, position: int, expected: str) -> ValueError:

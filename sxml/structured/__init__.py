@@ -1,12 +1,15 @@
-"""Validated objects, on Pydantic: from a response as it streams, from repeated requests, or from an element.
+"""Validated Pydantic objects: from a response as it streams, from repeated requests, or from an element.
 
-    stream, generation -> reader -> answer -> checker -> shapes      elements -> shapes      schemas
-    (I/O, retries)        (deltas   (finds    (finished  (a model's  (to_model)              (for the
-                          to        the JSON) fields)    parts)                              request)
-                          partials)
+stream       `stream_object`
+reader       turns deltas into partials, and the finished message into the object
+live_answer  follows the JSON as it arrives
+choice       picks the call or the content that is the answer
+partial      `Partial`, whose values `_history` builds
+elements     `event.to_model`
+validation/  validates fields as they finish
+generation/  `generate`, and schemas for the request
 
-`ledger` keeps the user's validators from running twice, and `_history` builds the values of partials.
-Pydantic and tenacity are optional, and are imported on first use.
+Pydantic is optional, and is imported on first use.
 """
 
 from sxml.structured.elements import event_to_model

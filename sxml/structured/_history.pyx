@@ -1,9 +1,10 @@
-"""The past of a growing JSON value, as copies that share all that is finished."""
+"""Gives the value that a growing JSON text had at any earlier moment. Values share their finished parts."""
 
 cimport cython
 from cpython.object cimport PyObject
 from libc.string cimport memcmp
 
+from sxml.base._text cimport is_unshared
 from sxml.json._builder cimport Builder, Observer
 
 from threading import Lock
@@ -12,14 +13,6 @@ from sxml.errors import SxmlError
 from sxml.json import JsonParser
 
 cdef extern from "Python.h":
-    """
-    #ifdef Py_GIL_DISABLED
-    #define sxml_has_one_owner(item) 0
-    #else
-    #define sxml_has_one_owner(item) (Py_REFCNT(item) == 1)
-    #endif
-    """
-    bint sxml_has_one_owner(PyObject *item)
     PyObject *PyList_GET_ITEM(object items, Py_ssize_t index)
     PyObject **PySequence_Fast_ITEMS(object items)
 
@@ -62,7 +55,7 @@ cdef class History:
 @cython.final
 @cython.internal
 cdef class Snapshots(Observer):
-    """Only the open containers are copied, and a long one is not even that once its last copy was let go."""
+    """Copies the containers that are still open. For a long one, it reuses a copy that nobody holds."""
 
     cdef dict levels  # by depth, for the long container that is open there
 
@@ -102,7 +95,7 @@ cdef class Snapshots(Observer):
 @cython.final
 @cython.internal
 cdef class Spares:
-    """Recent copies of one container. One that its reader has let go is brought up to date and used again."""
+    """Recent copies of one container. A copy that nobody holds any more is updated and used again."""
 
     cdef list copies
     cdef list marks  # for each copy: its length, and how many of `keys` it has
@@ -115,7 +108,7 @@ cdef class Spares:
         cdef Py_ssize_t index
         spare = None
         for index in range(len(self.copies)):
-            if sxml_has_one_owner(PyList_GET_ITEM(self.copies, index)):
+            if is_unshared(PyList_GET_ITEM(self.copies, index)):
                 spare = self.copies.pop(index)
                 length, written = self.marks.pop(index)
                 if len(spare) != length or not self._update(spare, live, written):

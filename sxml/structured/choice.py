@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import ParseError
+from sxml.json.references import resolve
 from sxml.json.repair import is_same_value, read_answer, read_json
 from sxml.messages.tools import Tools, tool_name
-from sxml.structured.extra import require
 from sxml.structured.validation.checker import to_json
+from sxml.structured.validation.shapes import pydantic_core
 
 if TYPE_CHECKING:
     from sxml.messages import Message
@@ -77,7 +78,7 @@ class AnswerChooser:
     def _admits(self, value: Any) -> bool:
         try:
             self._adapter.validate_json(to_json(value))
-        except require("pydantic_core").ValidationError:
+        except pydantic_core().ValidationError:
             return False
         return True
 
@@ -116,16 +117,14 @@ class AnswerChooser:
         return bool(arguments) and (arguments.keys() <= self._fields or set() < required <= arguments.keys())
 
     @cached_property
-    def _objects(self) -> list[dict[str, Any]]:
+    def _objects(self) -> list[Any]:
         """The schema of the model, or of each model in a union."""
         try:
             root = self._adapter.json_schema()
         except (TypeError, ValueError, RuntimeError):  # a type that only Python can express
             return []
-        return [
-            root.get("$defs", {}).get(schema.get("$ref", "").rpartition("/")[2], schema)
-            for schema in root.get("anyOf") or root.get("oneOf") or [root]
-        ]
+        members = root.get("anyOf") or root.get("oneOf") or [root]
+        return [resolve(schema.get("$ref"), root) or schema for schema in members]
 
     @cached_property
     def _names(self) -> set[str]:

@@ -43,7 +43,7 @@ class _Tree:
     def read(self, element: Event, shape: Shape) -> Any:
         key = id(element), shape
         if key not in self._values:
-            self._values[key] = element.content  # what a list that holds itself finds inside
+            self._values[key] = element.content  # stops the recursion if a list type contains itself
             self._values[key] = self._read(element, shape)
         return self._values[key]
 
@@ -59,7 +59,7 @@ class _Tree:
             level, depth = [child for element in level for child in element.children], depth + 1
 
     def _children(self, element: Event) -> Sequence[Event]:
-        """Its children, also if they lay below `max_nesting_depth` and are all of its text."""
+        """Its children. If `max_nesting_depth` left them as text, and there is no other text, parse them."""
         if element.children or not (text := element.content.strip()).startswith("<"):
             return element.children
         if id(element) not in self._below:
@@ -77,7 +77,7 @@ class _Tree:
         if shape.kind == "union":
             return _first_fit(shape, lambda choice: self.read(element, choice))
         if shape.kind == "any" or (shape.kind == "scalar" and element.children):
-            return _untyped(element)  # a scalar refuses this, rather than lose its children's text
+            return _untyped(element)  # Pydantic refuses this for a scalar, so no child is silently lost
         if not element.children and (shape.kind == "scalar" or not element.attrs):
             value = _from_text(element.content, shape)
             if isinstance(value, dict) and not value.keys().isdisjoint(element._declared_children):
@@ -89,7 +89,7 @@ class _Tree:
         return self._items(self._children(element) if self._is_wrapper(element, shape) else [element], shape)
 
     def _read_all(self, elements: list[Event], shape: Shape) -> Any:
-        """The value of all the children of one name. Several of them are a list, wanted or not."""
+        """The value of all the children of one name. Several give a list, even if the field is no list."""
         if len(elements) == 1:
             return self.read(elements[0], shape)
         if shape.kind == "union":
@@ -140,7 +140,7 @@ class _Tree:
             if text_key := next((key for key in text_keys if key not in data), None):
                 data[text_key] = _attribute(text, shape_at(text_key))
             elif not data:
-                return text  # refused, rather than taken for an object of defaults
+                return text  # Pydantic refuses text, but would fill an empty dict with defaults
         return data
 
 
@@ -224,7 +224,7 @@ def _accepts(shape: Shape, value: Any) -> bool:
 
 
 def _untyped(element: Event) -> Any:
-    """Its text, or where it has more than that, its flat shape without the tag's name."""
+    """An element without a schema: its text, or a dict if it has attributes or children."""
     if element.value is not None:
         return element.value
     if not element.children and not element.attrs:

@@ -1,4 +1,4 @@
-"""The JSON of a reply as it arrives, apart from any reasoning. The finished text has the last word."""
+"""Follow the JSON of a reply as it arrives, for the partials. `choice` picks the final answer."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ import re
 
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
-from sxml.json.repair.markers import reasoning_markers
+from sxml.json.repair.markers import LONE_CLOSER, MARKER, MARKER_START, closer_of, unfinished_marker_at
 from sxml.structured._history import History
 from sxml.structured.validation.checker import FieldChecker
 from sxml.structured.validation.shapes import Shape
 
 
-class Answer:
-    """Reasoning often holds a draft of the JSON, and a JSON string may hold `<think>`.
+class LiveAnswer:
+    """Parses and validates the first JSON outside reasoning.
 
-    Only the JSON parser can tell the two apart, so a marker that comes inside a value is written to it like
-    any text, and counts if it breaks the value. A closer counts without its opener, which a prompt may hold.
+    Reasoning often holds a draft of the JSON, and a JSON string may hold `<think>`. So a marker inside a
+    value goes to the parser like any other text, and counts as a marker only if it breaks the value.
     """
 
     _parser: JsonParser
@@ -25,10 +25,10 @@ class Answer:
     def __init__(self, shape: Shape | None) -> None:
         """Without a `shape`, nothing is validated on the way."""
         self._shape = shape
-        self._markers = reasoning_markers()
-        self._may_start_marker = self._markers.start.search
         self._held = ""  # the end of the text, if it may be the start of a marker
-        self._written = 0  # how much of that the parser has had: inside a value, nothing waits
+        self._written = (
+            0  # how much of that the parser has: text inside a value is not held back
+        )
         self._closer: re.Pattern[str] | None = None  # of the reasoning that is open
         self._restart()
 
@@ -37,7 +37,7 @@ class Answer:
         return "".join(self.history.pieces) + ("" if self._closer else self._held[self._written :])
 
     def write(self, text: str, has_markup: bool = True) -> None:
-        if has_markup and (self._held or self._closer or self._may_start_marker(text)):
+        if has_markup and (self._held or self._closer or MARKER_START.search(text)):
             self._write_markup(text)
             return
         self._pieces.append(text)
@@ -52,7 +52,7 @@ class Answer:
 
     def _write_markup(self, text: str) -> None:
         start, written, text = 0, self._written, self._held + text
-        while marker := (self._closer or self._markers.any).search(text, start):
+        while marker := (self._closer or MARKER).search(text, start):
             if self._closer is None:
                 self.write(text[written : marker.start()], has_markup=False)
                 if self._is_in_value():
@@ -62,7 +62,7 @@ class Answer:
             else:
                 self._closer = None
             start = written = marker.end()
-        end = self._markers.unfinished_at(text, start)
+        end = unfinished_marker_at(text, start)
         if self._closer is None:
             self.write(text[written:end], has_markup=False)
             if self._is_in_value():
@@ -75,8 +75,8 @@ class Answer:
         return start is not None and end is None and not self._broken
 
     def _read_marker(self, marker: str) -> None:
-        self._closer = self._markers.closer_of.get(marker.lower())
-        if (self._closer and self._parser.span[0] is None) or self._markers.lone_closer.match(marker):
+        self._closer = closer_of(marker)
+        if (self._closer and self._parser.span[0] is None) or LONE_CLOSER.match(marker):
             self._restart()
 
     def _restart(self) -> None:

@@ -1,4 +1,4 @@
-"""From the deltas of a message to partials, and from the whole message to the object. It does no I/O."""
+"""Turn a message's deltas into partials, and the finished message into the object. There is no I/O here."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from sxml.errors import IncompleteError, SxmlError
 from sxml.messages.tools import Tools
 from sxml.structured.choice import AnswerChooser
-from sxml.structured.extra import require
-from sxml.structured.live_answer import Answer
+from sxml.structured.live_answer import LiveAnswer
 from sxml.structured.partial import Partial
 from sxml.structured.validation.checker import errors_of, to_json
-from sxml.structured.validation.shapes import LONG_TEXT, shape_of
+from sxml.structured.validation.shapes import LONG_TEXT, pydantic_core, shape_of
 
 if TYPE_CHECKING:
     from sxml.messages import Message, MessageDelta
@@ -30,7 +29,7 @@ class ObjectReader(Generic[T]):
         self._adapter = adapter
         self._throttle = throttle
         self._shape = shape_of(adapter) if is_live else None
-        self._answer = Answer(self._shape)
+        self._answer = LiveAnswer(self._shape)
         self._chooser = AnswerChooser(adapter, Tools(tools))
         self._call: int | None = None  # the index of the call that the partials follow
         self._is_named = False
@@ -59,10 +58,10 @@ class ObjectReader(Generic[T]):
         """Partials follow the first call, until one comes that is named after the model."""
         is_named = delta.kind == "tool_name" and self._chooser.is_named(delta.text)
         if self._call is None or (is_named and not self._is_named):
-            self._call, self._is_named, self._answer = delta.index, is_named, Answer(self._shape)
+            self._call, self._is_named, self._answer = delta.index, is_named, LiveAnswer(self._shape)
 
     def flush(self) -> Partial[T] | None:
-        """What has changed since the last partial, whether one is due or not."""
+        """The next partial if anything has changed, whatever the throttle says."""
         answer = self._answer
         if answer.checker is None or not answer.changed:
             return None
@@ -70,7 +69,7 @@ class ObjectReader(Generic[T]):
         return Partial(None, answer.checker.errors, False, None, history, len(history.pieces))
 
     def answer(self, message: Message | None) -> str:
-        """What should be the JSON: the arguments of the answer's call, or the content after any reasoning."""
+        """The text to quote in a correction: the call's arguments, or the content after any reasoning."""
         if message is None:
             return self._answer.text
         if calls := self._chooser.calls(message):
@@ -90,7 +89,7 @@ class ObjectReader(Generic[T]):
     def end(self, message: Message) -> tuple[Partial[T], Exception | None]:
         """The last partial, and why it has no object if it has none."""
         if self._call is None and any(error.kind == "restated" for error in message.errors):
-            self._answer = Answer(self._shape)
+            self._answer = LiveAnswer(self._shape)
             self._answer.write(message.answer)
         try:
             _require_whole(message)
@@ -99,11 +98,11 @@ class ObjectReader(Generic[T]):
             return self._unfinished(error), error
         try:
             return Partial(value, (), True, self._validate(text, value)), None
-        except require("pydantic_core").ValidationError as error:
+        except pydantic_core().ValidationError as error:
             return Partial(value, errors_of(error), True), error
 
     def _validate(self, text: str, value: Any) -> Any:
-        """From the text itself where that is plainly the value, so that the result is exactly Pydantic's."""
+        """Validate the model's own text if it needed no repair, so that the result is exactly Pydantic's."""
         source = text if _is_plain_json(text, value) else to_json(value)
         if len(source) > LONG_TEXT and (validator := shape_of(self._adapter).sparing_validator(source)):
             return validator.validate_json(source)
@@ -131,6 +130,6 @@ def _require_whole(message: Message) -> None:
 
 def _is_plain_json(text: str, value: Any) -> bool:
     try:
-        return isinstance(value, dict | list) and require("pydantic_core").from_json(text) == value
+        return isinstance(value, dict | list) and pydantic_core().from_json(text) == value
     except (ValueError, TypeError):  # the latter for a lone surrogate
         return False

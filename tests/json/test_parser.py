@@ -6,6 +6,7 @@ import gc
 import itertools
 import json
 import random
+import subprocess
 import sys
 import threading
 import weakref
@@ -16,7 +17,7 @@ import pytest
 from sxml import IncompleteError, LimitError, ParseError, SxmlError
 from sxml.json import JsonParser
 from tests.json.documents import is_prefix, random_container, random_value
-from tests.support import random_split, splits
+from tests.support import ROOT, random_split, splits
 
 
 def outcome(chunks, **options):
@@ -323,6 +324,24 @@ def test_a_growing_string_is_rarely_copied(piece, keep):
         moves += id(parser.value["a"]) not in buffers[-2:]
         buffers.append(id(parser.value["a"]))
     assert moves < 50
+
+
+def test_an_untested_python_copies_live_strings():
+    script = """
+from sxml.json._strings import stop_growing_in_place
+from tests.json.test_parser import JsonParser, test_a_string_that_is_held_never_changes as check
+stop_growing_in_place()
+for opener in '"', '["', '{"a": "':
+    check(opener, 0), check(opener, 2)
+parser = JsonParser()
+parser.write('"ab')
+before = id(parser.value)
+parser.write("c")
+assert id(parser.value) != before
+parser.write(r' C:\\temp"')
+assert parser.end() == r"abc C:\\temp"
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
 
 
 def test_the_reader_may_change_the_live_value():

@@ -297,6 +297,7 @@ import sys, sxml.json
 loaded = lambda: [name in sys.modules for name in ("msgspec", "sxml.messages")]
 sxml.json.parse_json('<think>Hm.</think>So: {"a": 1,}')
 assert loaded() == [False, False]
+assert not {"sxml.json._parser", "sxml.json.paths"} & {*sys.modules}
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -174,7 +174,7 @@ def test_the_fallback_runs_once_when_streaming_keeps_failing(run):
 
 def test_backoff_doubles_obeys_the_server_and_skips_corrections(monkeypatch):
     waits = []
-    monkeypatch.setattr("tenacity.nap.time.sleep", waits.append)
+    monkeypatch.setattr("sxml.structured.generation.attempts.sleep", waits.append)
     call = Script(ConnectionError(), ConnectionError(), BAD, StatusError(429, {"retry-after": "30"}), GOOD)
     generate(call, ASK, Person, max_attempts=5)
     assert 0.5 <= waits[0] <= 0.75 < 1 <= waits[1] <= 1.25

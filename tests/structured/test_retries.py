@@ -5,7 +5,6 @@ import struct
 import typing
 import urllib.request
 import zlib
-from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -42,7 +41,7 @@ def waits(monkeypatch):
 
     def run(call):
         slept = []
-        monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=slept.append))
+        monkeypatch.setattr("sxml.structured.generation.attempts.sleep", slept.append)
         with pytest.raises(GenerationError):
             generate(call, ASK, Person, max_attempts=2, backoff=0)
         return slept

@@ -191,7 +191,7 @@ def test_misuse_is_named():
 def test_without_pydantic_the_import_works_and_use_names_the_install_command():
     script = """
 import sys
-sys.modules.update(pydantic=None, pydantic_core=None, tenacity=None)
+sys.modules.update(pydantic=None, pydantic_core=None)
 import sxml
 from sxml.structured import *
 for use in (

@@ -128,7 +128,7 @@ def test_a_call_to_another_tool_is_not_the_answer():
 
 def test_a_tool_that_is_declared_otherwise_is_not_the_answer():
     def tool(name, *fields):
-        return {"name": name, "parameters": {"properties": dict.fromkeys(fields, {})}}
+        return {"name": name, "parameters": {"properties": {field: {} for field in fields}}}
 
     assert last(reply("", ("add", GOOD)), tools=[tool("add", "name", "age"), Person]).object is None
     assert last(reply("", ("add", GOOD)), tools=[tool("add", "name", "age", "force")]).object is None

@@ -1,4 +1,12 @@
-"""Reading a finished text: strictly if it is well-formed, and otherwise with repair."""
+"""Read the JSON in a finished text, and repair it if it is sloppy.
+
+_well_formed  reads text that needs no repair
+_finder       scans a reply for values, and gives each a rank by where it stands
+_ranking      keeps the best of them
+_reader       builds one sloppy value from `_tokens`
+markers       finds the markers of reasoning
+continuation  finishes JSON text whose start was sent before a repair
+"""
 
 from __future__ import annotations
 
@@ -28,7 +36,7 @@ __all__ = [
     "stops_inside_json",
 ]
 
-_UNDECODED = object()
+_NEEDS_REPAIR = object()
 # A key and its value, an attribute or a keyword, or one more item.
 _ARGUMENT = r"""["']\s*+:|\w\s*+=|\w:[ \t]*+[^\s`]"""
 _ARGUMENT_AFTER = _ARGUMENT + r"""|\A[\s\]}]*+(?:,\s*+[^\s\]}]|["'][^"']*+["']|-?\d)"""
@@ -43,8 +51,8 @@ def parse_json(text: str | bytes, *, partial: bool = False) -> Any:
     if type(text) is not str:
         text = _as_str(text)
     try:
-        value = read_well_formed(text, _UNDECODED)
-        return find_answer(text) if value is _UNDECODED else value
+        value = read_well_formed(text, _NEEDS_REPAIR)
+        return find_answer(text) if value is _NEEDS_REPAIR else value
     except IncompleteError as error:
         if partial and error.partial is not None:
             return error.partial
@@ -59,8 +67,8 @@ def read_answer(
     `admits(value)` settles a tie between two values. A value is skipped if `ignores(value, offset)`, or if it
     stands in a sentence and `in_sentence` is false.
     """
-    value = read_well_formed(text, _UNDECODED)
-    if value is _UNDECODED or ignores(value, 0):
+    value = read_well_formed(text, _NEEDS_REPAIR)
+    if value is _NEEDS_REPAIR or ignores(value, 0):
         return find_answer(text, admits, ignores, in_sentence)
     return value
 
@@ -73,8 +81,8 @@ def read_json(text: str | bytes) -> tuple[Any, bool]:
     """
     if type(text) is not str:
         text = _as_str(text)
-    value = read_well_formed(text, _UNDECODED)
-    if value is not _UNDECODED:
+    value = read_well_formed(text, _NEEDS_REPAIR)
+    if value is not _NEEDS_REPAIR:
         return value, False
     value, start, end, is_mended = find_arguments(text)
     if not text[:start].strip(" \t\r\n") and not text[end:].strip(" \t\r\n"):

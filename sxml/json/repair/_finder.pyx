@@ -1,42 +1,34 @@
-"""The one rule for where the JSON is in a finished text. `_prose.pyx` has the rule for streams.
+"""Finds the JSON in a finished text. `_prose.pyx` does that for streams.
 
-Every bracket that looks like data is a candidate, whole or broken, and its place gives it a rank. The best
-rank holds the answer. A candidate that the end of the text cuts overrules them all.
+Every bracket that looks like data is a candidate, whether it is whole or broken. Its place gives it a rank,
+and `Ranking` keeps the best.
 """
 
 cimport cython
 
 from sxml.base._text cimport Chars, chars_of
+from sxml.json._machine cimport Machine
 from sxml.json._scalars cimport at
+from sxml.json.repair._ranking cimport DOUBTFUL, FENCED, IN_SENTENCE, NO_RANK, ON_OWN_LINE, Rank, Ranking
 from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader, is_same
 from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_quoted, is_word, skip_blanks
 
-import re
-
+from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, LimitError, ParseError
-from sxml.json._parser import JsonParser
-from sxml.json.repair.markers import reasoning_markers
-
-cdef enum Rank:
-    NO_RANK
-    DOUBTFUL  # [1, 2] that only starts a line, or {name: string} in a sentence
-    IN_SENTENCE
-    ON_OWN_LINE
-    FENCED
 
 cdef enum:
     LONGEST_KEY = 100  # how far to look for the colon after a bare key
 
 cdef str BROKEN_AROUND = "the brackets around this JSON are broken"
-cdef object SCALAR = re.compile(
+cdef object SCALAR = pattern(
     r"(-?\d[\d.eE+-]*+|true|false|null)(?=\s*+(?:```|\Z))|(?:-|t|tru?|f|fa|fals?|n|nul?)\Z"
-).match
-cdef object MORE_MEMBERS = re.compile(
+)
+cdef object MORE_MEMBERS = pattern(
     r"""(?x) , \s*+ (?: (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : | \w++ : [ ]*+ ["'{\[\d] )
            | (?:"[^"\n]*+"|'[^'\n]*+') \s*+ : \s*+ (?: ["'{\[\d-] | true | false | null )"""
-).match
-cdef object MAYBE_MORE = re.compile(r"""[,"'“]|\w[\w ]{0,100}+\s*+:""").match
-cdef object CLOSER_IN_STRING = re.compile(r"""["'][^\]}]*+[\]}]""").match
+)
+cdef object MAYBE_MORE = pattern(r"""[,"'“]|\w[\w ]{0,100}+\s*+:""")
+cdef object CLOSER_IN_STRING = pattern(r"""["'][^\]}]*+[\]}]""")
 
 
 def find_answer(str text not None, admits=None, ignores=None, bint in_sentence=True):
@@ -99,48 +91,39 @@ cdef Finder new_finder(str text):
 
 @cython.final
 @cython.internal
-cdef class Finder:
+cdef class Finder(Ranking):
     cdef str text
     cdef Chars chars
     cdef SloppyReader reader
-    cdef object admits, ignores, markers
-    cdef bint wants_one  # a tool's arguments: there are no ranks, and no reasoning
+    cdef object ignores
+    cdef object markers  # the module, which loads when a text first has something like a marker
 
     # Where the scan stands.
-    cdef bint at_line_start, at_opening  # only blanks since then; an opening is the text's or a fence's
+    cdef bint at_line_start
+    cdef bint at_opening  # only blanks since the start of the text, or of a fence
     cdef bint in_fence, in_json_fence, in_code_fence
     cdef bint in_double_quotes, in_single_quotes  # on this line
     cdef bint follows_fault
-    cdef bint tried_tuple  # in vain, and to try each parenthesis would be quadratic
-    cdef Py_ssize_t last_opener  # of the text; known once `markers` is
-    cdef Py_ssize_t looked_to  # for a second closer
-    cdef Py_ssize_t open_brackets, open_braces  # of prose; the first counts both kinds
+    cdef bint tried_tuple  # a parenthesis was no tuple; to try every one would be quadratic
+    cdef Py_ssize_t last_opener  # the text's last opening bracket; known once `markers` is
+    cdef Py_ssize_t looked_to  # how far `has_second_closer` has read
+    cdef Py_ssize_t open_brackets, open_braces  # open in the prose; the first counts both kinds
 
-    # The best so far.
-    cdef Rank rank
-    cdef object value, error, cut
-    cdef Py_ssize_t start, end
-    cdef bint is_mended, is_plainly_cut, starts_line
-    cdef bint may_be_inside  # of braces that are open, or of broken JSON that seemed to end before it
-    cdef Py_ssize_t braces_around
-    cdef Py_ssize_t rival_at  # another value of that rank, or 0
-    cdef int admitted  # how many of the rivals fit, up to 2; -1 until asked
+    # About the best candidate.
+    cdef Py_ssize_t start, end, braces_around
+    cdef bint is_mended, starts_line
+    cdef bint may_be_inside  # it may be part of open braces, or of broken JSON that seemed to end before it
+    cdef bint is_plainly_cut  # the text ends inside something that is surely JSON
 
     cdef object result(self):
-        if self.cut is not None:
-            raise self.cut
-        if self.error is not None:
-            raise self.error
+        self.raise_fault()
         if self.in_json_fence and self.at_opening:  # the answer was about to start
             raise self.nothing_yet()
         if self.rank == NO_RANK:
             if self.in_fence or skip_blanks(&self.chars, 0) == self.chars.length:
                 raise self.nothing_yet()
             raise ParseError("the text holds no JSON value", "no_json", self.chars.length, path=())
-        if self.rival_at and self.admitted != 1:
-            problem = "a second JSON value follows the first, and only one can count"
-            raise ParseError(f"{problem} (at offset {self.rival_at})", "ambiguous", self.rival_at, path=())
-        return self.value
+        return self.only_value()
 
     cdef object nothing_yet(self):
         problem = f"the input ends before {'its last' if self.rank else 'any'} JSON value"
@@ -202,19 +185,16 @@ cdef class Finder:
         cdef Py_UCS4 following = at(&self.chars, start + 1)
         if self.wants_one or not (is_letter(following) or following in "/|｜"):
             return 0
-        if self.markers is None:
-            self.markers = reasoning_markers()
-            self.last_opener = max(self.text.rfind("{"), self.text.rfind("["))
-        marker = self.markers.any.match(self.text, start)
+        marker = self.load_markers().MARKER.match(self.text, start)
         if marker is None or at(&self.chars, start - 1) == "`" and at(&self.chars, marker.end()) == "`":
             return 0
         if is_quoted(&self.chars, start, marker.end()):
             return 0
-        closer = self.markers.closer_of.get(marker[0].lower())
+        closer = self.markers.closer_of(marker[0])
         if is_between_words(&self.chars, start, marker.end()) and (closer or self.last_opener <= start):
             return 0
         if closer is None:
-            return self.start_again(marker.end()) if self.markers.lone_closer.match(marker[0]) else 0
+            return self.start_again(marker.end()) if self.markers.LONE_CLOSER.match(marker[0]) else 0
         if (found := closer.search(self.text, marker.end())) is None:
             if self.rank < ON_OWN_LINE:  # what came before was no answer, and the reasoning never got to one
                 self.cut = self.nothing_yet()
@@ -222,9 +202,16 @@ cdef class Finder:
         self.at_line_start, self.at_opening = True, self.rank == NO_RANK
         return found.end()
 
+    cdef object load_markers(self):
+        if self.markers is None:
+            from sxml.json.repair import markers
+
+            self.markers, self.last_opener = markers, max(self.text.rfind("{"), self.text.rfind("["))
+        return self.markers
+
     cdef Py_ssize_t start_again(self, Py_ssize_t index) noexcept:
-        self.rank, self.open_brackets, self.open_braces, self.rival_at = NO_RANK, 0, 0, 0
-        self.value = self.error = self.cut = None
+        self.forget()
+        self.open_brackets = self.open_braces = 0
         self.may_be_inside = self.follows_fault = self.starts_line = False
         self.in_fence = self.in_json_fence = self.in_code_fence = False
         self.at_line_start = self.at_opening = True
@@ -241,17 +228,17 @@ cdef class Finder:
             if at(&self.chars, end) == ":":
                 fault = broken("a key stands outside any object", None, start)
                 return self.offer_error(ON_OWN_LINE, fault, start, end)
-        elif char in "-0123456789tfn" and (scalar := SCALAR(self.text, start)):
+        elif char in "-0123456789tfn" and (scalar := SCALAR.match(self.text, start)):
             end = scalar.end()
         else:
             return 0
         following = skip_blanks(&self.chars, end)
         if following < self.chars.length and not is_fence(&self.chars, following):
             return 0
-        parser = JsonParser()
-        parser.write(self.text[start:end])
+        cdef Machine machine = Machine.__new__(Machine)
         try:
-            value = parser.end()
+            machine.feed_all(self.text, start, end)
+            value = machine.finish()
         except ParseError as error:
             if error.kind == "ambiguous":
                 return self.offer_error(ON_OWN_LINE, error, start, end)
@@ -265,7 +252,7 @@ cdef class Finder:
         return end
 
     cdef Py_ssize_t read_brackets(self, Py_ssize_t start) except -1:
-        """Weigh what opens here, and say where the scan goes on. 0 if the bracket is prose."""
+        """Read and rank what opens here. Returns where the scan goes on, or 0 if the bracket is prose."""
         cdef SloppyReader reader = self.reader
         cdef Py_UCS4 opener = at(&self.chars, start), before = at(&self.chars, start - 1)
         cdef bint is_data, is_declared = self.at_opening and self.in_json_fence and opener != "("
@@ -338,7 +325,7 @@ cdef class Finder:
     cdef bint has_words_after(self, Py_ssize_t end) noexcept:
         if at(&self.chars, end - 1) != self.reader.closers[0] or at(&self.chars, end) != " ":
             return False
-        return is_letter(at(&self.chars, end + 1)) and not MAYBE_MORE(self.text, end + 1)
+        return is_letter(at(&self.chars, end + 1)) and not MAYBE_MORE.match(self.text, end + 1)
 
     cdef bint is_fragment(self, Py_ssize_t start, Py_ssize_t end) noexcept:
         """Whether the value is an item or a member of something that could not be read."""
@@ -369,7 +356,7 @@ cdef class Finder:
         return is_blank(following) or following in ").,;:" or index + 1 == self.chars.length
 
     cdef bint may_open_object(self, Py_ssize_t start) noexcept:
-        """Not for {placeholder}, nor for a block of code."""
+        """Whether a key seems to follow a brace, as it does not in {placeholder} or a block of code."""
         cdef Py_ssize_t index = skip_blanks(&self.chars, start), limit = index + LONGEST_KEY
         cdef Py_UCS4 char = at(&self.chars, index)
         if is_quote(char) or char in "},/#":
@@ -394,7 +381,7 @@ cdef class Finder:
         return FENCED if self.in_fence else ON_OWN_LINE
 
     cdef Py_ssize_t skip_prose_brackets(self, Py_ssize_t start, Py_ssize_t fault) except -1:
-        """As in [see above] or [0, 1). A list that opens the text and breaks is broken JSON, though."""
+        """Skip brackets such as [see above] or [0, 1). A broken list that opens the text is an error."""
         cdef Py_UCS4 char = at(&self.chars, fault)
         cdef bint is_list = char != ")" and (self.reader.scalars or not is_letter(char))
         if is_list and self.at_opening and not self.in_code_fence:
@@ -409,7 +396,7 @@ cdef class Finder:
         if self.wants_one or self.reader.fault_at < 0 or self.reader.depth == 0:
             return 0
         cdef Py_ssize_t end = 0
-        closers = reasoning_markers().lone_closer
+        closers = self.load_markers().LONE_CLOSER
         for closer in closers.finditer(self.text, self.reader.fault_at, self.reader.end):
             if not is_quote(at(&self.chars, closer.end())):
                 end = closer.end()
@@ -431,7 +418,7 @@ cdef class Finder:
         return self.chars.length
 
     cdef bint is_loose_bracket(self, Py_ssize_t start, bint is_bare) noexcept:
-        """As in :-[ or [see, which cannot be the start of a later answer."""
+        """Whether an unclosed bracket is plainly prose, as in :-[ or [see."""
         if is_bare:
             return at(&self.chars, start - 1) in "-:;" and not is_word(at(&self.chars, start - 2))
         return at(&self.chars, start) == "[" and is_letter(at(&self.chars, start + 1))
@@ -443,14 +430,14 @@ cdef class Finder:
         cdef bint goes_on = False
         value = self.reader.value
         if char in "\"'" and at(&self.chars, start - 1) != char:
-            if found := CLOSER_IN_STRING(self.text, end):
+            if found := CLOSER_IN_STRING.match(self.text, end):
                 goes_on, self.reader.end = True, found.end()
         while is_blank(at(&self.chars, index)) or at(&self.chars, index) in "]}":
             index += 1
         char = at(&self.chars, index)
         if char not in ",\"'" and not is_word(char):
             pass
-        elif MORE_MEMBERS(self.text, index):
+        elif MORE_MEMBERS.match(self.text, index):
             if self.reader.read_rest(index) == CUT:
                 self.reader.value = value
                 return self.reader.error()
@@ -465,7 +452,7 @@ cdef class Finder:
         """Whether what follows a value could be more of it, and ends in its closer once more."""
         cdef Py_UCS4 closer = "}" if at(&self.chars, start) == "{" else "]"
         cdef Py_ssize_t end = self.reader.end
-        if index < self.looked_to or not MAYBE_MORE(self.text, index):
+        if index < self.looked_to or not MAYBE_MORE.match(self.text, index):
             return False
         self.reader.read_rest(index)
         self.looked_to = self.reader.end
@@ -474,34 +461,16 @@ cdef class Finder:
         self.reader.end = end
         return False
 
-    cdef bint would_report(self, Rank rank) noexcept:
-        return rank > self.rank or (self.error is None and (rank == self.rank or self.wants_one))
-
     cdef Py_ssize_t offer_error(self, Rank rank, object error, Py_ssize_t start, Py_ssize_t end) except -1:
-        if isinstance(error, IncompleteError):
-            self.cut = error
-        elif self.would_report(rank):
-            self.rank, self.error, self.value = rank, error, None
+        self.add_error(rank, error)
         self.at_line_start = self.at_opening = False
         return max(end, start + 1)
 
     cdef int offer(self, Rank rank, object value, bint is_mended, Py_ssize_t start, Py_ssize_t end) except -1:
-        if self.wants_one and self.rank != NO_RANK:
-            self.rival_at, self.admitted = self.rival_at or start, 0
-        elif rank > self.rank:
-            self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
+        if self.add_value(rank, value, start):
             self.start, self.end, self.is_mended = start, end, is_mended
             self.braces_around, self.starts_line = self.open_braces, self.at_line_start
             self.may_be_inside = self.open_braces > 0 or self.follows_fault
-        elif rank == self.rank and not self.error and self.admitted < 2 and not is_same(self.value, value):
-            self.rival_at = self.rival_at or start
-            if self.admits is None:
-                self.admitted = 2
-                return 0
-            if self.admitted < 0:
-                self.admitted = bool(self.admits(self.value))
-            if self.admits(value):
-                self.value, self.admitted = value, self.admitted + 1
         return 0
 
 

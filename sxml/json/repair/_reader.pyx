@@ -13,8 +13,7 @@ from sxml.json.repair._tokens cimport (
     skip_filler,
 )
 
-import re
-
+from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json._backslashes import TWO_READINGS
 
@@ -32,8 +31,8 @@ cdef dict CONSTANTS = {
 cdef frozenset SLIPS = frozenset(
     [word[:n] for word in ("true", "false", "null", "undefined", "nil") for n in range(3, len(word) + 1)]
 )
-cdef object PATH_AND_QUOTE = re.compile(r'"[A-Za-z]:(?:\\[^"\\]++)*+\\"').match  # "C:\Users\"
-cdef object UNFINISHED_ESCAPE = r"(?s)(?:[^\\]++|\\(?!u[dD][89abAB]..\\?(?:u.{0,3})?\Z|u.{0,3}\Z).)*+"
+cdef object PATH_AND_QUOTE = pattern(r'"[A-Za-z]:(?:\\[^"\\]++)*+\\"')  # "C:\Users\"
+cdef object UNFINISHED_ESCAPE = pattern(r"(?s)(?:[^\\]++|\\(?!u[dD][89abAB]..\\?(?:u.{0,3})?\Z|u.{0,3}\Z).)*+")
 
 
 @cython.final
@@ -46,7 +45,7 @@ cdef class SloppyReader:
     cdef Outcome read(self, Py_ssize_t start, bint may_be_prose) except *:
         self.is_python = False
         run(self, start, may_be_prose, False)
-        if self.is_python and self.may_be_python:  # only a later string showed it
+        if self.is_python and self.may_be_python:  # a later string showed that the escapes are Python's
             run(self, start, may_be_prose, False)
         return self.outcome
 
@@ -136,7 +135,7 @@ cdef bint holds_last_closer(SloppyReader self, const Token *string) noexcept:
     """Whether a string that never closes has swallowed the end of the JSON, by a quote gone astray."""
     cdef Py_ssize_t index, following
     cdef bint has_stray_quote = self.fault_at >= 0 or self.has_inner_quote
-    if string.has_backslash and PATH_AND_QUOTE(self.text, string.start):
+    if string.has_backslash and PATH_AND_QUOTE.match(self.text, string.start):
         has_stray_quote = True
     for index in range(string.start, string.end):
         if at(&self.chars, index) == self.closers[0]:
@@ -300,7 +299,7 @@ cdef object read_string(SloppyReader self):
         return slice_of(&self.chars, start, end)
     self.may_be_python |= not (is_python or self.is_python)
     if token.is_open:
-        end = re.compile(UNFINISHED_ESCAPE).match(self.text, start).end()
+        end = UNFINISHED_ESCAPE.match(self.text, start).end()
     value = string_value(self.text, start, end, is_python or self.is_python, &self.is_mended)
     if value is not None:
         return value

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import json
+import random
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing, closing
 from dataclasses import dataclass, field
 from functools import partial as bind
 from threading import TIMEOUT_MAX
+from time import sleep
 from typing import Any, Generic, TypeVar
 
 from sxml.errors import SxmlError
 from sxml.messages import Message, read_stream
-from sxml.messages.sources.sdk import sdk_of
-from sxml.structured.extra import require
+from sxml.structured.generation.corrections import correction, describe_faults, turn_maker
 from sxml.structured.generation.failures import classify, classify_reply, retry_after
 from sxml.structured.generation.request import Ending, Request
 from sxml.structured.partial import Partial
@@ -28,7 +28,6 @@ Call = Callable[[list[Any]], Any]
 
 _LONGEST_BACKOFF = 8.0
 _LONGEST_RETRY_AFTER = 120.0  # a server that asks for more is not waited for
-_MOST_FAULTS_LISTED = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +49,7 @@ class Generation(Generic[T]):
 
 
 class GenerationError(SxmlError):
-    """No attempt gave a valid object. `kind` is "exhausted", or "permanent" if no other could."""
+    """No attempt gave a valid object. `kind` is "exhausted", or "permanent" if retrying is useless."""
 
     def __init__(self, message: str, kind: str = "exhausted", attempts: Iterable[Attempt] = ()) -> None:
         super().__init__(message, kind)
@@ -76,9 +75,9 @@ def generate(
     seconds, doubling. After the last attempt, `fallback(messages)` gets one more. `timeout` is for each;
     unless it is None, `call` runs in a thread of its own. Other `options` go to `read_stream`.
     """
-    run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
+    run = _Conversation(messages, model, max_attempts, timeout, throttle, backoff, options)
 
-    def attempt(send: Call, is_fallback: bool = False) -> bool:
+    def attempt(send: Call, is_fallback: bool = False) -> None:
         request, reader = run.begin(send, is_live=on_partial is not None)
         with closing(request.read(timeout)) as items:
             for item in items:
@@ -87,9 +86,11 @@ def generate(
                 )
                 if partial is not None and on_partial is not None:
                     on_partial(partial)
-        return run.should_retry
 
-    require("tenacity").Retrying(**run.policy())(attempt, call)
+    attempt(call)
+    while (wait := run.wait_before_retry()) is not None:
+        sleep(wait)
+        attempt(call)
     if fallback is not None and run.should_fall_back:
         attempt(fallback, is_fallback=True)
     return run.result()
@@ -112,7 +113,7 @@ async def agenerate(
 
     Unless `timeout` is None, a `call` or a response that is not async runs in a thread of its own.
     """
-    run = _Run(messages, model, max_attempts, timeout, throttle, backoff, options)
+    run = _Conversation(messages, model, max_attempts, timeout, throttle, backoff, options)
 
     async def show(partial: Partial[T] | None) -> None:
         if (
@@ -122,7 +123,7 @@ async def agenerate(
         ):
             await shown
 
-    async def attempt(send: Call, is_fallback: bool = False) -> bool:
+    async def attempt(send: Call, is_fallback: bool = False) -> None:
         request, reader = run.begin(send, is_live=on_partial is not None)
         try:
             async with (
@@ -139,16 +140,18 @@ async def agenerate(
                 raise
             ending = request.timed_out(timeout)
         await show(run.end(reader, ending, is_fallback))
-        return run.should_retry
 
-    await require("tenacity").AsyncRetrying(**run.policy())(attempt, call)
+    await attempt(call)
+    while (wait := run.wait_before_retry()) is not None:
+        await asyncio.sleep(wait)
+        await attempt(call)
     if fallback is not None and run.should_fall_back:
         await attempt(fallback, is_fallback=True)
     return run.result()
 
 
-class _Run(Generic[T]):
-    """The conversation and its attempts, without I/O: what to send next, and whether to."""
+class _Conversation(Generic[T]):
+    """Keeps the messages and the attempts, and decides what to send next. It does no I/O."""
 
     def __init__(
         self,
@@ -178,32 +181,27 @@ class _Run(Generic[T]):
         self._options = options
         self._attempts: list[Attempt] = []
         self._object: Any = None
-        self._verdict = ""  # on the last attempt: "valid", or a `Verdict`
+        self._remedy = ""  # for the last attempt: "valid", or a `Remedy`
 
     @property
     def should_retry(self) -> bool:
-        return self._verdict in ("corrected", "transient")
+        return self._remedy in ("corrected", "transient")
 
     @property
     def should_fall_back(self) -> bool:
-        return self._verdict not in ("valid", "permanent")
+        return self._remedy not in ("valid", "permanent")
 
-    def policy(self) -> dict[str, Any]:
-        tenacity = require("tenacity")
-        backoff = tenacity.wait_exponential(self._backoff, max(self._backoff, _LONGEST_BACKOFF))
-        backoff += tenacity.wait_random(0, self._backoff / 2)
-
-        def asked(state: object) -> float:
-            return retry_after(self._attempts[-1].failure)
-
-        return {
-            "retry": tenacity.retry_if_result(bool),
-            "wait": lambda state: max(backoff(state), asked(state)) if self._verdict == "transient" else 0,
-            "stop": lambda state: (
-                state.attempt_number >= self._max_attempts or asked(state) > _LONGEST_RETRY_AFTER
-            ),
-            "retry_error_callback": lambda state: None,
-        }
+    def wait_before_retry(self) -> float | None:
+        """Seconds until the next attempt, or None if there is to be none."""
+        count = len(self._attempts)
+        if not self.should_retry or count >= self._max_attempts:
+            return None
+        if self._remedy == "corrected":
+            return 0
+        if (asked := retry_after(self._attempts[-1].failure)) > _LONGEST_RETRY_AFTER:
+            return None
+        backoff = min(self._backoff * 2.0 ** min(count - 1, 100), max(self._backoff, _LONGEST_BACKOFF))
+        return max(backoff + random.uniform(0, self._backoff / 2), asked)
 
     def begin(self, send: Call, is_live: bool) -> tuple[Request, ObjectReader[T]]:
         messages = [dict(turn) if type(turn) is dict else turn for turn in self._messages]
@@ -214,20 +212,20 @@ class _Run(Generic[T]):
         """Record an attempt, and give its last partial."""
         message, error = ending
         if error is not None:
-            if (verdict := classify(error)) is None:
+            if (remedy := classify(error)) is None:
                 raise error
-            self._verdict = verdict
+            self._remedy = remedy
             self._attempts.append(Attempt(reader.raw(message), error, [], message, is_fallback))
             return reader.flush()
         assert message is not None
         last, failure = reader.end(message)
         self._object = last.object
         self._attempts.append(Attempt(reader.raw(message), failure, last.errors, message, is_fallback))
-        self._verdict = "valid" if failure is None else classify_reply(failure, message)
-        if self._verdict == "corrected":
-            turn = _turn_maker(self._messages)
+        self._remedy = "valid" if failure is None else classify_reply(failure, message)
+        if self._remedy == "corrected":
+            turn = turn_maker(self._messages)
             self._messages.append(turn("assistant", reader.answer(message).strip() or "(no reply)"))
-            self._messages.append(turn("user", _correction(last.errors)))
+            self._messages.append(turn("user", correction(last.errors)))
         return last
 
     def result(self) -> Generation[T]:
@@ -235,53 +233,7 @@ class _Run(Generic[T]):
         if last.failure is None:
             return Generation(self._object, self._attempts, last.is_fallback)
         count = len(self._attempts)
-        reason = "; ".join(_faults(last.errors)) or f"{type(last.failure).__name__}: {last.failure}"
+        reason = "; ".join(describe_faults(last.errors)) or f"{type(last.failure).__name__}: {last.failure}"
         kind = "exhausted" if self.should_retry else "permanent"
         text = f"no valid object after {count} attempt{'s' * (count > 1)}: {reason}"
         raise GenerationError(text, kind, self._attempts) from last.failure
-
-
-def _turn_maker(messages: list[Any]) -> Callable[[str, str], dict[str, Any]]:
-    """How to write a turn in the shape of those that the caller sent."""
-    if any(map(_is_for_gemini, messages)):
-        return lambda role, text: {
-            "role": "model" if role == "assistant" else role,
-            "parts": [{"text": text}],
-        }
-    if any(map(_is_for_bedrock, messages)):
-        return lambda role, text: {"role": role, "content": [{"text": text}]}
-    return lambda role, text: {"role": role, "content": text}
-
-
-def _is_for_gemini(item: Any) -> bool:
-    """Its `contents` hold turns with `parts`, and parts by themselves: strings, dicts and the SDK's."""
-    if isinstance(item, Mapping):
-        return "parts" in item or item.keys().isdisjoint(("role", "type", "content", "id"))
-    if isinstance(item, list):  # of parts, unless it is LangChain's pair of a role and a text
-        return not all(isinstance(part, str) for part in item)
-    return isinstance(item, str) or hasattr(item, "parts") or sdk_of(item) in ("google", "PIL")
-
-
-def _is_for_bedrock(item: Any) -> bool:
-    blocks = item.get("content") if isinstance(item, Mapping) else None
-    return isinstance(blocks, list) and any(isinstance(b, Mapping) and b.keys() == {"text"} for b in blocks)
-
-
-def _correction(errors: list[FieldError]) -> str:
-    faults = "".join(f"- {fault}\n" for fault in _faults(errors))
-    request = "Send the whole JSON again with this corrected, and nothing else."
-    return f"That reply could not be used:\n{faults}{request}"
-
-
-def _faults(errors: list[FieldError]) -> list[str]:
-    lines = []
-    for error in errors[:_MOST_FAULTS_LISTED]:
-        place = ".".join(map(str, error["loc"]))[:200]
-        line = f"{place}: {error['msg']}" if place else error["msg"]
-        if place and isinstance(error["input"], str | int | float | None):
-            written = json.dumps(error["input"], ensure_ascii=False).encode(errors="replace").decode()
-            line += f" (got {written if len(written) <= 80 else written[:77] + '...'})"
-        lines.append(line)
-    if len(errors) > len(lines):
-        lines.append(f"and {len(errors) - len(lines)} more")
-    return lines

@@ -1,4 +1,4 @@
-"""Which failures are worth another try. No SDK is imported: errors are told by name and shape."""
+"""Which failures are worth another try. Errors are recognised by name and fields, so no SDK is imported."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sxml.errors import LimitError, SxmlError
 from sxml.messages import Message, ProviderError
 
-Verdict = Literal["transient", "permanent", "unstreamable", "corrected"]
+Remedy = Literal["transient", "permanent", "unstreamable", "corrected"]
 
 _TRANSPORT_ERRORS = frozenset(
     {"ConnectionError", "TimeoutError", "gaierror", "SSLEOFError", "IncompleteRead", "URLError"}
@@ -17,7 +17,7 @@ _TRANSPORT_ERRORS = frozenset(
     | {"ClientConnectionError", "ClientPayloadError"}  # aiohttp
     | {"HTTPClientError", "IncompleteReadError"}  # botocore
 )
-# These two say more than an HTTP status does: AWS may throttle with 400, and a spent quota comes with 429.
+# These codes outrank the HTTP status: AWS may throttle with 400, and a spent quota comes with 429.
 _THROTTLING_CODES = frozenset(
     {"throttlingexception", "throttling", "toomanyrequestsexception", "modelstreamerrorexception"}
 )
@@ -37,11 +37,11 @@ _PERMANENT_CODES = frozenset(
     | {"invalid_argument", "unauthenticated", "permission_denied", "not_found", "failed_precondition"}
     | {"validationexception", "accessdeniedexception"}
 )
-_PERMANENT_FINISH_REASONS = frozenset({"MISSING_THOUGHT_SIGNATURE"})  # besides a filter's
+_PERMANENT_FINISH_REASONS = frozenset({"MISSING_THOUGHT_SIGNATURE"})  # a content filter is permanent too
 
 
-def classify(error: BaseException) -> Verdict | None:
-    """None for an exception of neither a provider nor the network: a bug, to show as it is."""
+def classify(error: BaseException) -> Remedy | None:
+    """What to do about an exception. None if it is not from a provider or the network: it is re-raised."""
     names = {ancestor.__name__ for ancestor in type(error).__mro__}
     aws_code = _aws(error, "Error", "Code")
     codes = {str(getattr(error, name, aws_code)).lower() for name in ("kind", "code", "type")}
@@ -65,8 +65,8 @@ def classify(error: BaseException) -> Verdict | None:
     return "permanent" if codes & _PERMANENT_CODES or isinstance(error, LimitError) else "transient"
 
 
-def classify_reply(failure: Exception, message: Message) -> Verdict:
-    """For a reply that came, and gave no object."""
+def classify_reply(failure: Exception, message: Message) -> Remedy:
+    """What to do about a reply that arrived but gave no valid object."""
     kind = getattr(failure, "kind", None)
     if kind in ("refusal", "unknown_format") or (isinstance(failure, LimitError) and kind != "max_depth"):
         return "permanent"

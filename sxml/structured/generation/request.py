@@ -25,7 +25,7 @@ class Ending(NamedTuple):
 
 
 class Request:
-    """A failure is handed over as data, so that it is never mixed up with one of the reader's own."""
+    """It yields a failure inside its `Ending`, so the caller can tell that from its own callbacks' errors."""
 
     def __init__(self, send: Callable[[], Any], options: dict[str, Any]) -> None:
         self._send = send
@@ -83,7 +83,7 @@ class Request:
                 response.close()
 
     def _read_in_thread(self, timeout: float) -> Generator[MessageDelta | Ending]:
-        """A blocked call cannot be interrupted, so it blocks another thread, which can be left behind."""
+        """A blocked call cannot be interrupted, so it runs in a thread that is abandoned at the timeout."""
         deadline = monotonic() + timeout
         arrived: SimpleQueue[MessageDelta | Ending] = SimpleQueue()
         worker = _start("sxml-request", self._forward, self._send, arrived.put)
@@ -124,7 +124,7 @@ class Request:
             sent.add_done_callback(close_late_response)
             raise
         if isinstance(error, RuntimeError) and "event loop" in str(error):
-            return self._send()  # it is asynchronous after all, as one that makes a task is
+            return self._send()  # it needs the event loop, for example to make a task
         if error is not None:
             raise error
         return response
@@ -159,7 +159,7 @@ class Request:
         return _start("sxml-close", self._close_quietly)
 
     def _close_quietly(self) -> None:
-        with suppress(Exception):  # the attempt has failed already, and for a better reason
+        with suppress(Exception):  # the attempt has failed already, and that error is the one to report
             if self._stream is not None:
                 self._stream.close()
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Literal, get_args
 
+from sxml.json.references import resolve
 from sxml.messages.providers import anthropic, ollama, openai_chat
 from sxml.messages.tools import tool_name
 from sxml.structured.validation.shapes import Schema, adapter_of
@@ -92,13 +93,8 @@ def _name(model: Any, schema: Schema) -> str:
     return tool_name(model.__name__ if isinstance(model, type) else schema.get("title", ""))
 
 
-def _target(reference: str, root: Schema) -> Schema:
-    target: Schema = root["$defs"][reference.removeprefix("#/$defs/")]
-    return target
-
-
 def _inline(node: Schema, root: Schema) -> None:
-    node.update(deepcopy(_target(node.pop("$ref"), root)) | node)
+    node.update({**deepcopy(resolve(node.pop("$ref"), root)), **node})
 
 
 def _walk(node: Any, place: str = "$") -> Iterator[tuple[Schema, str]]:
@@ -119,7 +115,7 @@ def _walk(node: Any, place: str = "$") -> Iterator[tuple[Schema, str]]:
 def _is_recursive(reference: str, root: Schema) -> bool:
     waiting, seen = [reference], set[str]()
     while waiting:
-        inner = {node["$ref"] for node, _ in _walk(_target(waiting.pop(), root)) if "$ref" in node}
+        inner = {node["$ref"] for node, _ in _walk(resolve(waiting.pop(), root)) if "$ref" in node}
         waiting += inner - seen
         seen |= inner
     return reference in seen

@@ -1,8 +1,8 @@
 """Validate each value of a JSON document as it is finished, for errors that arrive early.
 
-A scalar is validated alone. A container is then judged without its values, so nothing is validated twice
-however deep it lies. What cannot be judged alone waits for the value around it: an early error is never
-one that the whole model would not give.
+A scalar is validated alone. For a container, only its keys and length are then checked, so nothing is
+validated twice. A value that cannot be validated alone waits for its container, so that every early error is
+one that the whole model would give too.
 """
 
 from __future__ import annotations
@@ -10,9 +10,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from sxml.structured.extra import require
 from sxml.structured.validation.ledger import Ledger
-from sxml.structured.validation.shapes import LONG_TEXT, Shape
+from sxml.structured.validation.shapes import LONG_TEXT, Shape, pydantic_core
 
 Path = tuple[str | int, ...]
 FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input
@@ -24,7 +23,7 @@ MAX_EARLY_ERRORS = 1000
 def to_json(value: Any) -> str | bytes:
     """Values are validated as JSON, where a strict model takes a string for a date and a list for a tuple."""
     try:
-        return require("pydantic_core").to_json(value)  # type: ignore[no-any-return]
+        return pydantic_core().to_json(value)  # type: ignore[no-any-return]
     except ValueError:  # a lone surrogate or great depth, which the validator will report
         return json.dumps(value)
 
@@ -55,7 +54,7 @@ class _Container:
 
     def __init__(self, shape: Shape | None, loc: Path, first_key: str | int, since: int) -> None:
         self.since = since  # its first entry in the ledger
-        self.shape = shape  # judges the whole; None if nothing can
+        self.shape = shape  # validates the container; None if that has to wait
         self.own_loc = loc
         self.loc = loc  # of its parts, which for Pydantic includes a union's tag
         self.keys: dict[str, str] = {}  # the key that gave each field its value
@@ -63,7 +62,7 @@ class _Container:
         self.has_tag = False
         self.skipped = False  # a part could not be judged alone
         self.revalidated = False  # a part was validated a second time, for a rule
-        self.inside: Shape | None = None  # names the parts; None if they cannot be judged alone
+        self.inside: Shape | None = None  # gives the shapes of its parts; None if they have to wait
         kinds = ("list",) if isinstance(first_key, int) else ("record", "dict")
         if shape is not None and not shape.rewrites and shape.kind in kinds:
             self.inside = shape
@@ -74,7 +73,7 @@ class FieldChecker:
         self.errors: tuple[FieldError, ...] = ()
         self._root = root
         self._open: list[_Container] = []
-        self._invalid = require("pydantic_core").ValidationError
+        self._invalid = pydantic_core().ValidationError
         self._ledger = Ledger()
         self._entries = self._ledger.entries
         self._whole = root.ledger_validator
@@ -85,7 +84,7 @@ class FieldChecker:
         return self._ledger.validate(self._whole, text, 0, is_last=True)
 
     def finished(self, value: Any, path: Path) -> None:
-        """Take every value below the root, each after the values inside it."""
+        """The parser calls this for every value below the root, inner values first."""
         opened, depth = self._open, len(path)
         if len(opened) > depth:
             return self._close(opened.pop(), value)
@@ -145,7 +144,7 @@ class FieldChecker:
     def _choose(self, container: _Container, union: Shape, tag: Any) -> None:
         """The tag of a tagged union has arrived, so the fields after it can be judged."""
         member = union.by_tag.get(tag) if isinstance(tag, str) else None
-        if container.has_tag:  # a second one: leave it to the union
+        if container.has_tag:  # the tag is repeated, so wait and validate the whole union
             for key in list(container.failed):
                 self._retract(container, key)
             container.inside, container.loc = None, container.own_loc

@@ -7,10 +7,10 @@ resolved. It is built on demand, so a recursive model is no special case.
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from sxml.structured.extra import require
+from sxml.base.loading import require
 from sxml.structured.validation.ledger import NOT_SCHEMAS, record, rewritten
 
 Schema = dict[str, Any]
@@ -41,9 +41,14 @@ class Field(NamedTuple):
     shape: Shape
 
 
+@cache
+def pydantic_core() -> Any:
+    return require("pydantic_core", "pydantic")
+
+
 def adapter_of(model: Any) -> Any:
     """The `TypeAdapter` of a model, or of any other type that Pydantic validates."""
-    pydantic = require("pydantic")
+    pydantic = require("pydantic", "pydantic")
     if isinstance(model, pydantic.TypeAdapter):
         return model
     if model is None or isinstance(model, str | dict | list | pydantic.BaseModel):
@@ -59,7 +64,7 @@ def adapter_of(model: Any) -> Any:
 def _cached_adapter(model: Any, spelling: str) -> Any:
     if hasattr(model, "model_rebuild"):
         model.model_rebuild()  # raises if a forward reference is still undefined
-    adapter = require("pydantic").TypeAdapter(model)
+    adapter = require("pydantic", "pydantic").TypeAdapter(model)
     adapter.rebuild()
     return adapter
 
@@ -77,7 +82,7 @@ def shape_of(adapter: Any) -> Shape:
 
 
 class _Family:
-    """The shapes of one type. Each place has one shape, however often recursion comes back to it."""
+    """All the shapes of one type, and what they share. A recursive type reuses its shapes."""
 
     def __init__(self) -> None:
         self.definitions: dict[str, Schema] = {}
@@ -96,7 +101,7 @@ class _Family:
     def validator(self, schema: Schema, config: Schema, fail_fast: bool = False) -> Any:
         if self.definitions:
             schema = {"type": "definitions", "schema": schema, "definitions": [*self.definitions.values()]}
-        build = require("pydantic_core").SchemaValidator
+        build = pydantic_core().SchemaValidator
         if fail_fast:
             schema = rewritten(schema, _fail_fast)
         if self.has_validators or fail_fast:  # a model's ready-made validator would bypass our changes
@@ -116,8 +121,8 @@ class Shape:
     def __init__(self, schema: Schema, config: Schema, family: _Family) -> None:
         self._schema, self._config, self._family = schema, config, family
         self.nullable = False
-        self.rewrites = False  # code sees the input first, so its parts cannot be judged without that code
-        self.has_rule = False  # code judges the value after its parts
+        self.rewrites = False  # a validator may change the input first, so the parts cannot be checked alone
+        self.has_rule = False  # a validator checks the value after its parts
         while True:
             kind = schema["type"]
             if kind in _CLASSES:
@@ -162,7 +167,7 @@ class Shape:
 
     @cached_property
     def by_key(self) -> dict[str, Field | None]:
-        """Every key that a record reads: its field, or None if it is not simply the value of one field."""
+        """The field of each key. None for a key that several fields share, or that starts an alias path."""
         found: dict[str, Field | None] = {}
         for field in self.fields:
             for key in field.keys:
@@ -209,7 +214,7 @@ class Shape:
 
     @cached_property
     def tag_keys(self) -> tuple[str, ...]:
-        """The keys that say which member of a tagged union an object is. None do if a function says it."""
+        """The discriminator's keys in a tagged union. Empty if the discriminator is a function."""
         source = self.core.get("discriminator")
         if isinstance(source, list):
             return tuple(path[0] for path in source if isinstance(path, list) and len(path) == 1)
@@ -237,7 +242,7 @@ class Shape:
 
     @cached_property
     def alone(self) -> Shape | None:
-        """As much of this shape as can be judged outside its record, or None if that is nothing."""
+        """This shape without the validators that read sibling fields. None if nothing is left."""
         schema = self._schema
         if schema.get("on_error", "raise") != "raise":
             return None
@@ -268,7 +273,7 @@ class Shape:
 
     @cached_property
     def ledger_validator(self) -> Any:
-        """For the root: the adapter's validator, with a ledger. None if there is nothing to write in one."""
+        """The root's validator, using the ledger. None if the type has no validators of the user's."""
         return (
             self._family.validator(self._schema, self._inner_config) if self._family.has_validators else None
         )

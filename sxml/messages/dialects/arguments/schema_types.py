@@ -9,6 +9,7 @@ from typing import Any
 
 from sxml.base.patterns import pattern
 from sxml.errors import SxmlError
+from sxml.json.references import resolve
 from sxml.json.repair import read_json
 from sxml.messages.dialects.arguments.sloppy import leading_value
 
@@ -120,19 +121,8 @@ def _parts(schema: Any, root: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
             yield part
             waiting += [each for key in ("anyOf", "oneOf", "allOf") for each in _listed(part.get(key))]
             if "$ref" in part:
-                waiting.append(_resolve(part["$ref"], root))
+                waiting.append(resolve(part["$ref"], root))
 
 
 def _listed(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else []
-
-
-def _resolve(reference: object, root: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not isinstance(reference, str) or not reference.startswith("#"):
-        return {}
-    target: Any = root
-    for key in reference.split("/")[1:]:
-        target = (
-            target.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(target, Mapping) else None
-        )
-    return target if isinstance(target, Mapping) else {}
