@@ -1,7 +1,7 @@
 """A `str` that grows in place while nobody else holds it, so that a live value costs no copy per token.
 
-That rewrites a field of CPython's own, so it is done only on the versions that were tested. On any other,
-each `lend` makes a copy.
+That rewrites a field of CPython's own, so it is done only on the versions that were tested, 3.11 to 3.14.
+On any other, each `lend` makes a copy.
 """
 
 cimport cython
@@ -15,7 +15,7 @@ from sxml.base._text cimport (
 
 cdef extern from "Python.h":
     """
-    #if CYTHON_COMPILING_IN_CPYTHON && PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030F0000
+    #if PY_VERSION_HEX < 0x030F0000 && !defined(PYPY_VERSION) && !defined(GRAALVM_PYTHON)
     #define SXML_KNOWS_STR 1
     /* A str that has cached its hash or an encoding would go stale if it grew. Interning hashes it. */
     static int sxml_has_cache(PyObject *text) {

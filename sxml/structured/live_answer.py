@@ -26,9 +26,7 @@ class LiveAnswer:
         """Without a `shape`, nothing is validated on the way."""
         self._shape = shape
         self._held = ""  # the end of the text, if it may be the start of a marker
-        self._written = (
-            0  # how much of that the parser has: text inside a value is not held back
-        )
+        self._written = 0  # how much of that the parser has: text inside a value is not held back
         self._closer: re.Pattern[str] | None = None  # of the reasoning that is open
         self._restart()
 

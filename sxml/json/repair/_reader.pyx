@@ -32,7 +32,9 @@ cdef frozenset SLIPS = frozenset(
     [word[:n] for word in ("true", "false", "null", "undefined", "nil") for n in range(3, len(word) + 1)]
 )
 cdef object PATH_AND_QUOTE = pattern(r'"[A-Za-z]:(?:\\[^"\\]++)*+\\"')  # "C:\Users\"
-cdef object UNFINISHED_ESCAPE = pattern(r"(?s)(?:[^\\]++|\\(?!u[dD][89abAB]..\\?(?:u.{0,3})?\Z|u.{0,3}\Z).)*+")
+cdef object UNFINISHED_ESCAPE = pattern(
+    r"(?s)(?:[^\\]++|\\(?!u[dD][89abAB]..\\?(?:u.{0,3})?\Z|u.{0,3}\Z).)*+"
+)
 
 
 @cython.final
