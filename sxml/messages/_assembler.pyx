@@ -234,7 +234,10 @@ cdef class Assembler:
             if not raw or raw.isspace():
                 self.add_arguments(call, "{}")
                 raw = call.raw
-            self._close(call, judge(call, raw, self.tools))
+            candidate = ToolCall(
+                call.id, call.name, {}, raw, call.repaired, call.index, None, call.extra, call.namespace
+            )
+            self._close(call, judge(candidate, self.tools))
         return isinstance(call.verdict, ToolCall)
 
     cdef int reject_call(self, PartialCall call, str kind, str reason) except -1:

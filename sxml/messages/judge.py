@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sxml.errors import IncompleteError, LimitError, ParseError
 from sxml.json.repair import read_json
 from sxml.messages.message import InvalidCall, ToolCall
-
-if TYPE_CHECKING:
-    from sxml.messages._assembler import PartialCall
-    from sxml.messages.tools import Tools
+from sxml.messages.tools import Tools
 
 
-def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | InvalidCall:
+def judge(call: ToolCall, tools: Tools | None) -> ToolCall | InvalidCall:
+    """Fill in the call's `arguments` and `object` from its `raw` text, or say why it is invalid."""
     try:
-        arguments, repaired = _read_arguments(raw)
+        arguments, repaired = _read_arguments(call.raw)
     except IncompleteError as error:
         if error.kind == "no_json":
             return _invalid(call, "invalid_json", "the arguments are not JSON", None)
@@ -30,22 +28,19 @@ def judge(call: PartialCall, raw: str, tools: Tools | None) -> ToolCall | Invali
         return _invalid(call, "no_name", "the call names no tool", arguments)
     if not arguments and tools is not None and (required := tools.required(call.name)):
         return _invalid(call, "validation", f"the call has no arguments, but needs {', '.join(required)}", {})
-    instance = None
     if tools is not None and (model := tools.model(call.name)) is not None:
         try:
             # As JSON, so that a strict model still takes a date or an enum from a string.
-            instance = model.model_validate_json(json.dumps(arguments) if repaired else raw)
+            call.object = model.model_validate_json(json.dumps(arguments) if repaired else call.raw)
         except ValueError as error:
             return _invalid(call, "validation", _faults(error), arguments)
-        validated = instance.model_dump(mode="json", by_alias=True, round_trip=True)
+        validated = call.object.model_dump(mode="json", by_alias=True, round_trip=True)
         arguments = _with_defaults(arguments, validated)
-    repaired = repaired or call.repaired
-    return ToolCall(
-        call.id, call.name, arguments, raw, repaired, call.index, instance, call.extra, call.namespace
-    )
+    call.arguments, call.repaired = arguments, repaired or call.repaired
+    return call
 
 
-def _invalid(call: PartialCall, kind: str, reason: str, partial: Any) -> InvalidCall:
+def _invalid(call: ToolCall, kind: str, reason: str, partial: Any) -> InvalidCall:
     return InvalidCall(call.id, call.name, call.raw, kind, reason, call.index, partial)
 
 

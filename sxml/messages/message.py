@@ -9,7 +9,6 @@ from sxml.errors import ParseError
 from sxml.messages.call_text import arguments_text
 
 if TYPE_CHECKING:
-    from sxml.messages._assembler import PartialCall
     from sxml.messages.usage import Usage
 
 
@@ -88,7 +87,7 @@ class Message:
     refusal: str | None = None
     tool_calls: list[ToolCall] = field(default_factory=list)
     invalid_calls: list[InvalidCall] = field(default_factory=list)
-    partial_calls: list[PartialCall] = field(default_factory=list)  # still arriving, and live
+    partial_calls: list[Any] = field(default_factory=list)  # the `PartialCall`s that are still arriving
     finish_reason: str | None = None
     native_finish_reason: str | None = None
     complete: bool = False
