@@ -1,34 +1,24 @@
-# L2: the tag stack. It takes every decision that can be revoked, and tells the builder only what stands.
-#
-# An element that is not announced at its opener waits in the journal, with all that opens inside it, and
-# the tokenizer keeps their source. Recovery edits those frames and never rescans. When the outermost one
-# ends, the journal is replayed to the builder. After a parent whose raw child may yet prove cut short,
-# everything waits there.
+# Keeps the stack of open elements, and decides what each marker from the tokenizer means.
 
-from sxml.events._event_builder cimport EventBuilder, Frame
-from sxml.events._faults cimport FaultKind
-from sxml.syntax._markers cimport Marker
-from sxml.ambiguity._missing_closer cimport Neighbours
 from sxml.ambiguity._missing_opener cimport OpeningSearch
 from sxml.ambiguity._raw_children cimport RawChildren
+from sxml.events._faults cimport FaultKind
+from sxml.events._frame cimport Frame
+from sxml.events._journal cimport JournaledBuilder
+from sxml.syntax._markers cimport Marker
 from sxml.syntax._rules cimport Rule
-from sxml._tokenizer cimport Tokenizer
 
 
-cdef class Processor(EventBuilder):
-    cdef Tokenizer tokenizer
-    cdef OpeningSearch opening  # until it is known where the input starts
-    cdef Frame top
-    cdef Frame unconfirmed  # the outermost waiting frame
-    cdef list journal  # those inside it, in the order of their openers
-    cdef Frame spare_frame
-    cdef dict open_counts  # by closer, once the stack is too deep to walk
-    cdef RawChildren raw_children  # from the first marker in one
-    cdef bint holding  # nothing is replayed; `unconfirmed` is the root if no frame was waiting before
+cdef class Processor(JournaledBuilder):
+    cdef OpeningSearch opening  # None once it is known which element the input starts in
+    cdef Frame top  # the innermost open element
+    cdef dict open_counts  # closer -> how many open elements have it; None while the stack is shallow
+    cdef RawChildren raw_children  # None until a raw child has a marker in it
+    cdef bint deferring  # everything waits in the journal: a later closer may show a raw child was cut short
     cdef bint had_bad_bytes
-    cdef bint undecided  # the tokenizer's marker waits for what comes after it
+    cdef bint undecided  # the meaning of the tokenizer's marker depends on input that has not come
 
-    # The first opener in the latest fence that had one
+    # With skip_fences: an opener in the latest fence that had one, for the `unclosed_fence` error
     cdef str fenced_tag
     cdef Py_ssize_t fenced_at
     cdef Py_ssize_t fence_count
@@ -39,12 +29,8 @@ cdef class Processor(EventBuilder):
     cdef int finish(self, bint cut) except -1
     cdef int refuse(self, object error) except -1
 
-    cdef inline Py_ssize_t _last_whole_start(self) except -2
-    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds, Py_ssize_t text_at) except -1
-    cdef inline Neighbours _neighbours(self, Frame frame, Py_ssize_t text_at) noexcept
-    cdef inline bint _ends_in_closer(self) except -1
     cdef inline int _scan(self) except -1
-    cdef inline int _open_seed(self) except -1
+    cdef inline int _open_first_element(self) except -1
     cdef inline int _on_marker(self, Marker marker) except -1
     cdef int _on_marker_in_raw_child(self) except -1
     cdef int _on_marker_in_fence(self, Marker marker) except -1
@@ -52,7 +38,7 @@ cdef class Processor(EventBuilder):
     cdef inline int _on_closer(self, str closer, bint may_open) except -1
     cdef int _on_parent_closer(self, Frame parent) except -1
     cdef int _on_watched_closer(self, str closer) except -1
-    cdef int _release(self) except -1
+    cdef int _stop_deferring(self) except -1
     cdef inline bint _is_legal_here(self, str closer) except -1
     cdef inline int _on_opener(self, Rule rule) except -1
     cdef inline Frame _new_frame(self, Rule rule)
@@ -60,12 +46,6 @@ cdef class Processor(EventBuilder):
     cdef inline str _written_name(self)
     cdef inline Frame _find_open(self, str closer)
     cdef inline int _push(self, Frame frame) except -1
-    cdef inline int _admit(self, Frame frame) except -1
     cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1
-    cdef inline int _confirm_plain(self, Frame frame) except -1
     cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1
-    cdef inline int _replay_journal(self) except -1
-    cdef inline int _replay_opener(self, Frame frame) except -1
-    cdef inline int _replay_closers(self, Py_ssize_t depth) except -1
-    cdef inline int _commit_text(self, Py_ssize_t position) except -1
     cdef inline int _fault(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1

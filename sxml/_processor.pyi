@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from sxml.events._event_builder import EventBuilder
+from sxml.events._journal import JournaledBuilder
 
 @disjoint_base
-class Processor(EventBuilder): ...
+class Processor(JournaledBuilder): ...

@@ -1,55 +1,55 @@
 """Match openers with closers, recover from what does not match, and keep to the limits."""
 
-from sxml.events._event_builder cimport new_frame, takes_plain_element
-from sxml.events._content cimport clear
+from sxml._tokenizer cimport Tokenizer, reveal
+from sxml.ambiguity._missing_closer cimport ends_in_half_closer, last_finished_start, turns_into_text
+from sxml.ambiguity._raw_children cimport CLOSES, MAY_CLOSE, UNDECIDED
 from sxml.events._events cimport frozen_attrs
 from sxml.events._faults cimport (
     LEFTOVER_CLOSER, MISMATCHED_CLOSE, NEVER_CLOSED, OPEN_FENCE, REOPENED, STRAY_CLOSE,
 )
-from sxml.ambiguity._missing_closer cimport is_prose
-from sxml.ambiguity._raw_children cimport CLOSES, MAY_CLOSE, UNDECIDED
+from sxml.events._frame cimport new_frame
+from sxml.events._journal cimport admit, commit_text, confirm
 from sxml.syntax._fences cimport HIDDEN, Fences
 from sxml.syntax._filters cimport unescape
-from sxml.syntax._markers cimport MORE, read, read_attributes
-from sxml.syntax._rules cimport CLOSE, MARKUP, REVERT, STRICT
-from sxml._tokenizer cimport reveal
+from sxml.syntax._markers cimport MORE, read_attributes
+from sxml.syntax._rules cimport CLOSE, MARKUP, STRICT
 
 from sxml.syntax._markers import fold_case
 from sxml.errors import LimitError, ParseError
 
 cdef enum:
-    WALKABLE_DEPTH = 8
+    WALKABLE_DEPTH = 8  # from this depth on, open elements are also counted by their closer
 
 
-cdef class Processor(EventBuilder):
+cdef class Processor(JournaledBuilder):
     cdef int start_input(self) except -1:
-        """For a first input, or after one that was finished."""
+        """Get ready for an input. Any earlier one must have been finished."""
         self.start_building()
         self.had_bad_bytes = False
         if self.tokenizer is None:
             self.tokenizer, self.top = Tokenizer.__new__(Tokenizer), self.root
             self.unconfirmed = self.journal = self.open_counts = self.spare_frame = self.raw_children = None
-            self.undecided, self.holding, self.fenced_tag = False, False, None
+            self.undecided, self.deferring, self.fenced_tag = False, False, None
         if self.grammar.opening is not None:
             self.opening = OpeningSearch(self.grammar)
         return 0
 
     cdef int consume(self, str chunk, bint last) except -1:
-        """Read a chunk, never further in one step than the limits allow."""
+        """Read a chunk. Each step stops where a limit would be passed, and checks it."""
         cdef Tokenizer tokenizer = self.tokenizer
         cdef Py_ssize_t stop, full_at, max_size = self.grammar.max_size, room = self.grammar.max_buffer_size
         tokenizer.feed(chunk)
-        full_at = self.committed - self.filtered + room
+        full_at = self.committed - self.filter_backlog + room
         while True:
             stop = min(tokenizer.total, max_size, full_at + 1)
             reveal(tokenizer, stop, last and stop == tokenizer.total and stop <= full_at)
             self._scan()
             if tokenizer.window.final:
                 return 0
-            full_at = self.committed - self.filtered + room
+            full_at = self.committed - self.filter_backlog + room
             if stop > full_at:
-                if self.holding:
-                    self._release()
+                if self.deferring:
+                    self._stop_deferring()
                     continue
                 if self.undecided and self.raw_children.stop_searching():
                     continue
@@ -66,25 +66,26 @@ cdef class Processor(EventBuilder):
                 self.refuse(LimitError(message, "max_size", stop))
 
     cdef int finish(self, bint cut) except -1:
-        """After the last chunk, end what is open by its policy. `cut`: no stop string ended the input."""
+        """End each open element as its `unclosed` option says. `cut`: the finish reason reports a cut."""
         cdef Frame top = self.top
-        if self.holding and top.rule.body != MARKUP and not top.rule.declared:
+        if self.deferring and top.rule.body != MARKUP and not top.rule.declared:
             parent = self.raw_children.search_unclosed(top)
             if parent is not None:
                 reader = self.raw_children
                 self.report(LEFTOVER_CLOSER, reader.doubt_offset, parent.name, reader.doubted_child)
-        if self.holding:
-            self._release()
-        cdef Py_ssize_t total = self.tokenizer.total, last_whole = self._last_whole_start(), text_at = -1
-        if top.depth == 0 and top.rule.unclosed == CLOSE and not cut and not self._ends_in_closer():
+        if self.deferring:
+            self._stop_deferring()
+        cdef Py_ssize_t total = self.tokenizer.total, reverted_at = -1
+        cdef Py_ssize_t last_finished = -1 if self.journal is None else last_finished_start(self.journal)
+        if top.depth == 0 and top.rule.unclosed == CLOSE and not cut and not ends_in_half_closer(self, top):
             self._end_top(total, total)
         while self.top is not self.root:
             top = self.top
             if not self.grammar.wildcard or top.depth <= self.grammar.max_depth:
                 self.report(NEVER_CLOSED, top.start, top.name, "")
-            self._abandon_top(total, self._turns_into_text(top, cut, last_whole > top.start, text_at))
-            text_at = top.start if top.reverted else -1
-        self._commit_text(total)
+            self._abandon_top(total, turns_into_text(self, top, cut, last_finished > top.start, reverted_at))
+            reverted_at = top.start if top.reverted else -1
+        commit_text(self, total)
         if self.fenced_tag is not None:
             if self.fence_count == self.tokenizer.fences.count and self.tokenizer.fences.is_open():
                 if not self.fence_reported:
@@ -97,70 +98,17 @@ cdef class Processor(EventBuilder):
         return self.end_prose()
 
     cdef int refuse(self, object error) except -1:
-        """What was held has been parsed, so it belongs to the error's `partial`."""
-        if self.holding:
+        """Build the deferred elements before raising, so that they are in the error's `partial`."""
+        if self.deferring:
             try:
-                self._release()
-            except ParseError as later:  # "lenient" reports a held body's fault after this one
+                self._stop_deferring()
+            except ParseError as later:  # keep the error that "lenient" would report first
                 if later.kind != "invalid_json" or isinstance(error, LimitError):
                     raise
             else:
                 if self.unconfirmed is None:
-                    self._commit_text(self.tokenizer.position)
-        return EventBuilder.refuse(self, error)
-
-    cdef inline Py_ssize_t _last_whole_start(self) except -2:
-        """Where the last waiting element that has had its closer begins, or -1."""
-        cdef Frame frame
-        if self.journal is not None:
-            for frame in reversed(self.journal):
-                if frame.end and not frame.broken:
-                    return frame.start
-        return -1
-
-    cdef inline bint _turns_into_text(self, Frame frame, bint cut, bint holds, Py_ssize_t text_at) except -1:
-        """An opener that never closed stays an element where a draft inside it could otherwise get out."""
-        if frame.rule.unclosed != REVERT or frame.seeded:
-            return False
-        if not self.grammar.wildcard:
-            return not (cut and holds)
-        if not (cut or holds):
-            return True
-        return is_prose(frame.name, self._neighbours(frame, text_at), cut, holds)
-
-    cdef inline Neighbours _neighbours(self, Frame frame, Py_ssize_t text_at) noexcept:
-        """Another opener that never closes, such as the one at `text_at`, counts as a comma."""
-        cdef Tokenizer tokenizer = self.tokenizer
-        cdef Neighbours around = Neighbours(mark=10, before=10, after=10, second=10)  # line breaks
-        cdef Py_ssize_t index = frame.start, first = max(self.committed, frame.parent.content_start)
-        if first > self.committed:
-            around.mark = around.before = ","
-        elif self.text_end == self.committed:
-            around.mark, around.before = self.last_mark, self.last_char
-        if index > first:
-            around.before = read(&tokenizer.window, index - 1)
-        while index > first and read(&tokenizer.window, index - 1) in " \t":
-            index -= 1
-        if index > first:
-            around.mark = read(&tokenizer.window, index - 1)
-        if frame.content_start == text_at:
-            around.after = ","
-        elif frame.content_start + 1 < tokenizer.total:
-            around.after = read(&tokenizer.window, frame.content_start)
-            around.second = read(&tokenizer.window, frame.content_start + 1)
-        return around
-
-    cdef inline bint _ends_in_closer(self) except -1:
-        """A stop string leaves none of itself behind, so half a closer means that the input was cut."""
-        cdef Tokenizer tokenizer = self.tokenizer
-        cdef str closer = self.top.closer
-        if tokenizer.in_string:
-            return False
-        start = max(tokenizer.total - len(closer), tokenizer.window.base, self.top.content_start)
-        tail = tokenizer.slice(start, tokenizer.total)
-        if self.grammar.ignore_case:
-            tail = fold_case(tail)
-        return tail.endswith(tuple([closer[:length] for length in range(2, len(closer))]))
+                    commit_text(self, self.tokenizer.position)
+        return JournaledBuilder.refuse(self, error)
 
     cdef inline int _scan(self) except -1:
         cdef Tokenizer tokenizer = self.tokenizer
@@ -168,7 +116,7 @@ cdef class Processor(EventBuilder):
         if self.opening is not None:
             if not self.opening.run(tokenizer):
                 return 0
-            self._open_seed()
+            self._open_first_element()
         if self.root.context.skip_fences and tokenizer.fences is None:
             tokenizer.fences = Fences.__new__(Fences)
             tokenizer.fences.position, tokenizer.fences.shows_hidden = tokenizer.position, True
@@ -191,15 +139,15 @@ cdef class Processor(EventBuilder):
             if self.undecided:
                 tokenizer.position = tokenizer.tag.start
                 break
-        return self._commit_text(tokenizer.position) if self.unconfirmed is None else 0
+        return commit_text(self, tokenizer.position) if self.unconfirmed is None else 0
 
-    cdef inline int _open_seed(self) except -1:
+    cdef inline int _open_first_element(self) except -1:
         cdef OpeningSearch opening = self.opening
         self.opening = None
         if opening.inside is None:
             return 0
         cdef Frame frame = new_frame(opening.inside, self.root)
-        frame.seeded = True
+        frame.opened_by_prompt = True
         if opening.all_text:
             frame.context = frame.rule.only_closer
         if self.grammar.wildcard:
@@ -245,7 +193,7 @@ cdef class Processor(EventBuilder):
         return 0
 
     cdef int _on_marker_in_fence(self, Marker marker) except -1:
-        """It stays text, but that is reported if the fence does not end as a fence should."""
+        """The tag stays text. Remember it, to report it if the fence does not close properly."""
         cdef Fences fences = self.tokenizer.fences
         if marker.action is None:
             return 0
@@ -259,7 +207,7 @@ cdef class Processor(EventBuilder):
         return 0
 
     cdef inline int _on_closer(self, str closer, bint may_open) except -1:
-        """Returns whether the marker is dealt with."""
+        """Return False if it closes nothing, and should be read as an opener instead."""
         cdef Py_ssize_t start = self.tokenizer.tag.start, end = self.tokenizer.tag.end
         cdef bint wildcard = self.grammar.wildcard
         if self.top.too_deep is not None and self.top.too_deep.get(closer):
@@ -297,16 +245,16 @@ cdef class Processor(EventBuilder):
         if self.undecided:
             return 0
         self._report_doubt(parent)
-        if meaning == MAY_CLOSE and not self.holding:
+        if meaning == MAY_CLOSE and not self.deferring:
             if self.unconfirmed is None:
-                self._commit_text(self.tokenizer.tag.start)
+                commit_text(self, self.tokenizer.tag.start)
                 self.unconfirmed = self.root
-            self.holding, self.root.context = True, self.root.rule.after_closer
+            self.deferring, self.root.context = True, self.root.rule.after_closer
             reader.watched, reader.quoted_to = None, 0
-        return reader.watch(parent) if self.holding else 0
+        return reader.watch(parent) if self.deferring else 0
 
     cdef int _on_watched_closer(self, str closer) except -1:
-        """Returns whether the marker is dealt with."""
+        """Return False if it is an ordinary stray closer, and not one left over from a raw child."""
         cdef RawChildren reader = self.raw_children
         if reader.watched is None or closer not in reader.watched:
             return False
@@ -317,23 +265,9 @@ cdef class Processor(EventBuilder):
             self._fault(LEFTOVER_CLOSER, reader.doubt_offset, (<Frame>reader.watched[closer]).name, closer)
         return self.undecided or meaning == CLOSES
 
-    cdef int _release(self) except -1:
-        """Stop holding: build what has ended, and admit what is open as if it had just opened."""
-        cdef Frame frame
-        cdef list frames = self.journal or []
-        if self.unconfirmed is not self.root:
-            frames.insert(0, self.unconfirmed)
-        self.holding, self.unconfirmed, self.journal = False, None, None
-        for frame in frames:
-            if self.raw_children.quoted_from <= frame.start < self.raw_children.quoted_to:
-                frame.broken = True
-            if self.unconfirmed is None:
-                self._replay_closers(frame.depth)
-            if frame.end and self.unconfirmed is None:
-                self._replay_opener(frame)
-            else:
-                self._admit(frame)
-        return self._replay_closers(self.top.depth + 1) if self.unconfirmed is None else 0
+    cdef int _stop_deferring(self) except -1:
+        self.deferring = False
+        return self.replay_deferred(self.top, self.raw_children.quoted_from, self.raw_children.quoted_to)
 
     cdef inline bint _is_legal_here(self, str closer) except -1:
         if self.grammar.wildcard:
@@ -361,7 +295,7 @@ cdef class Processor(EventBuilder):
         return self._end_top(end, end) if self_closing else 0
 
     cdef inline Frame _new_frame(self, Rule rule):
-        """Top-level elements come one after another, and a plain one leaves its frame for the next."""
+        """At the top level, reuse the frame of the element before."""
         cdef Frame frame = self.spare_frame
         if frame is None or self.top is not self.root:
             return new_frame(rule, self.top)
@@ -378,7 +312,7 @@ cdef class Processor(EventBuilder):
             if frame.rule.unescape:
                 attrs = read_attributes(frame.attrs)
                 frame.attrs = frozen_attrs({key: unescape(value) for key, value in attrs.items()})
-            elif self.observer is not None and frame.rule.streams:  # once, and not for each snapshot
+            elif self.patches is not None and frame.rule.streams:  # or each snapshot would parse them
                 frame.attrs = frozen_attrs(read_attributes(frame.attrs))
         return 0
 
@@ -387,7 +321,7 @@ cdef class Processor(EventBuilder):
         return self.tokenizer.slice(start, self.tokenizer.tag.tail_start)
 
     cdef inline Frame _find_open(self, str closer):
-        """A walk that finds its frame is paid for by the frames that then end."""
+        """Linear in all: a long walk happens only if it will succeed, and the frames it passes then end."""
         if self.top is self.root or (self.open_counts is not None and not self.open_counts.get(closer)):
             return None
         cdef Frame frame = self.top
@@ -407,23 +341,9 @@ cdef class Processor(EventBuilder):
             while counted is not None:
                 self.open_counts[counted.closer] = self.open_counts.get(counted.closer, 0) + 1
                 counted = counted.parent
-        if self.holding:  # recovery must not depend on it
+        if self.deferring:  # recovery must be the same as without deferring
             frame.announced = frame.rule.streams and frame.parent.announced
-        return self._admit(frame)
-
-    cdef inline int _admit(self, Frame frame) except -1:
-        if self.unconfirmed is not None:
-            if self.journal is None:
-                self.journal = []
-            self.journal.append(frame)
-            return 0
-        if frame.start > self.committed:
-            self._commit_text(frame.start)
-        if frame.rule.streams:
-            frame.announced = True
-            return self.open_element(frame)
-        self.unconfirmed = frame
-        return self.deliver_prose() if frame.depth == 0 and frame.rule.unclosed != REVERT else 0
+        return admit(self, frame)
 
     cdef inline int _end_top(self, Py_ssize_t content_end, Py_ssize_t end) except -1:
         cdef Frame frame = self.top
@@ -432,83 +352,27 @@ cdef class Processor(EventBuilder):
             self.open_counts[frame.closer] -= 1
             if frame.depth == 0:
                 self.open_counts = None
-        if self.holding:
-            pass
-        elif frame.announced:
-            self._commit_text(content_end)
-            self.close_element()
-        elif frame is not self.unconfirmed:
-            pass
-        elif self.journal is None and _is_plain(frame) and takes_plain_element(self, frame.rule):
-            self._confirm_plain(frame)
-        else:
-            self._replay_journal()
-        return 0
-
-    cdef inline int _confirm_plain(self, Frame frame) except -1:
-        """Most elements need no replay."""
-        cdef Py_ssize_t offset = 0
-        self.unconfirmed, self.spare_frame = None, frame
-        if frame.reverted:
+        if self.deferring:
             return 0
-        source = self.tokenizer.source(frame.content_start, frame.content_end, &offset)
-        return self.add_plain_element(frame, source, offset)
+        if frame.announced:
+            commit_text(self, content_end)
+            self.close_element()
+        elif frame is self.unconfirmed:
+            confirm(self, frame)
+        return 0
 
     cdef inline int _abandon_top(self, Py_ssize_t position, bint revert) except -1:
         """End the innermost element without its closer: incomplete, or with its opener as text."""
         self.top.broken, self.top.reverted = True, revert
         return self._end_top(position, position)
 
-    cdef inline int _replay_journal(self) except -1:
-        cdef Frame first = self.unconfirmed, frame
-        cdef list journal = self.journal
-        self.unconfirmed = self.journal = None
-        self._replay_opener(first)
-        if journal is not None:
-            for frame in journal:
-                self._replay_closers(frame.depth)
-                self._replay_opener(frame)
-        self._replay_closers(first.depth)
-        if _is_plain(first):
-            clear(&first.content)
-            self.spare_frame = first
-        return 0
-
-    cdef inline int _replay_opener(self, Frame frame) except -1:
-        """A skipped frame needs no more: its tags fall into the text around its children."""
-        if frame.reverted or (self.grammar.wildcard and self.current.level >= self.grammar.max_depth):
-            return 0
-        self._commit_text(frame.start)
-        return self.open_element(frame)
-
-    cdef inline int _replay_closers(self, Py_ssize_t depth) except -1:
-        while self.current.depth >= depth:
-            self._commit_text(self.current.content_end)
-            self.close_element()
-        return 0
-
-    cdef inline int _commit_text(self, Py_ssize_t position) except -1:
-        cdef Py_ssize_t offset = 0, length = position - self.committed
-        if length <= 0:
-            return 0
-        source = self.tokenizer.source(self.committed, position, &offset)
-        return self.add_text(source, offset, offset + length)
-
     cdef inline int _fault(self, FaultKind kind, Py_ssize_t offset, str tag, str detail) except -1:
-        """Report a fault of the current marker after the text before it, as a finer split would."""
-        if self.holding and self.grammar.strategy == STRICT:
+        """Report a fault of the current marker. The text before it goes first, as with smaller chunks."""
+        if self.deferring and self.grammar.strategy == STRICT:
             self.tokenizer.position = self.tokenizer.tag.start  # where `partial` ends
         if self.unconfirmed is None and (self.collected is None or self.grammar.strategy == STRICT):
-            self._commit_text(self.tokenizer.tag.start)
+            commit_text(self, self.tokenizer.tag.start)
         return self.report(kind, offset, tag, detail)
-
-
-cdef inline bint _is_plain(Frame frame) noexcept:
-    if frame.depth or frame.seeded or frame.attrs is not None:
-        return False
-    if frame.too_deep is not None or frame.children is not None or frame.raw_children is not None:
-        return False
-    return frame.dropped is None and frame.place is None and frame.filter is None and frame.json is None
 
 
 cdef int _expect_deep_closer(Frame frame, str closer) except -1:

@@ -22,7 +22,7 @@ Handler: TypeAlias = HandlerFunction | HandlerObject
 
 
 def engine_handler(name: str, handler: Handler) -> HandlerFunction:
-    """The engine's form of a handler: a function that returns a dict of its own, or None."""
+    """Wrap a handler as a function that checks its result, and returns a new dict or None."""
     if isinstance(handler, type) and hasattr(handler, "build"):
         raise TypeError(f"the handler of {name!r} is a class; pass an instance: {handler.__name__}()")
     build = checked_hook(f"the handler of {name!r}", getattr(handler, "build", handler))

@@ -1,11 +1,11 @@
-"""L3: the streaming parser that users hold. `write`, `end` and `try_pull` are compiled, and inherited."""
+"""`SxmlParser`, the streaming tag parser. It inherits `write`, `end` and `try_pull` from compiled code."""
 
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from sxml.config.settings import Options, SxmlConfig, config_for
+from sxml.config.settings import ConfigOptions, SxmlConfig, config_for
 from sxml.engine._stream_processor import StreamProcessor
 from sxml.sinks import PatchSink, Sink
 from sxml.sinks.hooks import Hook, checked_hook, overridden_hooks
@@ -26,7 +26,7 @@ class SxmlParser(StreamProcessor):
     __slots__ = ("_callbacks", "_sink", "config")
 
     def __init__(
-        self, config: SxmlConfig | None = None, *, sink: Sink | None = None, **options: Unpack[Options]
+        self, config: SxmlConfig | None = None, *, sink: Sink | None = None, **options: Unpack[ConfigOptions]
     ) -> None:
         if config is None:
             config = config_for(options)
@@ -42,22 +42,22 @@ class SxmlParser(StreamProcessor):
         self._callbacks: dict[str, Hook] = {}
 
     def on_event(self, callback: OnEvent) -> OnEvent:
-        """Call it with each top-level event, as soon as that is final."""
+        """Have the parser call `callback` with each top-level event, as soon as that is final."""
         self._add_callback("on_event", callback)
         return callback
 
     def on_delta(self, callback: OnDelta) -> OnDelta:
-        """Call it whenever an element opens or closes, or text is added."""
+        """Have the parser call `callback` when an element opens or closes, or text is added."""
         self._add_callback("on_delta", callback)
         return callback
 
     def on_error(self, callback: OnError) -> OnError:
-        """Call it with each fault that the parser recovers from."""
+        """Have the parser call `callback` with each fault that the parser recovers from."""
         self._add_callback("on_error", callback)
         return callback
 
     async def pull(self) -> Patch | None:
-        """Wait for the next patch; None after the last. If the parser failed, that error comes last."""
+        """Wait for the next patch; None after the last. If the parser failed, raise its error then."""
         while True:
             failure, ended = self._failure, self.is_end
             if (patch := self.try_pull()) is not None or ended:
@@ -121,12 +121,6 @@ def _check_sink(sink: object) -> None:
 
 
 def _add_hook(hooks: dict[str, Hook], name: str, hook: Hook) -> None:
-    hooks[name] = _both(hooks[name], hook) if name in hooks else hook
-
-
-def _both(first: Hook, second: Hook) -> Hook:
-    def call(value: object) -> None:
-        first(value)
-        second(value)
-
-    return call
+    """A hook that is there already runs first."""
+    first = hooks.get(name)
+    hooks[name] = hook if first is None else lambda value: (first(value), hook(value))

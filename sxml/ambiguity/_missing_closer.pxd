@@ -1,10 +1,11 @@
-# Without legal_tags: whether an opener that never closes began an element, or is part of the prose.
+# What becomes of an element that is still open at the end of input.
 
-cdef struct Neighbours:
-    Py_UCS4 mark  # the last character before the opener that is no space or tab; a line break if none
-    Py_UCS4 before
-    Py_UCS4 after
-    Py_UCS4 second  # the one after that
+from sxml.events._frame cimport Frame
+from sxml.events._journal cimport JournaledBuilder
 
 
-cdef bint is_prose(str name, Neighbours around, bint cut, bint holds_element) except -1
+cdef bint ends_in_half_closer(JournaledBuilder builder, Frame frame) except -1
+cdef Py_ssize_t last_finished_start(list journal) except -2
+cdef bint turns_into_text(
+    JournaledBuilder builder, Frame frame, bint cut, bint holds_element, Py_ssize_t reverted_at
+) except -1

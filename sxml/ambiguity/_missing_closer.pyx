@@ -1,43 +1,106 @@
-"""Tell a placeholder, a type parameter or loose HTML from an element that lacks its closer."""
+"""Tell an element that lacks its closer from a placeholder, a type parameter or loose HTML."""
 
-cdef frozenset BREAKS = frozenset({"br", "hr", "img"})  # no element even in a reply that was cut
+from sxml._tokenizer cimport Tokenizer
+from sxml.syntax._markers cimport read
+from sxml.syntax._rules cimport REVERT
+
+from sxml.base import reasoning
+from sxml.syntax._markers import fold_case
+
+cdef frozenset ALWAYS_TEXT = frozenset({"br", "hr", "img"})  # even in a reply that was cut
 cdef frozenset HTML_WITHOUT_CLOSER = frozenset(
-    "area base col embed input link meta param source track wbr "  # these have none
+    "area base col embed input link meta param source track wbr "  # these have none; the next may omit it
     "body caption colgroup dd dt head html li optgroup option p rp rt tbody td tfoot th thead tr".split()
 )
-cdef object reasoning_openers = None
+cdef frozenset REASONING_OPENERS = frozenset([pair[0].lower() for pair in reasoning.REASONING_PAIRS])
 
 
-cdef bint is_prose(str name, Neighbours around, bint cut, bint holds_element) except -1:
-    """For an opener in a reply that was cut, or one with a finished element after it."""
-    name = name.lower()
-    if name in BREAKS:
+cdef struct Neighbours:
+    # The characters around an opener. A line break stands in where there is none.
+    Py_UCS4 last_nonblank  # before it, skipping spaces and tabs
+    Py_UCS4 before
+    Py_UCS4 after
+    Py_UCS4 second_after
+
+
+cdef bint ends_in_half_closer(JournaledBuilder builder, Frame frame) except -1:
+    """A provider removes the whole of a stop string, so a part of one means that the input was cut."""
+    cdef Tokenizer tokenizer = builder.tokenizer
+    cdef str closer = frame.closer
+    if tokenizer.in_string:
+        return False
+    start = max(tokenizer.total - len(closer), tokenizer.window.base, frame.content_start)
+    tail = tokenizer.slice(start, tokenizer.total)
+    if builder.grammar.ignore_case:
+        tail = fold_case(tail)
+    return tail.endswith(tuple([closer[:length] for length in range(2, len(closer))]))
+
+
+cdef Py_ssize_t last_finished_start(list journal) except -2:
+    """Where the last waiting element that has had its closer begins, or -1."""
+    cdef Frame frame
+    for frame in reversed(journal):
+        if frame.end and not frame.broken:
+            return frame.start
+    return -1
+
+
+cdef bint turns_into_text(
+    JournaledBuilder builder, Frame frame, bint cut, bint holds_element, Py_ssize_t reverted_at
+) except -1:
+    """If it does, the finished elements in it move out, and a call that was only considered could be run."""
+    if frame.rule.unclosed != REVERT or frame.opened_by_prompt:
+        return False
+    if not builder.grammar.wildcard:
+        return not (cut and holds_element)
+    if not (cut or holds_element):
         return True
+    name = frame.name.lower()
+    if name in ALWAYS_TEXT:
+        return True
+    cdef Neighbours around = _neighbours(builder, frame, reverted_at)
+    cdef bint is_reasoning = f"<{name}>" in REASONING_OPENERS
     if cut:
-        return not holds_element and _is_ascii_word(around.before) and not _is_reasoning(name)
-    if name in HTML_WITHOUT_CLOSER:
-        return True
+        return not holds_element and _is_ascii_word(around.before) and not is_reasoning
+    return name in HTML_WITHOUT_CLOSER or _is_in_sentence(around, is_reasoning)
+
+
+cdef bint _is_in_sentence(Neighbours around, bint is_reasoning) except -1:
     cdef bint ends_word = around.before.isalnum() or around.before == "_"
-    cdef bint starts_sentence = around.mark in "\n\r.!?>"
+    cdef bint starts_sentence = around.last_nonblank in "\n\r.!?>"
     cdef bint touches_content = around.after.isalnum() or around.after in "<{["
     cdef bint ends_line = around.after in "\n\r"
-    if _is_reasoning(name):
+    if is_reasoning:
         return not (ends_word or starts_sentence or touches_content or ends_line)
     if ends_word or touches_content:
         return ends_word
     if not starts_sentence:
         return True
-    return around.second.islower() if around.after in " \t" else not ends_line
+    return around.second_after.islower() if around.after in " \t" else not ends_line
+
+
+cdef Neighbours _neighbours(JournaledBuilder builder, Frame frame, Py_ssize_t reverted_at) noexcept:
+    """An unclosed opener next to this one, such as the one at `reverted_at`, counts as a comma."""
+    cdef Tokenizer tokenizer = builder.tokenizer
+    cdef Neighbours around = Neighbours(10, 10, 10, 10)  # line breaks
+    cdef Py_ssize_t index = frame.start, first = max(builder.committed, frame.parent.content_start)
+    if first > builder.committed:
+        around.last_nonblank = around.before = ","
+    elif builder.text_end == builder.committed:
+        around.last_nonblank, around.before = builder.last_nonblank, builder.last_char
+    if index > first:
+        around.before = read(&tokenizer.window, index - 1)
+    while index > first and read(&tokenizer.window, index - 1) in " \t":
+        index -= 1
+    if index > first:
+        around.last_nonblank = read(&tokenizer.window, index - 1)
+    if frame.content_start == reverted_at:
+        around.after = ","
+    elif frame.content_start + 1 < tokenizer.total:
+        around.after = read(&tokenizer.window, frame.content_start)
+        around.second_after = read(&tokenizer.window, frame.content_start + 1)
+    return around
 
 
 cdef inline bint _is_ascii_word(Py_UCS4 point) noexcept:
     return "a" <= point <= "z" or "A" <= point <= "Z" or "0" <= point <= "9" or point == "_"
-
-
-cdef bint _is_reasoning(str name) except -1:
-    global reasoning_openers
-    if reasoning_openers is None:  # it loads the dialects, which import this engine
-        from sxml.json.repair.markers import reasoning_markers
-
-        reasoning_openers = reasoning_markers().closer_of
-    return f"<{name}>" in reasoning_openers

@@ -6,14 +6,14 @@ from sxml._tokenizer cimport Tokenizer
 
 cdef class OpeningSearch:
     cdef Grammar grammar
-    cdef Rule inside  # the answer, or None for the top level
+    cdef Rule inside  # the element that it starts in, or None
     cdef bint repeated  # the tokenizer's `tag` is that element's opener, written again
 
-    cdef bint all_text  # a raw opener before its closer was never closed, and would swallow it
+    cdef bint all_text  # its content is not parsed, since an unclosed raw opener in it would hide its closer
 
-    cdef set undecided
-    cdef Rule shield  # the raw element that the search is in
-    cdef list shielded  # the markers met in it, which count only if it never closes
+    cdef set undecided  # the optional_open rules whose opener has not been seen
+    cdef Rule open_raw  # the raw element that the search is in
+    cdef list markers  # the markers met in it, which count only if it never closes
 
     cdef bint run(self, Tokenizer tokenizer) except -1
     cdef bint _find_optional_closer(self, Tokenizer tokenizer) except -1

@@ -11,10 +11,10 @@ cdef class OpeningSearch:
     def __cinit__(self, Grammar grammar not None):
         self.grammar = grammar
         if grammar.start_rule is None:
-            self.undecided, self.shielded = set(grammar.optional_rules), []
+            self.undecided, self.markers = set(grammar.optional_rules), []
 
     cdef bint run(self, Tokenizer tokenizer) except -1:
-        """True once it is known. The tokenizer then stands where parsing begins."""
+        """Return True once `inside` is known. The tokenizer is then where parsing begins."""
         cdef int outcome
         if self.grammar.start_rule is None:
             if not self._find_optional_closer(tokenizer):
@@ -28,23 +28,23 @@ cdef class OpeningSearch:
         return outcome != MORE
 
     cdef bint _find_optional_closer(self, Tokenizer tokenizer) except -1:
-        """A closer in a whole raw element is that element's text; after a stray raw opener it is not."""
+        """A closer inside a raw element counts only if that element never closes."""
         cdef Marker marker
         cdef Rule rule
         while tokenizer.next(self.grammar.opening) == FOUND:
             marker = <Marker>tokenizer.tag.marker
             rule = marker.action
-            if self.shield is not None and marker.closes == self.shield.closer:
-                self.shield, self.shielded = None, []
+            if self.open_raw is not None and marker.closes == self.open_raw.closer:
+                self.open_raw, self.markers = None, []
                 continue
-            self.shielded.append(marker)
-            if self.shield is None or rule is self.shield:
-                if self._decides(self.shielded):
+            self.markers.append(marker)
+            if self.open_raw is None or rule is self.open_raw:
+                if self._decides(self.markers):
                     return True
                 is_raw = rule is not None and rule.body != MARKUP and not tokenizer.tag.self_closing
-                self.shield, self.shielded = rule if is_raw else None, []
+                self.open_raw, self.markers = rule if is_raw else None, []
         if tokenizer.window.final:
-            self._decides(self.shielded)
+            self._decides(self.markers)
         return tokenizer.window.final
 
     cdef bint _decides(self, markers) except -1:
@@ -54,6 +54,6 @@ cdef class OpeningSearch:
             self.undecided.discard(marker.action)
             for rule in self.grammar.optional_rules:
                 if rule.closer == marker.closes and rule in self.undecided:
-                    self.inside, self.all_text = rule, self.shield is not None
+                    self.inside, self.all_text = rule, self.open_raw is not None
                     return True
         return not self.undecided

@@ -1,16 +1,17 @@
-# Where a raw declared child ends, when its text may quote the markup around it.
+# Finds the end of a raw declared child, whose text may quote the markup around it.
 #
 # Openers in the text pair up with closers in the text. A closer that is left over ends the child, if a
-# sibling or the parent's closer follows. Where a second reading remains, there is a doubt about the parent.
+# sibling or the parent's closer follows. If the text still has two readings, that is a "doubt": the
+# processor reports it, and marks the parent incomplete.
 
-from sxml.events._event_builder cimport Frame
+from sxml.events._frame cimport Frame
 from sxml.events._faults cimport FaultKind
 from sxml.syntax._markers cimport Context, Marker
 from sxml._tokenizer cimport Tokenizer
 
 cdef enum Meaning:
     UNDECIDED  # ask again when more input has come
-    QUOTED
+    QUOTED  # it is part of the child's text
     CLOSES
     MAY_CLOSE  # only the rest of the input can tell
 
@@ -21,21 +22,21 @@ cdef class RawChildren:
     # The open child
     cdef Frame child
     cdef dict quoted  # closer -> how many of its openers in the text are unpaired; None before the first
-    cdef bint quoted_parent_closer  # with no opener for it
-    cdef bint quoted_possible_end  # a closer that a sibling follows
-    cdef bint merged  # the next call has begun inside it, so that pairs mean nothing
+    cdef bint quoted_parent_closer  # the text has the parent's closer, with no opener for it
+    cdef bint quoted_possible_end  # a closer was taken as text, though a sibling's opener follows it
+    cdef bint merged  # the next parent seems to start inside it, so pairing stops
 
-    cdef Tokenizer scout  # reads on, while the tokenizer stays at the marker
-    cdef bint scouting
-    cdef Py_ssize_t searched_to  # for leftover closers
+    cdef Tokenizer lookahead  # reads on, while the tokenizer stays at the marker
+    cdef bint looking_ahead
+    cdef Py_ssize_t searched_to  # how far the input has been searched for leftover closers
     cdef Py_ssize_t blank_from  # the end of the last closer that this search has passed
     cdef bint found_prose
 
-    # The parents that prose has followed, which a closer further on may yet show to be cut short
+    # Parents that were followed by prose. A later closer may show that their raw child was cut short.
     cdef dict watched  # a raw child's closer -> the first such parent
-    cdef Py_ssize_t quoted_from, quoted_to  # what opens between the two may be part of a value
+    cdef Py_ssize_t quoted_from, quoted_to  # an element that opens in this span may be quoted text
 
-    # For the processor to report, and to clear
+    # The latest doubt. The processor reports it, and clears `in_doubt`.
     cdef bint in_doubt
     cdef FaultKind doubt
     cdef Py_ssize_t doubt_offset
@@ -55,5 +56,5 @@ cdef class RawChildren:
     cdef inline Py_ssize_t _unpaired(self, str closer) except -1
     cdef int _closes_again(self) except -1
     cdef int _close(self) except -1
-    cdef int _scout(self, Context context) except -1
+    cdef int _look_ahead(self, Context context) except -1
     cdef int _raise_doubt(self, FaultKind kind, Py_ssize_t offset, str child) except -1

@@ -22,40 +22,40 @@ cdef class RawChildren:
         return self._read_own_closer() if marker.closes is child.closer else self._read_other_marker(marker)
 
     cdef int read_parent_closer(self, Frame parent) except -1:
-        """It was quoted, if a raw child closes once more. An element directly after it settles that."""
+        """Its Meaning. Look for a leftover closer of a raw child between here and the next opener."""
         cdef Marker marker
-        if self.tokenizer.tag.start < self.searched_to:  # or nested parents would each search again
+        if self.tokenizer.tag.start < self.searched_to:  # searched already, for a parent inside this one
             return CLOSES
         if self.tokenizer.window.final and self.tokenizer.tag.end == self.tokenizer.total:
-            self.scouting = False
+            self.looking_ahead = False
             return CLOSES
-        if not self.scouting:
+        if not self.looking_ahead:
             self.blank_from, self.found_prose = self.tokenizer.tag.end, False
         while True:
-            outcome = self._scout(parent.rule.after_closer)
+            outcome = self._look_ahead(parent.rule.after_closer)
             if outcome == MORE:
                 return UNDECIDED
             if outcome == NOTHING:
                 break
-            marker = <Marker>self.scout.tag.marker
-            while not self.found_prose and self.blank_from < self.scout.tag.start:
+            marker = <Marker>self.lookahead.tag.marker
+            while not self.found_prose and self.blank_from < self.lookahead.tag.start:
                 self.found_prose = not is_space(read(&self.tokenizer.window, self.blank_from))
                 self.blank_from += 1
-            self.blank_from = self.scout.tag.end
+            self.blank_from = self.lookahead.tag.end
             if marker.action is not None:
                 break
             if marker.closes in parent.raw_children:
-                self._cut_short(marker.closes, self.scout.tag.start)
-                self._raise_doubt(LEFTOVER_CLOSER, self.scout.tag.start, marker.closes)
+                self._cut_short(marker.closes, self.lookahead.tag.start)
+                self._raise_doubt(LEFTOVER_CLOSER, self.lookahead.tag.start, marker.closes)
                 break
-        self.scouting, self.searched_to = False, self.scout.position
+        self.looking_ahead, self.searched_to = False, self.lookahead.position
         return MAY_CLOSE if outcome == FOUND and self.found_prose else CLOSES
 
     cdef bint stop_searching(self) noexcept:
-        """Long prose after an element is no reason to fail on a limit. False if no search was going on."""
-        if not self.scouting or not self.child.end:
+        """Give up when the buffer is full, so that long prose is no error. False if there was no search."""
+        if not self.looking_ahead or not self.child.end:
             return False
-        self.scouting, self.searched_to = False, self.tokenizer.window.stop
+        self.looking_ahead, self.searched_to = False, self.tokenizer.window.stop
         return True
 
     cdef int watch(self, Frame parent) except -1:
@@ -67,7 +67,7 @@ cdef class RawChildren:
         return 0
 
     cdef int read_stray_closer(self, str closer, Frame top) except -1:
-        """CLOSES if it could end the raw child of a watched parent, which is then in doubt."""
+        """CLOSES if it could end a raw child of a watched parent. That parent is then in doubt."""
         cdef Tokenizer tokenizer = self.tokenizer
         cdef Frame parent = self.watched[closer]
         if top.too_deep is not None and top.too_deep.get(parent.closer):
@@ -83,20 +83,21 @@ cdef class RawChildren:
         return CLOSES
 
     cdef Frame search_unclosed(self, Frame raw):
-        """The watched parent whose leftover closer is hidden in a raw element that never closes."""
+        """Search a raw element that never closed for a leftover closer. Return that closer's parent."""
         cdef Frame parent
         cdef Marker marker
         for closer, parent in self.watched.items():
-            self.scouting = True
-            self.scout.seek(raw.content_start)
-            while not parent.broken and self._scout(parent.rule.after_closer) == FOUND:
-                marker = <Marker>self.scout.tag.marker
+            self.looking_ahead = True
+            self.lookahead.seek(raw.content_start)
+            while not parent.broken and self._look_ahead(parent.rule.after_closer) == FOUND:
+                marker = <Marker>self.lookahead.tag.marker
                 if marker.action is not None and (<Rule>marker.action).name == parent.name:
                     break
                 if marker.closes is closer:
-                    self.scouting, self.doubt_offset, self.doubted_child = False, self.scout.tag.start, closer
-                    return self._cut_short(closer, self.scout.tag.start)
-        self.scouting = False
+                    self.looking_ahead = False
+                    self.doubt_offset, self.doubted_child = self.lookahead.tag.start, closer
+                    return self._cut_short(closer, self.doubt_offset)
+        self.looking_ahead = False
         return None
 
     cdef Frame _cut_short(self, str closer, Py_ssize_t offset):
@@ -111,7 +112,9 @@ cdef class RawChildren:
         cdef Frame child = self.child
         cdef bint is_quoted, has_opener = self._unpaired(child.closer) and not self.merged
         cdef bint in_quoted_parent = self._unpaired(child.parent.closer)
-        cdef int outcome = FOUND if self.scouting else tokenizer.peek(child.rule.followers, tokenizer.tag.end)
+        cdef int outcome = FOUND
+        if not self.looking_ahead:
+            outcome = tokenizer.peek(child.rule.followers, tokenizer.tag.end)
         if outcome == MORE:
             return UNDECIDED
         if outcome == NOTHING:
@@ -123,7 +126,7 @@ cdef class RawChildren:
                 self._raise_doubt(MERGED_PARENTS, tokenizer.ahead.start, child.name)
         elif not has_opener or in_quoted_parent or (<Marker>tokenizer.ahead.marker).action is None:
             is_quoted = has_opener and in_quoted_parent
-        else:  # before a sibling, and its opener may have been only a mention
+        else:  # a sibling follows, and the quoted opener may never have had a closer
             outcome = self._closes_again()
             if outcome == MORE:
                 return UNDECIDED
@@ -162,22 +165,22 @@ cdef class RawChildren:
         return 0 if self.quoted is None else self.quoted.get(closer, 0)
 
     cdef int _closes_again(self) except -1:
-        """Whether the child may have another closer before its parent's, as an Outcome."""
+        """FOUND if the child may have another closer before its parent's, NOTHING if not, or MORE."""
         cdef Marker marker
         cdef Frame child = self.child
         while True:
-            outcome = self._scout(child.context)
+            outcome = self._look_ahead(child.context)
             if outcome == MORE:
                 return MORE
             if outcome == NOTHING:
                 break
-            marker = <Marker>self.scout.tag.marker
+            marker = <Marker>self.lookahead.tag.marker
             if marker.closes is child.closer or marker.closes is child.parent.closer:
-                self.scouting = False
+                self.looking_ahead = False
                 return FOUND if marker.closes is child.closer else NOTHING
             if marker.action is not None and (<Rule>marker.action).name == child.parent.name:
                 break
-        self.scouting = False
+        self.looking_ahead = False
         return FOUND
 
     cdef int _close(self) except -1:
@@ -199,17 +202,17 @@ cdef class RawChildren:
         parent.raw_children[key] = parent.raw_children[child.closer] = rule
         return CLOSES
 
-    cdef int _scout(self, Context context) except -1:
-        """Find the next marker after the one in question. NOTHING at the end of input."""
-        if not self.scouting:
-            if self.scout is None:
-                self.scout = Tokenizer.__new__(Tokenizer)
-            self.scouting, self.scout.in_string, self.scout.escaped = True, False, False
-            self.scout.seek(self.tokenizer.tag.end)
-        self.scout.window, self.scout.total = self.tokenizer.window, self.tokenizer.total
-        if self.scout.next(context) == FOUND:
+    cdef int _look_ahead(self, Context context) except -1:
+        """Find the next marker, starting after the tokenizer's. NOTHING at the end of input."""
+        if not self.looking_ahead:
+            if self.lookahead is None:
+                self.lookahead = Tokenizer.__new__(Tokenizer)
+            self.looking_ahead, self.lookahead.in_string, self.lookahead.escaped = True, False, False
+            self.lookahead.seek(self.tokenizer.tag.end)
+        self.lookahead.window, self.lookahead.total = self.tokenizer.window, self.tokenizer.total
+        if self.lookahead.next(context) == FOUND:
             return FOUND
-        return NOTHING if self.scout.window.final else MORE
+        return NOTHING if self.lookahead.window.final else MORE
 
     cdef int _raise_doubt(self, FaultKind kind, Py_ssize_t offset, str child) except -1:
         self.in_doubt, self.doubt, self.doubt_offset, self.doubted_child = True, kind, offset, child

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from sxml.base.checks import suggestion
+from sxml.config.options import FrozenOptions
 from sxml.config.tag import Tag
 from sxml.handlers import Handler, engine_handler
 from sxml.syntax._filters import Trim
 from sxml.syntax._markers import Context, Marker, Tail, fold_case
 from sxml.syntax._rules import Body, Grammar, Rule, Strategy, Unclosed
 
-DEFAULT_NAME_PATTERN = r"[a-zA-Z0-9_\-.:]"
+ErrorStrategy = Literal["strict", "lenient", "silent"]
+
 LARGEST_LIMIT = 2**60  # sums of limits and offsets must fit a machine word
 
 BODIES = {"markup": Body.MARKUP, "raw": Body.RAW, "json": Body.JSON}
@@ -23,38 +25,40 @@ TRIMS = {False: Trim.NO_TRIM, "newline": Trim.TRIM_NEWLINE, True: Trim.TRIM_SPAC
 STRATEGIES = {"lenient": Strategy.LENIENT, "strict": Strategy.STRICT, "silent": Strategy.SILENT}
 
 
-def compile_grammar(
-    *,
-    legal_tags: tuple[Tag, ...] | None,
-    tag_char_pattern: str,
-    tag_handlers: Mapping[str, Handler] | None,
-    max_nesting_depth: int,
-    max_buffer_size: int,
-    max_size: int,
-    error_strategy: str,
-    start_inside: str | None,
-    ignore_case: bool,
-    skip_fences: bool,
-) -> Grammar:
-    grammar = Grammar()
-    grammar.top, grammar.ignore_case, grammar.strategy = Rule(), ignore_case, STRATEGIES[error_strategy]
-    grammar.max_depth = min(max_nesting_depth, LARGEST_LIMIT)
-    grammar.max_buffer_size = min(max_buffer_size, LARGEST_LIMIT)
-    grammar.max_size = min(max_size, LARGEST_LIMIT)
+class CheckedOptions(FrozenOptions):
+    """The attributes of an `SxmlConfig`."""
+
+    legal_tags: tuple[Tag, ...] | None
+    tag_char_pattern: str
+    tag_handlers: Mapping[str, Handler] | None
+    max_nesting_depth: int
+    max_buffer_size: int
+    max_size: int
+    error_strategy: ErrorStrategy
+    start_inside: str | None
+    ignore_case: bool
+    skip_fences: bool
+
+
+def compile_grammar(options: CheckedOptions) -> Grammar:
+    grammar, handlers = Grammar(), options.tag_handlers or {}
+    grammar.top, grammar.ignore_case = Rule(), options.ignore_case
+    grammar.strategy = STRATEGIES[options.error_strategy]
+    grammar.max_depth = min(options.max_nesting_depth, LARGEST_LIMIT)
+    grammar.max_buffer_size = min(options.max_buffer_size, LARGEST_LIMIT)
+    grammar.max_size = min(options.max_size, LARGEST_LIMIT)
     try:
-        name_char = re.compile(tag_char_pattern)
+        name_char = re.compile(options.tag_char_pattern)
     except (re.error, TypeError) as error:
         raise ValueError(f"tag_char_pattern is a regular expression such as '[a-z]': {error}") from None
 
-    compiler = _Compiler(grammar, skip_fences)
-    if legal_tags is None:
-        compiler.add_wildcard(name_char, start_inside, tag_handlers or ())
+    compiler = _Compiler(grammar, options.skip_fences)
+    if options.legal_tags is None:
+        compiler.add_wildcard(name_char, options.start_inside, handlers)
     else:
-        compiler.add_tags(legal_tags, start_inside, tag_handlers or ())
-    if tag_handlers:
-        grammar.handlers = {
-            compiler.fold(name): engine_handler(name, handler) for name, handler in tag_handlers.items()
-        }
+        compiler.add_tags(options.legal_tags, options.start_inside, handlers)
+    if handlers:
+        grammar.handlers = {compiler.fold(name): engine_handler(name, handlers[name]) for name in handlers}
     return grammar
 
 
@@ -106,11 +110,11 @@ class _Compiler:
         grammar.top.legal_closers = frozenset(rule.closer for rule in legal)
         for rule in every_rule:
             if rule.body != Body.MARKUP:
-                self.enclose_raw(rule)
+                self.set_raw_context(rule)
             else:
-                self.enclose_markup(rule, closers, anywhere)
+                self.set_markup_context(rule, closers, anywhere)
         for rule in every_rule:
-            self.watch_for_leftovers(rule, legal)
+            self.set_after_closer(rule, legal)
         if raw := [rule for rule in every_rule if rule.declared and rule.body == Body.RAW]:
             watched_markers = self.markers(legal, [*raw, *legal])
             grammar.top.after_closer = self.context(watched_markers, skip_fences=self.skip_fences)
@@ -186,14 +190,14 @@ class _Compiler:
         return marker
 
     def markers(self, opened: Iterable[Rule], closed: Iterable[Rule]) -> list[Marker]:
-        """One marker for each literal, though it may both open and close."""
+        """The openers of `opened` and closers of `closed`. A literal that is both gets one marker."""
         markers = {self.fold(marker.literal): marker for marker in map(self.closer, closed)}
         for opener in map(self.opener, opened):
             markers.setdefault(self.fold(opener.literal), opener).action = opener.action
         return list(markers.values())
 
-    def enclose_markup(self, rule: Rule, closers: Context, anywhere: Context) -> None:
-        """Every closer is legal here, since it may be an ancestor's; and its own opener, which reopens it."""
+    def set_markup_context(self, rule: Rule, closers: Context, anywhere: Context) -> None:
+        """Besides its children, watch for its own opener and for any closer, which may be an ancestor's."""
         children = self.children[rule]
         rule.reopens = all(child.name != rule.name for child in children)
         own = self.markers([rule, *children], [rule, *children])
@@ -204,7 +208,7 @@ class _Compiler:
             rule.context = self.context(own, anywhere) if rule.declared else anywhere
             rule.legal_closers = self.grammar.top.legal_closers
 
-    def enclose_raw(self, rule: Rule) -> None:
+    def set_raw_context(self, rule: Rule) -> None:
         markers = [self.closer(rule)]
         if rule.declared:
             parent = self.parents[rule]
@@ -217,8 +221,8 @@ class _Compiler:
             rule.repeats, rule.has_siblings = self.tags[rule].repeats, len(self.children[parent]) > 1
         rule.context = self.context(markers, json_strings=rule.body == Body.JSON)
 
-    def watch_for_leftovers(self, rule: Rule, legal: list[Rule]) -> None:
-        """After a parent's closer: a closer that could end a raw child, or the next element."""
+    def set_after_closer(self, rule: Rule, legal: list[Rule]) -> None:
+        """What to search for after a parent of raw children: a leftover closer, or the next element."""
         closers = []
         for child in self.children[rule]:
             if child.body == Body.RAW:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 
 class FrozenOptions:
-    """A value made of the keyword arguments in `_DEFAULTS`."""
+    """An immutable set of options. `_DEFAULTS` maps each option to its default."""
 
     __slots__ = ()
     _DEFAULTS: ClassVar[Mapping[str, Any]]

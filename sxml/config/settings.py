@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import AsyncIterable, Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, Never, TypedDict
+from typing import Any, Never, TypedDict
 
 from sxml.base.checks import check_choice, check_count, refuse_unknown
-from sxml.config.grammar import DEFAULT_NAME_PATTERN, compile_grammar
-from sxml.config.options import FrozenOptions
+from sxml.config.grammar import CheckedOptions, ErrorStrategy, compile_grammar
 from sxml.config.tag import Tag, TagLike, declared_tags
 from sxml.engine._compiled_config import CompiledConfig
 from sxml.engine._delta_stream import DeltaStream
@@ -18,12 +17,9 @@ from sxml.handlers import Handler
 from sxml.syntax._rules import Grammar
 
 Chunk = str | bytes | bytearray | memoryview
-ErrorStrategy = Literal["strict", "lenient", "silent"]
-
-DEFAULT_MAX_SIZE = 24 * 2**20  # a text of nothing but tags then takes under 2 GB
 
 
-class Options(TypedDict, total=False):
+class ConfigOptions(TypedDict, total=False):
     """The keywords of `SxmlConfig`, for the functions that pass them on."""
 
     legal_tags: Iterable[TagLike] | None
@@ -38,42 +34,18 @@ class Options(TypedDict, total=False):
     skip_fences: bool
 
 
-class SxmlConfig(FrozenOptions, CompiledConfig):
+class SxmlConfig(CheckedOptions, CompiledConfig):
     """Which tags there are and how to read them. Immutable, picklable, and safe to share between threads."""
-
-    _DEFAULTS: ClassVar[Mapping[str, Any]] = {
-        "legal_tags": None,
-        "tag_char_pattern": DEFAULT_NAME_PATTERN,
-        "tag_handlers": None,
-        "max_nesting_depth": 1,
-        "max_buffer_size": 2**20,
-        "max_size": DEFAULT_MAX_SIZE,
-        "error_strategy": "lenient",
-        "start_inside": None,
-        "ignore_case": False,
-        "skip_fences": False,
-    }
-
-    legal_tags: tuple[Tag, ...] | None
-    tag_char_pattern: str
-    tag_handlers: Mapping[str, Handler] | None
-    max_nesting_depth: int
-    max_buffer_size: int
-    max_size: int
-    error_strategy: ErrorStrategy
-    start_inside: str | None
-    ignore_case: bool
-    skip_fences: bool
 
     def __init__(
         self,
         legal_tags: Iterable[TagLike] | None = None,
         *,
-        tag_char_pattern: str = DEFAULT_NAME_PATTERN,
+        tag_char_pattern: str = r"[a-zA-Z0-9_\-.:]",
         tag_handlers: Mapping[str, Handler] | None = None,
         max_nesting_depth: int = 1,
         max_buffer_size: int = 2**20,
-        max_size: int = DEFAULT_MAX_SIZE,
+        max_size: int = 24 * 2**20,  # a text of nothing but tags then takes under 2 GB
         error_strategy: ErrorStrategy = "lenient",
         start_inside: str | None = None,
         ignore_case: bool = False,
@@ -108,12 +80,14 @@ class SxmlConfig(FrozenOptions, CompiledConfig):
         )
         self._set_up()
 
+    _DEFAULTS = MappingProxyType({"legal_tags": None, **(__init__.__kwdefaults__ or {})})
+
     def stream(self, chunks: Iterable[Chunk] | AsyncIterable[Chunk]) -> DeltaStream:
         """The deltas of an input that comes in pieces, for `for` or `async for`."""
         return DeltaStream(self, chunks)
 
     def _compile(self) -> Grammar:
-        return compile_grammar(**vars(self))
+        return compile_grammar(self)
 
     def _changed(self) -> dict[str, Any]:
         changed = super()._changed()
@@ -125,8 +99,8 @@ class SxmlConfig(FrozenOptions, CompiledConfig):
         return hash((self.legal_tags, self.start_inside, self.error_strategy))
 
 
-def config_for(options: Options) -> SxmlConfig:
-    """Compiling costs far more than most parses, so the usual keyword options are compiled once."""
+def config_for(options: ConfigOptions) -> SxmlConfig:
+    """The config for these options. Compiling costs far more than a parse, so simple ones are cached."""
     tags = options.get("legal_tags")
     is_plain = tags is None or (
         isinstance(tags, list | tuple) and all(type(tag) in (str, Tag) for tag in tags)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal, Never, TypeAlias
+from typing import Any, Literal, Never, TypeAlias
 
 from sxml.base.checks import check_choice, refuse_unknown
 from sxml.config.options import FrozenOptions
@@ -13,19 +13,6 @@ TagLike: TypeAlias = "str | Tag | Mapping[str, Any]"
 
 class Tag(FrozenOptions):
     """A legal tag, and how to read it. docs/tags.md describes each option."""
-
-    _DEFAULTS: ClassVar[Mapping[str, Any]] = {
-        "confirm_at": None,
-        "body": "markup",
-        "children": None,
-        "unclosed": "mark",
-        "optional_open": False,
-        "open": None,
-        "close": None,
-        "trim": False,
-        "unescape": False,
-        "repeats": False,
-    }
 
     name: str
     body: Literal["markup", "raw", "json"]
@@ -90,6 +77,8 @@ class Tag(FrozenOptions):
             unescape=unescape,
             repeats=repeats,
         )
+
+    _DEFAULTS = __init__.__kwdefaults__ or {}
 
     @property
     def confirm_at(self) -> Literal["open", "close"]:

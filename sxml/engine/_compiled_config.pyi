@@ -1,11 +1,6 @@
-from typing import final
-
 from typing_extensions import disjoint_base
 
 from sxml.events._events import ParseResult
-
-@final
-class ParseCache: ...
 
 @disjoint_base
 class CompiledConfig:

@@ -75,7 +75,7 @@ cdef class DeltaStream:
             return self.taken >= len(self.deltas) and not self.over
 
     cdef inline int _read(self, chunk) except -1:
-        """`self` stands for the end of the chunks."""
+        """Write a chunk. `self` in its place means that the source has run out."""
         if chunk is not self:
             self.write(chunk)
         else:

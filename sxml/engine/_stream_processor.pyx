@@ -7,7 +7,7 @@ from sxml._tokenizer cimport pass_plain
 from sxml.base._text cimport PyUnicode_GET_LENGTH, Utf8Decoder, check_chunk
 from sxml.engine._compiled_config cimport CompiledConfig
 from sxml.engine._utf8 cimport decode_chunk
-from sxml.events._event_builder cimport Observer
+from sxml.events._patch_queue cimport PatchQueue
 
 from sys import exception
 
@@ -23,7 +23,7 @@ cdef enum State:
 
 
 cdef class StreamProcessor(Processor):
-    """Takes chunks, from one caller at a time. A subclass gives `_connect`, which calls `_set_outputs`."""
+    """The base of `SxmlParser`. A subclass defines `_connect`, which calls `_set_outputs`."""
 
     cdef State state
     cdef Utf8Decoder decoder  # from the first chunk that is not a str
@@ -32,20 +32,20 @@ cdef class StreamProcessor(Processor):
     cdef object __weakref__
 
     def _set_config(self, CompiledConfig config not None):
-        if config.cache is None:
+        if config.grammar is None:
             raise TypeError("this config was not initialised")
         with cython.critical_section(self):
             if self.state != UNCONFIGURED:
                 raise RuntimeError("this parser is already set up; reset() starts a new input")
-            self.grammar, self.state = config.cache.grammar, NEW
+            self.grammar, self.state = config.grammar, NEW
 
-    def _set_outputs(self, Observer observer, dict hooks not None):
+    def _set_outputs(self, PatchQueue patches, dict hooks not None):
         if self.state != BUSY or self.root is not None:
             raise RuntimeError("sinks are connected at the first write")
         self.event_callback, self.delta_callback = hooks.get("on_event"), hooks.get("on_delta")
         self.error_callback, self.end_callback = hooks.get("on_error"), hooks.get("on_end")
-        self.observer = observer
-        self.keeps_prose = self.event_callback is not None or observer is not None
+        self.patches = patches
+        self.keeps_prose = self.event_callback is not None or patches is not None
 
     def write(self, chunk, /):
         """Parse the next piece of the input: a `str`, or UTF-8 bytes cut anywhere."""
@@ -91,8 +91,8 @@ cdef class StreamProcessor(Processor):
             if self.state == BUSY or self.state == UNCONFIGURED:
                 self._enter()
             self.state = BUSY  # dropping an object can run a finalizer
-            if self.observer is not None:
-                self.observer.attach(None)
+            if self.patches is not None:
+                self.patches.attach(None)
             self.tokenizer = self.decoder = self._failure = self.faults = self.journal = None
             self.root = self.current = self.top = self.unconfirmed = None
             self.state = NEW
@@ -100,9 +100,9 @@ cdef class StreamProcessor(Processor):
     def try_pull(self):
         """The next patch, or None if there is none now."""
         with cython.critical_section(self):
-            if self.observer is not None:
-                return self.observer.pull()
-        self._patch_sink()
+            if self.patches is not None:
+                return self.patches.pull()
+        self._patch_sink()  # raises if this parser will queue no patches
         return None
 
     @property
@@ -135,30 +135,30 @@ cdef class StreamProcessor(Processor):
         cdef Py_ssize_t length = PyUnicode_GET_LENGTH(chunk)
         if (
             self.committed + length <= self.grammar.max_size
-            and self.filtered + length <= self.grammar.max_buffer_size
+            and self.filter_backlog + length <= self.grammar.max_buffer_size
             and self.opening is None
             and self.unconfirmed is None
             and pass_plain(self.tokenizer, self.top.context, chunk)
         ):
             return self.add_text(chunk, 0, length)
         self.consume(chunk, False)
-        if self.observer is not None:
+        if self.patches is not None:
             self._show_pending()
         return self.tokenizer.release(self.committed)
 
     @cython.final
     cdef int _show_pending(self) except -1:
-        cdef Py_ssize_t offset = 0, shown = self.observer.pending_shown()
+        cdef Py_ssize_t offset = 0, shown = self.patches.pending_shown()
         cdef Py_ssize_t start = self.committed + shown, end = self.tokenizer.total
-        cdef bint past_closer = (self.undecided or self.holding) and self.current is not self.root
+        cdef bint past_closer = (self.undecided or self.deferring) and self.current is not self.root
         if shown >= 0 and start < end and not past_closer:
             source = self.tokenizer.source(start, end, &offset)
-            self.observer.pending(source, offset, offset + end - start)
+            self.patches.pending(source, offset, offset + end - start)
         return 0
 
     @cython.final
     cdef int _enter(self) except -1:
-        """Get a new parser going, or say why this one takes no input."""
+        """Connect the sinks of a new parser. In any other state, raise why it takes no input."""
         if self.state == UNCONFIGURED:
             raise TypeError("this parser was not initialised")
         if self.state == BUSY:
@@ -171,8 +171,8 @@ cdef class StreamProcessor(Processor):
         try:
             self._connect()
             self.start_input()
-            if self.observer is not None:
-                self.observer.attach(self.root)
+            if self.patches is not None:
+                self.patches.attach(self.root)
         except BaseException as error:
             self._stop(FAILED, error)
             raise
@@ -181,4 +181,4 @@ cdef class StreamProcessor(Processor):
     @cython.final
     cdef int _stop(self, State state, failure) except -1:
         self._failure, self.state = failure, state
-        return 0 if self.observer is None else self.observer.finished()
+        return 0 if self.patches is None else self.patches.finished()

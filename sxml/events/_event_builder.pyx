@@ -1,16 +1,16 @@
-"""Build what the sinks consume, and no more."""
+"""Build events and deltas, but only those that some sink takes."""
 
-cimport cython
 from cpython.ref cimport PyObject
 
-from sxml.events._content cimport clear, copy_content, grow
-from sxml.events._events cimport COMPLETE, STREAMING, UNCLOSED, ParseResult, add_last_child, new_event
+from sxml.base._text cimport Chars, PyUnicode_GET_LENGTH, PyUnicode_Substring, char_at, chars_of, is_unshared
+from sxml.events._content cimport clear, grow
+from sxml.events._events cimport COMPLETE, UNCLOSED, ParseResult, PathNode, add_last_child, new_event
 from sxml.events._faults cimport INVALID_JSON, fault_error, new_faults
-from sxml.syntax._filters cimport NO_TRIM, new_filter
+from sxml.events._frame cimport new_frame
 from sxml.events._json_body cimport new_json_body
-from sxml.syntax._rules cimport JSON, REVERT, SILENT, STRICT
-from sxml.base._text cimport PyUnicode_GET_LENGTH, PyUnicode_Substring, is_unshared
 from sxml.events._updates cimport new_delta
+from sxml.syntax._filters cimport NO_TRIM, TextFilter, new_filter
+from sxml.syntax._rules cimport JSON, REVERT, SILENT, STRICT, Rule
 
 from operator import attrgetter
 
@@ -21,92 +21,18 @@ cdef extern from "Python.h":
     object PyObject_Vectorcall(object function, PyObject **arguments, size_t count, PyObject *keywords)
 
 
-cdef Frame new_frame(Rule rule, Frame parent):
-    cdef Frame frame = Frame.__new__(Frame)
-    frame.rule, frame.parent, frame.context = rule, parent, rule.context
-    frame.name, frame.closer = rule.name, rule.closer
-    frame.depth = -1 if parent is None else parent.depth + 1
-    return frame
-
-
-@cython.final
-@cython.freelist(16)
-@cython.trashcan(True)  # or freeing a deep stack would overflow the C stack
-cdef class Frame:
-    def __dealloc__(self):
-        clear(&self.content)
-
-    cdef Event snapshot(self, Py_ssize_t end):
-        """The element, or the prose, with what it holds now."""
-        cdef Event event = new_event()
-        copy_content(&event.own_text, &self.content)
-        event.tag, event.start, event.content_start = self.name, self.start, self.content_start
-        event.end = event.content_end = end
-        if self.name is None:
-            return event
-        event.status = STREAMING
-        if self.children is not None:
-            event.need_rare().child_list, event.child_count = self.children, len(self.children)
-        if self.attrs is not None:
-            event.need_rare().attrs = self.attrs
-        if self.json is not None:
-            event.need_rare().body, event.rare.body_length = self.json, self.json.length
-        return event
-
-
-cdef class Observer:
-    cdef int attach(self, Frame root) except -1:
-        """A new input begins."""
-        return 0
-
-    cdef int grew(self, str text, Py_ssize_t start, Py_ssize_t end, Py_ssize_t position) except -1:
-        """The prose, or the announced top-level element, got more text of its own."""
-        return 0
-
-    cdef int changed_inside(self, Frame innermost, Py_ssize_t position) except -1:
-        """Something changed below the announced top-level element."""
-        return 0
-
-    cdef int opened(self, Frame frame) except -1:
-        return 0
-
-    cdef int ended_prose(self) except -1:
-        return 0
-
-    cdef int closed(self, Frame frame, Event event) except -1:
-        """A top-level element is final. `event` is None if its handler dropped it."""
-        return 0
-
-    cdef Py_ssize_t pending_shown(self) noexcept:
-        """How much of the held-back input it has been given, or -1 if it wants none now."""
-        return -1
-
-    cdef int pending(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        return 0
-
-    cdef int error(self, object error) except -1:
-        return 0
-
-    cdef int finished(self) except -1:
-        """The input ended, or the parser failed."""
-        return 0
-
-    cdef Patch pull(self):
-        return None
-
-
 cdef class EventBuilder:
     cdef int start_building(self) except -1:
-        """For a first input, or after one that was finished."""
+        """Get ready for an input. Any earlier one must have been finished."""
         if self.root is None:
             self.current = self.root = new_frame(self.grammar.top, None)
             self.root.announced, self.root.level, self.unsent = True, -1, None
-        self.committed = self.filtered = self.prose_delivered = self.root.start = self.root.content_start = 0
-        self.text_end = -1
+        self.committed = self.filter_backlog = self.root.start = self.root.content_start = 0
+        self.prose_delivered, self.text_end = False, -1
         return 0
 
     cdef int add_text(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        """The next span of the input is text of the current element. It is not empty."""
+        """Add the next span of the input, which is never empty, to the current element's text."""
         if self.grammar.wildcard:
             _note_text_end(self, text, start, end)
         self.committed += end - start
@@ -118,13 +44,13 @@ cdef class EventBuilder:
         cdef Frame outer = self.current
         cdef Rule rule = frame.rule
         if outer is self.root:
-            if outer.content.length or self.observer is not None:
+            if outer.content.length or self.patches is not None:
                 self.end_prose()
         elif outer.filter is not None:
-            self.filtered -= len(outer.filter.entity)
+            self.filter_backlog -= len(outer.filter.entity)
             self._add_filtered(outer.filter.interrupt())
         frame.outer, frame.level, frame.parent_offset = outer, outer.level + 1, outer.content.length
-        frame.is_draft = outer.is_draft or (outer.broken and outer.rule.unclosed == REVERT)
+        frame.in_unclosed = outer.in_unclosed or (outer.broken and outer.rule.unclosed == REVERT)
         if outer.filter is not None:
             frame.parent_offset += outer.filter.held()
         if rule.trim != NO_TRIM or rule.unescape:
@@ -132,27 +58,27 @@ cdef class EventBuilder:
         if rule.body == JSON:
             frame.json = new_json_body(frame.content_start)
         self.current, self.committed = frame, frame.content_start
-        if self.delta_callback is None and (self.observer is None or not frame.announced):
+        if self.delta_callback is None and (self.patches is None or not frame.announced):
             return 0
-        frame.place = PathNode.__new__(PathNode)
-        frame.place.outer, frame.place.name = outer.place, frame.name
-        if self.observer is not None and frame.announced:
+        frame.node = PathNode.__new__(PathNode)
+        frame.node.outer, frame.node.name = outer.node, frame.name
+        if self.patches is not None and frame.announced:
             if outer is self.root:
-                self.observer.opened(frame)
+                self.patches.opened(frame)
             else:
-                frame.place.parent = outer.snapshot(frame.start)
-                self.observer.changed_inside(frame, self.committed)
+                frame.node.parent = outer.snapshot(frame.start)
+                self.patches.changed_inside(frame, self.committed)
         if self.delta_callback is not None:
             frame.first_delta = 0 if self.unsent is None else len(self.unsent)
             self._send(frame, "open", "", frame.snapshot(frame.content_start))
         return 0
 
     cdef int close_element(self) except -1:
-        """The current element ends. Its text has been added, and its frame says where and how."""
+        """End the current element. The caller has added its text, and set its frame's end."""
         cdef Frame frame = self.current, outer = frame.outer
         cdef Event event, kept
         if frame.filter is not None:
-            self.filtered -= frame.filter.held()
+            self.filter_backlog -= frame.filter.held()
             self._add_filtered(frame.filter.finish())
         if frame.json is not None and not frame.broken:
             fault = frame.json.finish()
@@ -170,14 +96,14 @@ cdef class EventBuilder:
             event.rare.body, event.rare.value = None, frame.json.machine.value
         if frame.rule.child_names is not None:
             event.need_rare().child_names = frame.rule.child_names
-        if self.grammar.handlers is not None and not frame.broken and not frame.is_draft:
+        if self.grammar.handlers is not None and not frame.broken and not frame.in_unclosed:
             kept = self._handle(frame, event)
 
         self.current, self.committed = outer, frame.end
         if outer is self.root:
             outer.start = outer.content_start = frame.end
-            if self.observer is not None:
-                self.observer.closed(frame, kept)
+            if self.patches is not None:
+                self.patches.closed(frame, kept)
         else:
             if kept is not None:
                 if outer.children is None:
@@ -187,8 +113,8 @@ cdef class EventBuilder:
                 outer.dropped = [event]
             else:
                 outer.dropped.append(event)
-            if self.observer is not None and outer.announced:
-                self.observer.changed_inside(outer, self.committed)
+            if self.patches is not None and outer.announced:
+                self.patches.changed_inside(outer, self.committed)
         if self.delta_callback is not None:
             if kept is None and not frame.announced:
                 del self.unsent[frame.first_delta:]
@@ -203,7 +129,7 @@ cdef class EventBuilder:
         return 0
 
     cdef int add_plain_element(self, Frame frame, str text, Py_ssize_t start) except -1:
-        """Open, fill and close a top-level element that has only text, which is in `text` from `start`."""
+        """A shortcut for a whole top-level element with only text, which is in `text` from `start` on."""
         cdef Event event = new_event()
         if frame.content_start < frame.content_end:
             grow(&event.own_text, text, start, start + frame.content_end - frame.content_start)
@@ -216,7 +142,7 @@ cdef class EventBuilder:
         return self._deliver(event)
 
     cdef int deliver_prose(self) except -1:
-        """Nothing more can be added to the prose, though a patch may still show pending text after it."""
+        """Send the prose's event. Patches may still show unconfirmed input after it, until `end_prose`."""
         if self.root.content.length and not self.prose_delivered:
             self.prose_delivered = True
             self._deliver(self.root.snapshot(self.root.start + self.root.content.length))
@@ -224,8 +150,8 @@ cdef class EventBuilder:
 
     cdef int end_prose(self) except -1:
         self.deliver_prose()
-        if self.observer is not None:
-            self.observer.ended_prose()
+        if self.patches is not None:
+            self.patches.ended_prose()
         clear(&self.root.content)
         self.prose_delivered = False
         return 0
@@ -238,16 +164,16 @@ cdef class EventBuilder:
         if self.faults is None:
             self.faults = new_faults()
         self.faults.add(kind, offset, tag, detail)
-        if self.observer is not None or self.error_callback is not None:
+        if self.patches is not None or self.error_callback is not None:
             error = self.faults.errors()[self.faults.count - 1]
-            if self.observer is not None:
-                self.observer.error(error)
+            if self.patches is not None:
+                self.patches.error(error)
             if self.error_callback is not None:
                 self.error_callback(error)
         return 0
 
     cdef int refuse(self, object error) except -1:
-        """Raise it, with the events that no callback has had as its `partial`, the interrupted one last."""
+        """Raise the error. Its `partial` gets the events that no callback has had, and the open one last."""
         cdef Frame frame = self.current
         cdef Event event = None
         cdef ParseResult partial = ParseResult(self.collected or ())
@@ -274,7 +200,7 @@ cdef class EventBuilder:
         return 0
 
     cdef inline int _send(self, Frame frame, str kind, str text, Event event) except -1:
-        delta = new_delta(kind, frame.place, text, event)
+        delta = new_delta(kind, frame.node, text, event)
         if frame.announced or self.grammar.handlers is None:
             self.delta_callback(delta)
         elif self.unsent is None:
@@ -296,20 +222,21 @@ cdef class EventBuilder:
 
 
 cdef inline int _note_text_end(EventBuilder builder, str text, Py_ssize_t start, Py_ssize_t end) except -1:
+    cdef Chars chars = chars_of(text)
     if builder.text_end != builder.committed:  # the input begins here, or an element has ended
-        builder.last_mark = "\n"
-    builder.text_end, builder.last_char = builder.committed + end - start, text[end - 1]
-    while end > start and text[end - 1] in " \t":
+        builder.last_nonblank = "\n"
+    builder.text_end, builder.last_char = builder.committed + end - start, char_at(&chars, end - 1)
+    while end > start and char_at(&chars, end - 1) in " \t":
         end -= 1
     if end > start:
-        builder.last_mark = text[end - 1]
+        builder.last_nonblank = char_at(&chars, end - 1)
     return 0
 
 
 cdef int _add_through_filter(EventBuilder builder, TextFilter text_filter, str text) except -1:
-    builder.filtered -= text_filter.held()
+    builder.filter_backlog -= text_filter.held()
     passed = text_filter.push(text)
-    builder.filtered += text_filter.held()
+    builder.filter_backlog += text_filter.held()
     return builder._add_filtered(passed)
 
 
@@ -318,11 +245,11 @@ cdef inline int _add_content(EventBuilder builder, str text, Py_ssize_t start, P
         grow(&builder.current.content, text, start, end)
         if builder.current.json is not None:
             builder.current.json.feed(text, start, end)
-        if builder.observer is not None and builder.current.announced:
+        if builder.patches is not None and builder.current.announced:
             if builder.current.level <= 0:
-                builder.observer.grew(text, start, end, builder.committed)
+                builder.patches.grew(text, start, end, builder.committed)
             else:
-                builder.observer.changed_inside(builder.current, builder.committed)
+                builder.patches.changed_inside(builder.current, builder.committed)
     if builder.delta_callback is None:
         return 0
     if end - start == PyUnicode_GET_LENGTH(text):
@@ -333,12 +260,12 @@ cdef inline int _add_content(EventBuilder builder, str text, Py_ssize_t start, P
 cdef inline int _send_text(EventBuilder builder, str text) except -1:
     if not builder.current.announced:
         return builder._send(builder.current, "text", text, None)
-    # Most callbacks keep nothing, and nobody can see a delta change that nobody else holds.
-    if is_unshared(<PyObject *>builder.spare) and builder.spare.place is builder.current.place:
-        builder.spare.text = text
+    # Most callbacks do not keep their delta, so the next call can reuse it.
+    if is_unshared(<PyObject *>builder.spare_delta) and builder.spare_delta.node is builder.current.node:
+        builder.spare_delta.text = text
     else:
-        builder.spare = new_delta("text", builder.current.place, text, None)
-    cdef PyObject *argument = <PyObject *>builder.spare
+        builder.spare_delta = new_delta("text", builder.current.node, text, None)
+    cdef PyObject *argument = <PyObject *>builder.spare_delta
     PyObject_Vectorcall(builder.delta_callback, &argument, 1, NULL)
     return 0
 

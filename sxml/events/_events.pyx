@@ -23,13 +23,13 @@ cdef object frozen_attrs(dict attrs):
 @cython.trashcan(True)
 cdef class PathNode:
     cdef tuple path(self):
-        cdef PathNode place = self
+        cdef PathNode node = self
         with cython.critical_section(self):
             if self.names is None:
                 names = []
-                while place is not None:
-                    names.append(place.name)
-                    place = place.outer
+                while node is not None:
+                    names.append(node.name)
+                    node = node.outer
                 self.names = tuple(reversed(names))
             return self.names
 
@@ -42,7 +42,7 @@ cdef class RareFields:
 
 
 cdef Event new_event():
-    """Freelists are private to a module, so the others make their events here."""
+    """Other modules call this, because only this module can use Event's freelist."""
     return Event.__new__(Event)
 
 
@@ -84,7 +84,7 @@ cdef class Event:
 
     @property
     def value(self):
-        """The parsed body of a JSON tag. While it streams, the value so far: live, as a JsonParser's is."""
+        """The parsed body of a JSON tag. While it streams, the value so far, which later writes change."""
         return _value_of(self)
 
     @property
@@ -101,7 +101,7 @@ cdef class Event:
 
     def find(self, name, *, complete=None):
         """The first descendant of this name, or None. `complete=True` skips those that were cut."""
-        return _find_first(self.child_events(), name, complete)
+        return _find(self.child_events(), name, complete, True)
 
     def find_all(self, name, *, complete=None):
         """Every descendant of this name, in the order of their openers."""
@@ -191,7 +191,7 @@ cdef class Event:
         return f"Event({', '.join(parts)})"
 
     cdef str text(self):
-        """Join on the first read, and let go of the store."""
+        """The content. The first read makes it a str of its own, so that the input can be freed."""
         cdef str text
         with cython.critical_section(self):
             text = joined(&self.own_text)
@@ -203,15 +203,15 @@ cdef class Event:
 
     cdef tuple child_events(self):
         cdef Event child, parent
-        cdef PathNode place
+        cdef PathNode node
         with cython.critical_section(self):
             if self.rare is not None and self.rare.open_leaf is not None:
-                child, place = self.rare.open_leaf, self.rare.open_path
-                while place.outer.parent is not None:
-                    parent = place.parent.copy()
+                child, node = self.rare.open_leaf, self.rare.open_path
+                while node.outer.parent is not None:
+                    parent = node.parent.copy()
                     parent.end = parent.content_end = child.end
                     add_last_child(parent, child)
-                    child, place = parent, place.outer
+                    child, node = parent, node.outer
                 if self.rare.open_leaf is not None:  # unless another thread got here first
                     self.rare.open_leaf = None
                     add_last_child(self, child)
@@ -222,7 +222,7 @@ cdef class Event:
             return self.rare.child_list
 
     cdef Event copy(self):
-        """Only for a snapshot that no reader has seen, and so has nothing cached."""
+        """Copy a snapshot that no reader has seen yet. Cached fields are not copied."""
         cdef Event event = Event.__new__(Event)
         event.tag, event.status, event.child_count = self.tag, self.status, self.child_count
         copy_content(&event.own_text, &self.own_text)
@@ -256,7 +256,7 @@ cdef class ParseResult(list):
 
     def find(self, name, *, complete=None):
         """The first element of this name at any depth, or None. `complete=True` skips those that were cut."""
-        return _find_first(self, name, complete)
+        return _find(self, name, complete, True)
 
     def find_all(self, name, *, complete=None):
         """Every element of this name at any depth, in the order of their openers."""
@@ -277,7 +277,7 @@ cdef inline object _type_of(Event event):
 
 
 cdef object _value_of(Event event):
-    """A snapshot that the stream has left behind reads its own content again."""
+    """The JSON value. If the body has grown since this snapshot, parse the snapshot's content again."""
     cdef RareFields rare = event.rare
     cdef JsonBody body
     if rare is None:
@@ -302,12 +302,8 @@ cdef int add_last_child(Event parent, Event child) except -1:
     return 0
 
 
-cdef object _find_first(events, name, complete):
-    found = _find(events, name, complete, True)
-    return found[0] if found else None
-
-
-cdef list _find(events, name, complete, bint first_only):
+cdef object _find(events, name, complete, bint first_only):
+    """A list of the matches, or with `first_only` the first one or None."""
     cdef Event event
     cdef list found = [], waiting = []
     for item in events:
@@ -315,13 +311,13 @@ cdef list _find(events, name, complete, bint first_only):
         while event is not None:
             if event.tag is not None and (event.tag == name or _type_of(event) == name):
                 if complete is None or (event.status == COMPLETE) == complete:
-                    found.append(event)
                     if first_only:
-                        return found
+                        return event
+                    found.append(event)
             if event.child_count or event.status == STREAMING:
                 waiting.extend(reversed(event.child_events()))
             event = waiting.pop() if waiting else None
-    return found
+    return None if first_only else found
 
 
 cdef list _innermost_first(Event root):
@@ -336,7 +332,7 @@ cdef list _innermost_first(Event root):
 
 
 cdef dict _outline(Event event):
-    """The flat shape with children left as events, cached. Readers get their own copy of what is mutable."""
+    """The cached flat shape, with children left as events. Pass its values through `_expanded`."""
     cdef RareFields rare = event.need_rare()
     cdef dict outline
     if rare.shape is not None:
@@ -368,7 +364,7 @@ cdef dict flat_shape(Event root):
 
 
 cdef int _flatten(Event event, dict flat, list waiting) except -1:
-    """Fill `flat`. Its children's dicts are left to fill in `waiting`; without that, they stay events."""
+    """Fill `flat`. Children get empty dicts, queued in `waiting`; if that is None, they stay events."""
     cdef Event child
     cdef dict by_name = {}
     if event.rare is not None and event.rare.shape is not None:

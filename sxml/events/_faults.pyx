@@ -1,4 +1,4 @@
-"""What the tag parser says about broken markup."""
+"""The tag parser's error messages, and the list of faults that it keeps."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
@@ -67,8 +67,8 @@ cdef class Faults:
         return 0
 
     cdef list errors(self):
-        """The list itself, not a copy. The caller holds the lock of whatever owns these faults."""
-        cdef Faults kept = self  # the owner may let go, by reset(), while Python code runs below
+        """The ParseErrors, in a list that callers must not change. Hold the lock of this object's owner."""
+        cdef Faults kept = self  # stay alive, even if Python code below lets the owner call reset()
         cdef Fault note
         cdef Py_ssize_t index
         if self.made is None:

@@ -1,4 +1,4 @@
-"""Feed a JSON tag's content to the JSON machine, and keep its verdict until the tag closes."""
+"""Feed a JSON tag's content to the JSON machine, and keep any error until the tag closes."""
 
 cimport cython
 

@@ -7,7 +7,7 @@ cdef class Delta:
     cdef readonly str kind
     cdef readonly str text
     cdef readonly Event event
-    cdef PathNode place
+    cdef PathNode node
 
 
 cdef class Patch:
@@ -15,8 +15,8 @@ cdef class Patch:
     cdef readonly tuple append
     cdef readonly str delta
     cdef readonly tuple errors
-    cdef bint content_key_taken  # by a child, so that a client could not add `delta` to "content"
+    cdef bint content_key_taken  # a child is named "content", so a front end cannot add `delta` to that key
 
 
-cdef Delta new_delta(str kind, PathNode place, str text, Event event)
+cdef Delta new_delta(str kind, PathNode node, str text, Event event)
 cdef Patch new_patch(object update, tuple append, str delta, tuple errors)

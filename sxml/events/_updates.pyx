@@ -23,9 +23,9 @@ class Keep:
 KEEP = Keep()
 
 
-cdef Delta new_delta(str kind, PathNode place, str text, Event event):
+cdef Delta new_delta(str kind, PathNode node, str text, Event event):
     cdef Delta delta = Delta.__new__(Delta)
-    delta.kind, delta.place, delta.text, delta.event = kind, place, text, event
+    delta.kind, delta.node, delta.text, delta.event = kind, node, text, event
     return delta
 
 
@@ -37,13 +37,13 @@ cdef class Delta:
     def __init__(self, str kind not None, path, str text not None="", Event event=None):
         if self.kind is not None:
             raise TypeError("a delta cannot be changed")
-        self.kind, self.text, self.event, self.place = kind, text, event, PathNode.__new__(PathNode)
-        self.place.names = tuple(path)
+        self.kind, self.text, self.event, self.node = kind, text, event, PathNode.__new__(PathNode)
+        self.node.names = tuple(path)
 
     @property
     def path(self):
         """The names of the open tags, its own included; `()` for prose."""
-        return () if self.place is None else self.place.path()
+        return () if self.node is None else self.node.path()
 
     def to_dict(self):
         """Plain data to forward. The content is not repeated: it is in the text deltas."""

@@ -1,4 +1,4 @@
-"""The plain data that events hand out: a dict that stays as it is, and `==` for very deep values."""
+"""Helpers of Event: its read-only dict of attributes, and `==` for very deep values."""
 
 from typing import Any, NoReturn
 
@@ -18,7 +18,7 @@ class Attrs(dict[str, str]):
 
 
 def deeply_equal(left: Any, right: Any) -> bool:
-    """It does not recurse. A handler's data may hold cycles."""
+    """Compare without recursion, and allow for cycles in a handler's data."""
     waiting = [(left, right)]
     seen: set[tuple[int, int]] = set()
     while waiting:

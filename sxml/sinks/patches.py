@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sxml.sinks._patch_queue import PatchQueue
+from sxml.events._patch_queue import PatchQueue
 from sxml.sinks.hooks import Sink
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class PatchSink(Sink):
-    """Queues patches for one parser. `backtrack=False` holds unconfirmed markup instead of showing it."""
+    """Queues patches for one parser. With `backtrack=False`, they never show unconfirmed markup."""
 
     def __init__(self, *, backtrack: bool = True) -> None:
         self.backtrack = backtrack
@@ -30,7 +30,7 @@ class PatchSink(Sink):
         self._claimed = True
 
     async def _wait(self) -> None:
-        """Return once there may be a patch. A waiter takes none itself, so cancelling it loses none."""
+        """Return when there may be a patch. It does not take the patch, so cancelling it loses nothing."""
         import asyncio  # slow to import, and most users never wait
 
         waiter = asyncio.get_running_loop().create_future()

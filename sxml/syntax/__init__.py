@@ -1,1 +1,5 @@
-"""What markup looks like: markers, Markdown fences, text filters, and the rules that options compile to."""
+"""What markup looks like.
+
+`_markers` matches openers and closers, `_fences` follows Markdown fences, `_filters` applies `trim` and
+`unescape`, and `_rules` has the tables that a config compiles to.
+"""

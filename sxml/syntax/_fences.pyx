@@ -56,11 +56,11 @@ cdef class Fences:
         return self.may_have_closed or (self.state != IN_ORDINARY_LINE and 0 < self.fence <= run)
 
     cdef bint is_open(self) noexcept:
-        """Whether a fence never closes, if the input ends at `position`."""
+        """Whether a fence is left open, if the input ends at `position`."""
         return self.hides(True) or self.state == IN_INFO
 
     cdef void skip_markup(self, Py_ssize_t position, bint ends_element) noexcept:
-        """The prose after an element is rendered by itself, so it starts a line."""
+        """Go on after a tag. Prose after an element counts as a new line, since apps render it apart."""
         self.position, self.indent, self.ticks, self.fence = position, 0, 0, 0
         self.may_have_closed = False
         self.state = IN_INDENT if ends_element else IN_ORDINARY_LINE

@@ -11,8 +11,8 @@ cpdef enum Trim:
 cdef class TextFilter:
     cdef Trim trim
     cdef bint unescape
-    cdef bint started  # the leading end is done with
-    cdef Rope blank  # what is trimmed if nothing else follows
+    cdef bint started  # the start of the text has been trimmed
+    cdef Rope blank  # white space that is trimmed if the text ends here
     cdef str entity  # an unfinished entity
 
     cdef str push(self, str text)

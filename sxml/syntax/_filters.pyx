@@ -20,7 +20,7 @@ cdef TextFilter new_filter(Trim trim, bint unescape):
 
 
 cpdef str unescape(str text):
-    """The same for a whole text, such as an attribute's value."""
+    """Unescape a whole text, such as an attribute's value."""
     cdef TextFilter whole = new_filter(NO_TRIM, True)
     return whole.push(text or "") + whole.finish()
 
@@ -29,7 +29,7 @@ cpdef str unescape(str text):
 @cython.no_gc
 cdef class TextFilter:
     cdef str push(self, str text):
-        """What can be let through, now that `text` has come."""
+        """Take the next piece, and return the output that can no longer change."""
         if self.trim == TRIM_SPACE:
             text = self._trim_space(text)
         elif self.trim == TRIM_NEWLINE:
@@ -37,7 +37,7 @@ cdef class TextFilter:
         return self._unescape(text) if self.unescape else text
 
     cdef str interrupt(self):
-        """A child starts, and no entity spans one."""
+        """Return an unfinished entity as it is. The builder calls this where a child starts."""
         text, self.entity = self.entity, ""
         return text
 
@@ -117,7 +117,7 @@ cdef class TextFilter:
 
 
 cdef str _decode(str name):
-    """None for what is no entity, or names no character."""
+    """The text of the entity `&name;`, or None if it is not a valid one."""
     if not name or name[0] != "#":
         return NAMED.get(name)
     digits, alphabet, base = name[1:], "0123456789", 10

@@ -20,9 +20,9 @@ cpdef enum Strategy:
 
 
 cdef class Rule:
-    # One tag, in one place: a declared child has a rule for each parent.
+    # How to read one tag. A declared child has a rule for each of its parents.
     cdef public str name  # None for the wildcard, and for the top level
-    cdef public str closer  # what its closer's Marker.closes is
+    cdef public str closer  # equal to `closes` of the Marker that ends it
     cdef public bint streams  # confirm_at="open"
     cdef public Body body
     cdef public Unclosed unclosed
@@ -31,16 +31,16 @@ cdef class Rule:
     cdef public bint is_plain  # with no filter, no value and no declared children
     cdef public bint declared  # in its parent's `children`
     cdef public tuple child_names  # None unless it declares its children
-    cdef public bint reopens  # its own opener ends it
+    cdef public bint reopens  # a second opener of its name ends it, instead of nesting
     cdef public Context context  # the markers inside it
-    cdef public Context only_closer  # for `optional_open`, when what it holds cannot be read as markup
-    cdef public frozenset legal_closers  # those that are stray, and not just text, inside it
+    cdef public Context only_closer  # replaces `context` when OpeningSearch.all_text is set
+    cdef public frozenset legal_closers  # inside it, an unmatched one of these is an error
     cdef public frozenset raw_closers  # of its raw children, if it has any
-    cdef public Context after_closer  # those closers, and the openers that may come next
+    cdef public Context after_closer  # what to look for after it: `raw_closers`, and the next opener
 
     # For a raw declared child
     cdef public Context followers  # what may come after its closer
-    cdef public Marker parent_opener  # one of them, which betrays two merged parents
+    cdef public Marker parent_opener  # the follower that shows that two parents have merged
     cdef public bint repeats
     cdef public bint has_siblings
 
@@ -56,4 +56,4 @@ cdef class Grammar:
     cdef public Rule start_rule  # of `start_inside`
     cdef public str start_name
     cdef public tuple optional_rules  # of the tags with `optional_open`
-    cdef public Context opening  # the markers that decide either; None if neither is set
+    cdef public Context opening  # the markers that show where the input starts; None without those options

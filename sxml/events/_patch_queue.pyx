@@ -1,17 +1,11 @@
-"""The queue of patches behind `PatchSink`.
-
-The last event of the reader's list is the live one: the prose, or the announced top-level element. Changes
-gather in a draft, and the live event's snapshot is taken only when the draft is pulled or sealed.
-"""
+"""The queue of patches behind `PatchSink`."""
 
 cimport cython
-from cpython.ref cimport PyObject
 
-from sxml.events._event_builder cimport Frame, Observer
-from sxml.events._content cimport Content, clear, copy_content, grow, joined, set_text
-from sxml.events._events cimport Event, RareFields
 from sxml.base._text cimport is_unshared
-from sxml.events._updates cimport Patch, new_patch
+from sxml.events._content cimport clear, copy_content, grow, joined, set_text
+from sxml.events._events cimport RareFields
+from sxml.events._updates cimport new_patch
 
 from collections import deque
 
@@ -19,7 +13,8 @@ from sxml.events._updates import KEEP as _KEEP
 
 cdef extern from "Python.h":
     """
-    /* Before 3.12 any allocation can start a collection, whose finalizers let another thread in. */
+    /* Before 3.12 any allocation can start a collection. Its finalizers release the GIL, and another
+       thread could then pull a half-made patch. Later versions need no pause. */
     #define sxml_pause_collector() (PY_VERSION_HEX < 0x030C0000 && PyGC_Disable())
     #define sxml_resume_collector(paused) ((void)((paused) && PyGC_Enable()))
     """
@@ -28,41 +23,9 @@ cdef extern from "Python.h":
 
 cdef object KEEP = _KEEP
 
-# What the draft does with the live event.
-cdef enum Live:
-    UNTOUCHED
-    EXTENDED  # updates it, by adding `growth` to its content
-    REPLACED
-    APPENDED
-
 
 @cython.final
-cdef class PatchQueue(Observer):
-    cdef bint backtrack
-    cdef public object wake  # called once, when there is something to pull
-    cdef object sealed  # of (patch, whether it leaves a final event last)
-    cdef Py_ssize_t sealed_count
-    cdef bint pulled_final
-    cdef bint over
-
-    cdef Frame root
-    cdef Frame live
-    cdef Frame innermost
-    cdef Py_ssize_t position
-    cdef bint shown  # after the draft, the reader's list ends with the live event
-    cdef Content held  # pending input, shown after the live event's content
-    cdef Py_ssize_t children_checked
-    cdef bint content_key_taken
-
-    cdef Live change
-    cdef bint drafted  # the draft has any of the three below
-    cdef object update
-    cdef list append
-    cdef list errors
-    cdef str delta  # of `update`
-    cdef Content growth
-    cdef Patch spare  # the last patch of plain growth
-
+cdef class PatchQueue:
     def __cinit__(self, bint backtrack=True):
         self.backtrack, self.update = backtrack, KEEP
 
@@ -75,7 +38,7 @@ cdef class PatchQueue(Observer):
 
     @property
     def ready(self):
-        """Whether a reader has no need to wait."""
+        """Whether there is a patch, or the input has ended."""
         return self.over or len(self) > 0
 
     @property
@@ -92,7 +55,7 @@ cdef class PatchQueue(Observer):
 
     cdef int grew(self, str text, Py_ssize_t start, Py_ssize_t end, Py_ssize_t position) except -1:
         self.position = position
-        if self.held.length:  # pending input that turned out to be text is on show already
+        if self.held.length:  # unconfirmed input has turned out to be text, and is shown already
             if end - start < self.held.length:
                 self.held.offset += end - start
                 self.held.length -= end - start
@@ -142,13 +105,13 @@ cdef class PatchQueue(Observer):
         return self._seal(True)
 
     cdef Py_ssize_t pending_shown(self) noexcept:
-        """A filter would change it, and in a child it would turn cheap growth into whole updates."""
-        if self.backtrack and self.innermost is self.live and self.live.filter is None:
-            return self.held.length
-        return -1
+        """How much unconfirmed input is shown, or -1 if none should be."""
+        # A filter would change that input later. In a child, each piece would resend the whole element.
+        shows = self.backtrack and self.innermost is self.live and self.live.filter is None
+        return self.held.length if shows else -1
 
     cdef int pending(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        if self.held.offset > self.held.length:  # let go of what has turned into text
+        if self.held.offset > self.held.length:  # free the part that has turned into text
             set_text(&self.held, joined(&self.held))
         grow(&self.held, text, start, end)
         return self._extend(text, start, end)
@@ -215,7 +178,7 @@ cdef class PatchQueue(Observer):
             copy_content(&event.need_rare().pending, &self.held)
         elif self.innermost is not self.live:
             rare = event.need_rare()
-            rare.open_leaf, rare.open_path = self.innermost.snapshot(end), self.innermost.place
+            rare.open_leaf, rare.open_path = self.innermost.snapshot(end), self.innermost.node
         return event
 
     cdef int _settle_live(self) except -1:
@@ -246,7 +209,7 @@ cdef class PatchQueue(Observer):
         return patch
 
     cdef inline Patch _take_growth(self):
-        """Most readers keep neither the patch nor its event, and then both serve again."""
+        """Most readers keep neither the patch nor its event, and then both are reused."""
         if not is_unshared(<PyObject *>self.spare):
             self.spare = new_patch(self._snapshot(), (), None, ())
         elif self.held.length or not self._catch_up(<PyObject *>self.spare.update):
@@ -263,7 +226,7 @@ cdef class PatchQueue(Observer):
         return True
 
     cdef int _seal(self, bint final) except -1:
-        """Close the draft, so that growth never merges across an opener or a closer."""
+        """Queue the draft, so that text from after an opener or a closer goes into another patch."""
         cdef bint paused = pause_collector()
         try:
             if self.change != UNTOUCHED or self.drafted:
