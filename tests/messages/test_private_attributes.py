@@ -23,14 +23,14 @@ def server():
 
 
 def assert_closing_wakes_the_reader(response):
-    """A reader that is not woken waits until the server gives up, after ten seconds."""
+    """A reader that is not woken waits for a timeout, and the shortest of those is five seconds."""
     stream = read_stream(response)
     assert next(stream).text == "Hi"
     reader = threading.Thread(target=stream.read, daemon=True)
     reader.start()
     reader.join(0.05)
     threading.Thread(target=stream.close, daemon=True).start()
-    reader.join(5)
+    reader.join(3)
     assert not reader.is_alive()
 
 
