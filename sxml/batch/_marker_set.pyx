@@ -1,4 +1,4 @@
-"""Look for rare markers in every text, which a regular expression is too slow for."""
+"""Search for rare markers. This runs on every text, where a regular expression would be too slow."""
 
 cimport cython
 from cpython.unicode cimport PyUnicode_FindChar, PyUnicode_Tailmatch
@@ -8,26 +8,54 @@ from sxml.base._text cimport Chars, char_at, chars_of, is_space
 
 @cython.final
 cdef class MarkerSet:
-    """Literal markers of two characters or more. A search makes one pass for each first character."""
+    """Literal markers. A search makes one pass over the text for each different first character."""
 
-    def __cinit__(self, literals):
-        self.by_start, self.firsts = {}, ""
-        for literal in dict.fromkeys(literals):
-            self.by_start.setdefault(pair(ord(literal[0]), ord(literal[1])), []).append(literal)
-            self.is_first[ord(literal[0]) & 0xFF] = self.is_second[ord(literal[1]) & 0xFF] = True
-            if literal[0] not in self.firsts:
-                self.firsts += literal[0]
+    def __cinit__(self, markers):
+        cdef Py_ssize_t index, byte
+        cdef uint64_t bit
+        cdef dict group_of = {}
+        self.groups, self.firsts = [[] for _ in range(64)], ""
+        for marker in dict.fromkeys(markers):
+            group = group_of.setdefault(marker[:PREFIX], len(group_of) % 64)
+            self.groups[group].append(marker)
+            bit = <uint64_t> 1 << <int> group
+            for index in range(PREFIX):
+                if index < len(marker):
+                    self.fitting[index][ord(marker[index]) & 0xFF] |= bit
+                else:
+                    for byte in range(256):
+                        self.fitting[index][byte] |= bit
+            if marker[0] not in self.firsts:
+                self.firsts += marker[0]
 
-    cdef str at(self, str text, Py_ssize_t position):
-        cdef Chars chars = chars_of(text)
-        cdef unsigned int first, second
-        if not 0 <= position < chars.length - 1:
-            return None
-        first, second = char_at(&chars, position), char_at(&chars, position + 1)
-        if self.is_first[first & 0xFF] and self.is_second[second & 0xFF]:
-            for literal in self.by_start.get(pair(first, second), ()):
-                if PyUnicode_Tailmatch(text, literal, position, chars.length, -1):
-                    return literal
+    cdef inline uint64_t candidates(self, Chars *chars, Py_ssize_t position) noexcept:
+        """The groups with a marker that may start here."""
+        cdef uint64_t bits = 0 if position >= chars.length else ~<uint64_t> 0
+        cdef Py_ssize_t index
+        for index in range(min(<Py_ssize_t> PREFIX, chars.length - position)):
+            bits &= self.fitting[index][<unsigned int> char_at(chars, position + index) & 0xFF]
+        return bits
+
+    cdef str at(self, str text, Py_ssize_t position, uint64_t candidates):
+        cdef Py_ssize_t group = 0
+        while candidates:
+            if candidates & 1:
+                for marker in <list> self.groups[group]:
+                    if PyUnicode_Tailmatch(text, marker, position, len(text), -1):
+                        return marker
+            candidates, group = candidates >> 1, group + 1
+        return None
+
+    cdef str search(self, str text, Py_UCS4 first, Py_ssize_t *position, Py_ssize_t end):
+        """The next marker after `position` that starts with `first`. `position` moves to it."""
+        cdef Chars chars = chars_of(<str?> text)
+        cdef uint64_t bits
+        cdef Py_ssize_t start = position[0]
+        while (start := PyUnicode_FindChar(text, first, start + 1, end, 1)) >= 0:
+            bits = self.candidates(&chars, start)
+            if bits and (marker := self.at(text, start, bits)) is not None:
+                position[0] = start
+                return marker
         return None
 
     cpdef bint begins(self, str text) except -1:
@@ -36,16 +64,14 @@ cdef class MarkerSet:
         cdef Py_ssize_t position = 0
         while position < chars.length and is_space(char_at(&chars, position)):
             position += 1
-        return self.at(text, position) is not None
+        return self.at(text, position, self.candidates(&chars, position)) is not None
 
     cpdef bint occurs_in(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
-        cdef Py_ssize_t position
+        cdef Py_ssize_t position = start - 1
         cdef Py_UCS4 first
         for first in self.firsts:
-            position = start - 1
-            while (position := PyUnicode_FindChar(<str?> text, first, position + 1, end, 1)) >= 0:
-                if self.at(text, position) is not None:
-                    return True
+            if self.search(text, first, &position, end) is not None:
+                return True
         return False
 
     def find_all(self, str text not None):
@@ -55,11 +81,6 @@ cdef class MarkerSet:
         cdef Py_UCS4 first
         for first in self.firsts:
             position = -1
-            while (position := PyUnicode_FindChar(text, first, position + 1, len(text), 1)) >= 0:
-                if (literal := self.at(text, position)) is not None:
-                    found.append((position, literal))
+            while (marker := self.search(text, first, &position, len(text))) is not None:
+                found.append((position, marker))
         return sorted(found)
-
-
-cdef inline unsigned long long pair(unsigned long long first, unsigned long long second) noexcept:
-    return first << 32 | second

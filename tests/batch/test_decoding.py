@@ -1,6 +1,7 @@
 import json
 import random
 
+from sxml.batch._marker_set import MarkerSet
 from sxml.batch.records._texts import read_texts
 from sxml.batch.records.fields import TextFinder, as_fields
 
@@ -58,3 +59,15 @@ def test_the_text_of_any_record_is_what_the_json_module_reads():
         assert text.text == expected(record), record
         if text.text is not None and record.startswith(b'{"out":"'):
             assert (text.fault is None) == ("\ufffd" not in text.text), record
+
+
+def test_a_marker_set_finds_what_startswith_does():
+    rng = random.Random(1)
+    markers = sorted({"".join(rng.choices("<a\u013c/", k=6)) for _ in range(200)} | {"bb", "b/b"})
+    found = MarkerSet(markers)
+    for _ in range(300):
+        text = "".join(rng.choices("<a\u013c/b", k=rng.randrange(12)))
+        expected = [(at, one) for at in range(len(text)) for one in markers if text.startswith(one, at)]
+        assert found.find_all(text) == expected
+        assert found.occurs_in(text, 0, len(text)) == bool(expected)
+        assert found.begins(text) == text.startswith(tuple(markers))

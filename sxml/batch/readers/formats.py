@@ -25,26 +25,27 @@ _FORMAT_SUFFIXES = {
 }
 # The first bytes of each kind of file that is not UTF-8 text, and the advice if sxml cannot read it.
 _SIGNATURES = (
-    ("gzip", rb"\x1f\x8b", None),
-    ("zstd", rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18", None),  # Parallel compressors start with the second.
-    ("parquet", rb"PAR1", None),
-    ("UTF-16", rb"\xff\xfe|\xfe\xff", "save it as UTF-8"),
-    ("bzip2", rb"BZh\d1AY&SY", "pipe it through `bzip2 -dc`"),
-    ("xz", rb"\xfd7zXZ\0", "pipe it through `xz -dc`"),
-    ("a zip archive or a workbook", rb"PK\x03\x04", "unpack it, or save it as CSV"),
-    ("a tar archive", rb"(?s).{257}ustar *\0", "unpack it"),
-    ("Arrow IPC", rb"ARROW1\0|\xff\xff\xff\xff", "save it as Parquet"),
+    ("gzip", [b"\x1f\x8b"], None),
+    ("zstd", [b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"], None),  # Parallel compressors start with the second.
+    ("parquet", [b"PAR1"], None),
+    ("UTF-16", [b"\xff\xfe", b"\xfe\xff"], "save it as UTF-8"),
+    ("bzip2", [b"BZh%d1AY&SY" % level for level in range(10)], "pipe it through `bzip2 -dc`"),
+    ("xz", [b"\xfd7zXZ\0"], "pipe it through `xz -dc`"),
+    ("a zip archive or a workbook", [b"PK\x03\x04"], "unpack it, or save it as CSV"),
+    ("Arrow IPC", [b"ARROW1\0", b"\xff\xff\xff\xff"], "save it as Parquet"),
 )
 
 
 def _signature(head: bytes) -> tuple[str | None, str | None]:
-    return next(
-        ((kind, advice) for kind, start, advice in _SIGNATURES if re.match(start, head)), (None, None)
-    )
+    for kind, starts, advice in _SIGNATURES:
+        if head.startswith(tuple(starts)):
+            return kind, advice
+    is_tar = head.startswith((b"ustar\0", b"ustar  \0"), 257)  # Its mark follows the first file's name.
+    return ("a tar archive", "unpack it") if is_tar else (None, None)
 
 
 def compression_of(file: io.BufferedReader) -> str | None:
-    kind, _ = _signature(file.peek(4)[:4])
+    kind, _ = _signature(file.peek(4))
     return kind if kind in _COMPRESSION_SUFFIXES.values() else None
 
 

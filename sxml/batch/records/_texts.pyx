@@ -5,12 +5,16 @@ cimport cython
 from sxml.batch._marker_set cimport MarkerSet
 from sxml.batch.records._shortcut cimport LongTextDecoder
 
-from sxml.batch.records import log_shapes, stored, transcripts
+from sxml.batch.records import templates
 from sxml.batch.records.faults import TOO_DEEP, RecordFault
 from sxml.batch.records.decoding import PlainText, decode_leniently, strict_decoder
 
-cdef MarkerSet WRAPPED_STARTS = MarkerSet((*stored.STARTS, *transcripts.STARTS))
-cdef MarkerSet TURN_HEADERS = transcripts.HEADERS
+# How a response starts that is stored as JSON, as a Python literal, or as server-sent events.
+STORED_STARTS = [first + second for first in "{[" for second in "\"'{[ \t\r\n"]
+STORED_STARTS += ['"{', '"[', '"\\', "data:", "event:"]
+cdef MarkerSet WRAPPED_STARTS = MarkerSet((*STORED_STARTS, *templates.STARTS))
+cdef MarkerSet TURN_HEADERS = templates.HEADERS
+cdef object log_shapes = None, search = None, stored = None  # loaded for the first text that is not plain
 
 
 cpdef bint is_plain(str text) except -1:
@@ -63,6 +67,9 @@ cdef ModelText new_text(Py_ssize_t line, record, fault):
 cdef list find_texts(Py_ssize_t line, record, finder):
     cdef ModelText text
     cdef list texts = []
+    global log_shapes, search, stored
+    if stored is None:
+        from sxml.batch.records import log_shapes, search, stored
     fault = None
     if type(record) is RecordFault:
         fault, record = record, record.rest
@@ -72,7 +79,7 @@ cdef list find_texts(Py_ssize_t line, record, finder):
         if type(record) is PlainText:
             found, record = log_shapes.read_text(record.text, record.finish_reason), None
         else:
-            found = finder.find(record)
+            found = search.find(finder.fields, record)
     except RecursionError:
         return [new_text(line, None, TOO_DEEP)]
     for reply in found:

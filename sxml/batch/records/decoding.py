@@ -60,3 +60,12 @@ def _integer(digits: str) -> int | str:
         return int(digits)
     except ValueError:  # Python refuses thousands of digits, which take quadratic time.
         return digits
+
+
+def decoded(text: str) -> Any:
+    """The value of a JSON text, or a `RecordFault`."""
+    data = text.encode(errors="replace")
+    try:
+        return strict_decoder(None)(data)
+    except (ValueError, RecursionError):
+        return decode_leniently(data)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
+from sxml.batch.records.decoding import decoded
 from sxml.batch.records.roles import is_earlier_turn
-from sxml.batch.records.stored import decoded
-from sxml.messages.spellings import Path, Record
-from sxml.messages.spellings.reply import first
+
+if TYPE_CHECKING:
+    from sxml.messages.spellings import Path, Record
 
 _NOTES = ("metadata", "meta")  # where a program keeps what it knows about a reply
 _CUT_FLAGS = ("truncated", "is_truncated")
@@ -56,7 +58,7 @@ def nearest_reason(parents: Sequence[object], path: Path) -> str | None:
                 return None
             continue
         names = keys_named_after(step) if isinstance(step, str) else ()
-        own = first(parent, names)
+        own = next(filter(None, map(parent.get, names)), None)
         if own or not FINISH_KEYS.isdisjoint(parent):
             index = next((later for later in path[depth:] if isinstance(later, int)), 0)
             if reason := stated_reason({"finish_reason": own} if own else parent, index):

@@ -1,6 +1,8 @@
 """Why a record gives an error row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+FAILURE_KEYS = ("error", "status", "error_str")  # top-level keys that show a failed request
 
 
 class RecordFault(NamedTuple):
@@ -22,3 +24,27 @@ def invalid_utf8(record: object) -> RecordFault:
 
 def too_large(limit: int) -> RecordFault:
     return RecordFault("max_record_size", f"the record is larger than max_record_size ({limit:,} bytes)")
+
+
+def failure(record: dict[str, Any]) -> RecordFault | None:
+    """The fault of a record that stands for a failed request."""
+    response, result = record.get("response"), record.get("result")
+    if record.get("error"):
+        return failed(record["error"])
+    if record.get("status") == "failure":
+        return failed(record.get("error_str"))
+    if isinstance(response, dict) and response.get("status_code") not in (None, 200):
+        return failed(response.get("body"), f"HTTP {response['status_code']}: ")
+    if isinstance(response, dict) and response.get("error"):
+        return failed(response["error"])
+    if isinstance(result, dict) and result.get("type") in ("errored", "canceled", "expired"):
+        return failed(result.get("error") or result["type"])
+    return None
+
+
+def failed(error: object, label: str = "") -> RecordFault:
+    while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
+        error = inner
+    return RecordFault(
+        "failed_request", f"the request failed: {label}{str(error or 'no reason given')[:500]}"
+    )

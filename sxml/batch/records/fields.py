@@ -1,4 +1,4 @@
-"""Find the texts in a record: at the fields that the user named, or else by its shape."""
+"""The fields that a user names, and the keys of a record that must be decoded to read them."""
 
 from __future__ import annotations
 
@@ -7,19 +7,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sxml.batch.exceptions import BatchError
-from sxml.batch.records import log_shapes
-from sxml.batch.records.endings import FINISH_KEYS, keys_named_after, nearest_reason
-from sxml.batch.records.faults import RecordFault
-from sxml.batch.records.log_shapes import Found
-from sxml.batch.records.roles import is_turn
-from sxml.batch.records.stored import TEXT_KEYS
-from sxml.messages.spellings import Path, Record, Reply, message_reply
+from sxml.batch.records.endings import FINISH_KEYS, keys_named_after
+from sxml.batch.records.faults import FAILURE_KEYS
 
 if TYPE_CHECKING:
     from sxml.json import JsonPath
+    from sxml.messages.spellings import Path
 
-_CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "function_calls")
-_REPLY_NAME = re.compile(r"response|completion|output|generat|predict|reply|answer|text|content", re.I)
+CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "function_calls")
 
 
 class Field:
@@ -91,7 +86,7 @@ def as_fields(names: str | Iterable[str] | None) -> list[Field]:
 
 
 class TextFinder:
-    """Finds the texts at `fields`, or else by shape. `others`, such as kept fields, are decoded too."""
+    """Where to look for texts: at `fields`, or else by shape. `others`, such as kept fields, are read too."""
 
     def __init__(self, fields: Sequence[Field], others: Sequence[Field]) -> None:
         self.fields = fields
@@ -100,85 +95,10 @@ class TextFinder:
         named_after = (
             name for field in fields for key in field.root_keys or () for name in keys_named_after(key)
         )
-        self.keys_about_text = frozenset((*FINISH_KEYS, *named_after, *_CALL_KEYS))
+        self.keys_about_text = frozenset((*FINISH_KEYS, *named_after, *CALL_KEYS))
         self.needed_keys: frozenset[str] | None = None
         self.only_key: str | None = None  # set if the text is at one top-level key, which has a fast path
         # A top-level `content` makes the record a message, whose other parts count too.
         if fields and None not in roots and "content" not in self.named_keys:
-            self.needed_keys = self.keys_about_text.union(self.named_keys, log_shapes.FAILURE_KEYS)
+            self.needed_keys = self.keys_about_text.union(self.named_keys, FAILURE_KEYS)
             self.only_key = fields[0].key if len(fields) == 1 else None
-
-    def find(self, record: object) -> Found:
-        if not self.fields:
-            unknown = RecordFault(
-                "unknown_shape", "the record has no model text in a known shape; name its field"
-            )
-            return log_shapes.recognise(record) or [unknown]
-        found: Found = []
-        for field in self.fields:
-            matches = field.select(record)
-            for value, path in matches:
-                found += _texts_at(record, value, path) or [_no_text(record, field.name, value)]
-            if not matches:
-                found.append(_no_text(record, field.name, ...))
-        return found
-
-
-def _no_text(record: object, name: str, value: object) -> RecordFault:
-    if isinstance(record, dict) and (fault := log_shapes.failure(record)):
-        return fault
-    if value is ...:
-        return RecordFault("missing_field", f"the record has no field {name!r}")
-    return RecordFault(
-        "no_text", f"the field {name!r} holds no text, but {'null' if value is None else value!r:.60}"
-    )
-
-
-def _texts_at(record: Any, value: object, path: Path) -> Found:
-    parents = [record] if path else []
-    for step in path[:-1]:
-        parents.append(parents[-1][step])
-    return _texts_in(parents, value, path)
-
-
-def _texts_in(parents: list[Any], value: object, path: Path) -> Found:
-    reason = nearest_reason(parents, path)
-    if path and path[-1] in ("content", "parts") and isinstance(message := parents[-1], dict):
-        reply = message_reply(message, path[:-1])
-        has_more = reply.calls or reply.reasoning or reply.refusal
-        is_message = has_more or not isinstance(value, str) or path[-2:-1] == ("message",) or is_turn(message)
-        if is_message and reply.path == path and log_shapes.says_something(reply):
-            reply.finish_reason = reply.finish_reason or reason
-            return [reply]
-    steps = zip(parents[1:], path[1:], strict=True)
-    if isinstance(value, str) and any(key in TEXT_KEYS and is_turn(parent) for parent, key in steps):
-        reply = message_reply(value, path)  # A message's text is never a transcript or a stored response.
-        reply.finish_reason = reason
-        return [reply]
-    if isinstance(value, list) and log_shapes.are_samples(value, path):
-        found = log_shapes.samples(value, path)
-        for sample in found:
-            if isinstance(sample, Reply) and sample.finish_reason is None:
-                sample.finish_reason = nearest_reason([*parents, value], sample.path)
-        return found
-    if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
-        inside = [*parents, value]
-        return log_shapes.of_each(_texts_in(inside, item, (*path, index)) for index, item in enumerate(value))
-    found = log_shapes.read_value(value, path, reason)
-    if path and isinstance(value, str | None) and isinstance(parents[-1], dict):
-        return _with_calls_beside(found, parents[-1], path, reason)
-    return found
-
-
-def _with_calls_beside(found: Found, record: Record, path: Path, reason: str | None) -> Found:
-    """In a flat record such as `{"response": ..., "tool_calls": ...}`, the calls belong to the reply."""
-    calls = {key: record[key] for key in _CALL_KEYS if record.get(key)}
-    if not calls or not _REPLY_NAME.search(str(path[-1])):
-        return found
-    beside = message_reply(calls)
-    beside.path, beside.finish_reason = path, reason
-    if not found:
-        return [beside] if beside.calls else []
-    if isinstance(last := found[-1], Reply) and not last.calls:
-        last.calls, last.unknown = beside.calls, last.unknown + beside.unknown
-    return found

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
+from sxml.batch.records.decoding import decoded
 from sxml.batch.records.endings import stated_reason
-from sxml.batch.records.faults import TOO_DEEP, RecordFault
+from sxml.batch.records.faults import TOO_DEEP, RecordFault, failed, failure
 from sxml.batch.records.roles import is_prompt, is_turn, role_of, speaker_of
 from sxml.batch.records.stored import (
     CONVERSATION_KEYS,
     TEXT_KEYS,
-    decoded,
     flat_text_key,
     is_response,
     list_key,
@@ -29,7 +29,6 @@ from sxml.messages.spellings.turns import unknown_field
 
 Found = list[Reply | RecordFault]
 
-FAILURE_KEYS = ("error", "status", "error_str")
 # In a record with one of these keys, `messages` is the prompt, even if it ends with the model's turn.
 _OUTPUT_KEYS = ("response", "responses", "completion", "completions", "output", "outputs", "generation")
 # A key that only resembles them shows the same, if the list does not end with the model's turn.
@@ -172,30 +171,6 @@ def _is_request(record: Record, last_turn: object) -> bool:
     )
 
 
-def failure(record: Record) -> RecordFault | None:
-    """The fault of a record that stands for a failed request."""
-    response, result = record.get("response"), record.get("result")
-    if record.get("error"):
-        return _failed(record["error"])
-    if record.get("status") == "failure":
-        return _failed(record.get("error_str"))
-    if isinstance(response, dict) and response.get("status_code") not in (None, 200):
-        return _failed(response.get("body"), f"HTTP {response['status_code']}: ")
-    if isinstance(response, dict) and response.get("error"):
-        return _failed(response["error"])
-    if isinstance(result, dict) and result.get("type") in ("errored", "canceled", "expired"):
-        return _failed(result.get("error") or result["type"])
-    return None
-
-
-def _failed(error: object, label: str = "") -> RecordFault:
-    while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
-        error = inner
-    return RecordFault(
-        "failed_request", f"the request failed: {label}{str(error or 'no reason given')[:500]}"
-    )
-
-
 def _response(record: Record, path: Path) -> Found:
     found = replies(record)
     if found and found[0].path == ("output",):
@@ -207,7 +182,7 @@ def _response(record: Record, path: Path) -> Found:
     if found and record.get("error"):  # It broke off. What it had written is kept.
         for reply in found:
             reply.finish_reason = "error"
-        return [_failed(record["error"])._replace(rest=reply) for reply in found]
+        return [failed(record["error"])._replace(rest=reply) for reply in found]
     if found and found[0].path[-1:] == ("text",):  # A legacy completion may echo its prompt.
         return [
             turn

@@ -6,21 +6,14 @@ import re
 from typing import Any
 
 from sxml.base.finish_reasons import finish_reason_in
-from sxml.batch.records.decoding import decode_leniently, strict_decoder
+from sxml.base.patterns import pattern
+from sxml.batch.records.decoding import decoded
 from sxml.batch.records.faults import RecordFault
 from sxml.batch.records.roles import is_prompt, speaker_of
 from sxml.messages.providers import OBJECT_NAMES, RECEIPT_KEYS, replies
 from sxml.messages.spellings import Path, Record, Reply
 from sxml.messages.spellings.reply import records_in
 
-STARTS = (
-    *(first + second for first in "{[" for second in "\"'{[ \t\r\n"),
-    '"{',
-    '"[',
-    '"\\',
-    "data:",
-    "event:",
-)
 CONVERSATION_KEYS = (
     *("messages", "conversations", "conversation", "contents"),
     *("dialog", "dialogue", "turns", "chat"),
@@ -49,12 +42,12 @@ _FLAT_RESPONSES = (
     ("generated_text", "details"),  # TGI
     ("outputText", "completionReason"),  # one of Titan's results
 )
-_JSON_START = re.compile(r"""\s*(?:[{\[]|"[{\[\\])""")
+_JSON_START = pattern(r"""\s*(?:[{\[]|"[{\[\\])""")
 _SHOWS_A_RESPONSE = (
     r"""["'](?:role["']\s*:\s*["'](?:assistant|model)["']|object["']\s*:\s*["'](?:chat\.|text_)completion)"""
     r"""|["']choices["']\s*:\s*\[\s*\{\s*["'](?:message["']\s*:\s*\{|finish_reason)"""
 )
-_EVENT_STREAM = re.compile(r'\s*(?:event:.*\n)?data: ?\{.*"(?:choices|candidates|type)": ?["\[]')
+_EVENT_STREAM = pattern(r'\s*(?:event:.*\n)?data: ?\{.*"(?:choices|candidates|type)": ?["\[]')
 _LONGEST_LITERAL = 1 << 20  # Python's compiler takes hundreds of bytes a character.
 
 
@@ -92,14 +85,6 @@ def unpacked(value: object) -> Any:
     if isinstance(inner, list) and all(map(is_prompt, inner)) and "</" not in value:
         return value  # No turn is the model's, so it wrote the list, and no tag can be mistaken.
     return inner if _is_envelope(inner) else value
-
-
-def decoded(text: str) -> Any:
-    data = text.encode(errors="replace")
-    try:
-        return strict_decoder(None)(data)
-    except (ValueError, RecursionError):
-        return decode_leniently(data)
 
 
 def _python_literal(text: str) -> Any:

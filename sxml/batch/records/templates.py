@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from sxml.batch._marker_set import MarkerSet
+
 
 class TurnMarkers(NamedTuple):
     """One chat template's markers. They are literal text, and the longest match wins."""
@@ -148,3 +150,17 @@ DIALOGUE = TurnMarkers(
     ("\nUser:", "\nuser:", "\nUSER:", "\nHuman:"),
     starts=("User:", "user:", "System:", "system:", "SYSTEM:", "Human:"),
 )
+
+TEMPLATE_OF = {header: one for one in WITH_TOKENS for header in (*one.model, *one.others)}
+# Tokens that may stand before the first turn, or pad the last.
+FILLERS = (
+    *("<s>", "</s>", "<bos>", "<BOS>", "<BOS_TOKEN>", "<eos>"),
+    *("<pad>", "<unk>", "<sop>", "[gMASK]", "]~!b[", "[PAD]"),
+)
+# A transcript begins with one of `STARTS`, or contains one of `HEADERS`.
+STARTS = (
+    *FILLERS,
+    *(header for header in TEMPLATE_OF if "<" not in header),
+    *(start for one in (*IN_WORDS, DIALOGUE) for start in one.starts),
+)
+HEADERS = MarkerSet(header[header.index("<") :] for header in TEMPLATE_OF if "<" in header)

@@ -9,33 +9,18 @@ from itertools import chain
 
 from sxml.batch._marker_set import MarkerSet
 from sxml.batch.records.faults import RecordFault
-from sxml.batch.records.templates import DIALOGUE, IN_WORDS, WITH_TOKENS, TurnMarkers
+from sxml.batch.records.templates import (
+    DIALOGUE,
+    FILLERS,
+    HEADERS,
+    IN_WORDS,
+    STARTS,
+    TEMPLATE_OF,
+    TurnMarkers,
+)
 from sxml.messages.spellings import Path, Reply
 
-_TEMPLATE_OF = {header: one for one in WITH_TOKENS for header in (*one.model, *one.others)}
-_FILLERS = (
-    "<s>",
-    "</s>",
-    "<bos>",
-    "<BOS>",
-    "<BOS_TOKEN>",
-    "<eos>",
-    "<pad>",
-    "<unk>",
-    "<sop>",
-    "[gMASK]",
-    "]~!b[",
-    "[PAD]",
-)
-_FILLER = rf"(?:\s|<[|｜][^<>\s]*[|｜]>|<begin_of_document>|{'|'.join(map(re.escape, _FILLERS))})*+"
-
-# A text that has none of these is no transcript.
-STARTS = (
-    *_FILLERS,
-    *(header for header in _TEMPLATE_OF if "<" not in header),
-    *(start for one in (*IN_WORDS, DIALOGUE) for start in one.starts),
-)
-HEADERS = MarkerSet(header[header.index("<") :] for header in _TEMPLATE_OF if "<" in header)
+_FILLER = rf"(?:\s|<[|｜][^<>\s]*[|｜]>|<begin_of_document>|{'|'.join(map(re.escape, FILLERS))})*+"
 _STARTS = MarkerSet(STARTS)
 
 
@@ -72,9 +57,9 @@ def model_turns(text: str, path: Path) -> list[Reply | RecordFault]:
 
 def _with_tokens(text: str) -> tuple[TurnMarkers, bool] | None:
     """The template, and whether the text before its first header is the model's."""
-    if not (header := _any_of(tuple(_TEMPLATE_OF)).search(text)):
+    if not (header := _any_of(tuple(TEMPLATE_OF)).search(text)):
         return None
-    template, before = _TEMPLATE_OF[header[0]], text[: header.start()]
+    template, before = TEMPLATE_OF[header[0]], text[: header.start()]
     if re.fullmatch(_FILLER, before):
         return template, False
     # The text starts inside a turn, or else only speaks of the markers.

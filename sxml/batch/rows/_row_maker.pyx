@@ -11,8 +11,8 @@ from sxml.batch.records._texts cimport ModelText
 from sxml.batch.rows._writer cimport Writer
 
 from sxml.batch.records._texts import read_texts
+from sxml.batch.records.decoding import decoded
 from sxml.batch.records.faults import RecordFault
-from sxml.batch.records.stored import decoded
 from sxml.batch.rows.message_columns import native_columns
 from sxml.batch.rows.summary import Summary
 from sxml.errors import LimitError, ParseError, SxmlError

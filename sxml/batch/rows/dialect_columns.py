@@ -7,8 +7,8 @@ from typing import Any
 
 from sxml.batch.exceptions import BatchError
 from sxml.batch.records._texts import ModelText
+from sxml.batch.records.decoding import decoded
 from sxml.batch.records.fields import Field, as_fields
-from sxml.batch.records.stored import decoded
 from sxml.batch.rows.message_columns import Row, call_columns, judged
 from sxml.errors import ParseError, SxmlError
 from sxml.messages.dialects import dialect_for, parse_message

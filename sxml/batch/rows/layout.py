@@ -10,10 +10,10 @@ from sxml.batch.exceptions import BatchError
 from sxml.batch.records.fields import TextFinder, as_fields
 from sxml.config import SxmlConfig
 from sxml.config.tag import Tag
-from sxml.messages.spellings import Path
 
 if TYPE_CHECKING:
     from sxml.batch.rows.dialect_columns import DialectColumns
+    from sxml.messages.spellings import Path
 
 _COMMON = ("file", "line", "path", "finish_reason", "errors")
 _NATIVE = ("native_reasoning", "native_refusal", "native_tool_calls", "native_invalid_calls")

@@ -6,10 +6,10 @@ from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from sxml.errors import SxmlError
-from sxml.messages.spellings import Reply
 
 if TYPE_CHECKING:
     from sxml.messages.message import Message
+    from sxml.messages.spellings import Reply
 
 Row = dict[str, Any]
 
