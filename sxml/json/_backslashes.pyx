@@ -8,11 +8,15 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint32_t
 
 from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
-from sxml.json._scalars cimport at, hex_value, short_escape, slice_of, surrogate_pair
+from sxml.json._scalars cimport at, hex_value, short_escape, slice_of
 
+from sxml.base.patterns import pattern
 from sxml.errors import ParseError
 
 TWO_READINGS = "a string's backslashes have two readings; write each literal backslash as two"
+
+# All but those of control characters, quotes and backslashes. The first branch skips a doubled backslash.
+cdef object UNICODE_ESCAPES = pattern(r"\\\\|((?:\\u(?!00(?:[01].|22|5[cC]))[0-9a-fA-F]{4})++)")
 
 cdef enum:
     LONGEST_NAME = 24
@@ -83,6 +87,9 @@ def read_string(str body not None, /):
 
 
 cdef object string_value(str text, Py_ssize_t start, Py_ssize_t end, bint is_python, bint *is_mended):
+    if text.find("\\u", start, end) >= 0:  # a stream has decoded these by now, and the two must agree
+        text = UNICODE_ESCAPES.sub(_spell_out, text[start:end])
+        start, end = 0, len(text)
     cdef Chars whole = chars_of(text)
     cdef Chars body = Chars(<const char *>whole.data + start * whole.kind, end - start, whole.kind)
     cdef uint32_t *points = <uint32_t *>PyMem_Malloc(4 * body.length + 4)
@@ -94,6 +101,13 @@ cdef object string_value(str text, Py_ssize_t start, Py_ssize_t end, bint is_pyt
         return None if length < 0 else PyUnicode_FromKindAndData(4, points, length)
     finally:
         PyMem_Free(points)
+
+
+def _spell_out(match):
+    """A run of `\\uXXXX` escapes as its characters."""
+    if match[1] is None:
+        return match[0]
+    return bytes.fromhex(match[1].replace("\\u", "")).decode("utf-16-be", "surrogatepass")
 
 
 cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint *is_mended) except -2:
@@ -117,9 +131,6 @@ cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint
                 return -1
             if meaning == ESCAPE:
                 size = read_escape(body, index, is_python, &point)
-                if 0xD800 <= point <= 0xDBFF and at(body, index + size) == c"\\":
-                    if read_escape(body, index + size, False, &low) == 6 and 0xDC00 <= low <= 0xDFFF:
-                        point, size = surrogate_pair(point, low), size + 6
             elif read_escape(body, index, is_python, &low) > 1:
                 is_mended[0] = True
                 if low == c"\\":
@@ -155,7 +166,7 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
     cdef Py_ssize_t index = 0, size
     cdef uint32_t point
     cdef Py_UCS4 letter
-    cdef bint is_word
+    cdef bint is_word, opens_with_command = False
     while index < body.length:
         point, size = char_at(body, index), 1
         evidence.dollars += point == c"$"
@@ -169,10 +180,14 @@ cdef Evidence weigh(const Chars *body, bint is_python) except *:
             if (size == 1 or is_word) and not (evidence.has_latex and letter not in "be"):
                 name = name_at(body, index)
                 evidence.has_rows |= name in ("begin", "end")
-                evidence.has_latex |= shows_latex(body, index, name, size == 1)
+                if index == 0 and letter in "nt" and name not in SURE_COMMANDS and name != "text":
+                    opens_with_command = shows_latex(body, index, name, False)
+                else:
+                    evidence.has_latex |= shows_latex(body, index, name, size == 1)
                 if letter in "bf" and not at(body, index - 1).isalnum():
                     evidence.has_control_word |= len(name) > 2 or name in COMMANDS
         index += size
+    evidence.has_latex |= opens_with_command and not evidence.has_break  # among lines, it is an indent
     return evidence
 
 
@@ -183,12 +198,12 @@ cdef bint shows_latex(const Chars *body, Py_ssize_t index, str name, bint is_unk
         return True
     if is_unknown or name not in COMMANDS:
         return following == "{" and len(name) > 2 and (is_unknown or letter in "bf")
-    if following == "{" or (following in "(_^" and len(name) > 2 and name not in ("nmid", "nexists")):
+    if following == "{" or (following in "(_^" and len(name) > 2 and name not in ("nmid", "nexists", "top")):
         return True
     if following not in "\0 " or at(body, index - 1) not in "\0 ":
         return False
     # `x \ne y`, as against a line that ends in a word and a space.
-    return letter != "n" or (index > 1 and len(name) == 2 and not at(body, index - 3).isalpha())
+    return letter != "n" or (name in ("ne", "nu") and not at(body, index - 3).isalpha())
 
 
 cdef str name_at(const Chars *body, Py_ssize_t index):

@@ -34,6 +34,7 @@ LITERAL = [
     r"\nabla f",
     r"\bfoo\d+\b",
     r"\bword\b",
+    r"\nu = 3",
     *[
         r"c:\temp\new",
         r"d:\temp",
@@ -84,6 +85,9 @@ WELL_FORMED = [
     r"files:\nmain.py\ntest.py",
     r"costs $5\nnot $6",
     r"\u0009imes",
+    r"\tan Error\n\tis raised",
+    r"\top_result = 1",
+    r"caf\u00e9\fmore \ud83e\udd94 \\u0041 \u005c \ud800",
     r"Files in C:\nreadme.txt",
     r"with open(p) as f:\n\tdata.read",
     *(r"cd ..\nls", r"echo %PATH%\npause", r"M\tmain.py", r"SELECT\temp.id", r"id\temp\tdept"),
@@ -162,6 +166,7 @@ def test_streams_and_finished_texts_agree():
         "\n",
         '\\"',
         "u00e9",
+        "\\ud83e\\udd94",
     ]
     rng = random.Random(0)
     for _ in range(3000):

@@ -34,6 +34,7 @@ def last(response, model=Person, **options):
         f"{GOOD}<|end|>",
         f"{GOOD} An empty result would be {{}} instead.",
         f"The answer is \\boxed{{{GOOD}}}",
+        f"$\\boxed{{\\text{{{GOOD}}}}}$",
         f"{GOOD} I never write <think> tags.",
         f"No <think> here: {GOOD}",
         f"{GOOD}\nThe tag </think> ends reasoning.",

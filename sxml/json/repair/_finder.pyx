@@ -486,7 +486,9 @@ cdef bint is_latex_box(const Chars *chars, Py_ssize_t brace) noexcept:
     cdef Py_ssize_t index = brace - 1
     while is_letter(at(chars, index)):
         index -= 1
-    return at(chars, index) == "\\" and index < brace - 1 and at(chars, skip_blanks(chars, brace + 1)) in "{["
+    if at(chars, index) != "\\" or index == brace - 1:
+        return False
+    return at(chars, skip_blanks(chars, brace + 1)) in "{[\\"
 
 
 cdef object broken(str problem, object partial, Py_ssize_t offset):
