@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 from sxml import MessageParser, dialect_for
 from sxml.json.repair import read_json
@@ -106,7 +107,7 @@ def check_seed(seed):
     text, tools = random_soup(rng, style)
     prompt = rng.choice(["", "", None, *(opener for opener, _ in dialect.reasoning[:1])])
     if prompt is None:
-        dialect = type(dialect)(**dialect.__getstate__() | {"prompt_may_open_reasoning": True})
+        dialect = replace(dialect, prompt_may_open_reasoning=True)
     options = {"prompt": prompt, "tools": rng.choice([tools, tools, None])}
     finish_reason = rng.choice(["stop", "stop", "length", None])
     message = check_dialect_promises(dialect, text, random_chunks(rng, text), finish_reason, **options)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
-from typing import Any
+from dataclasses import KW_ONLY, field
 
 from sxml.base.reasoning import THINK
 from sxml.messages.dialects.forms import Form
+from sxml.messages.dialects.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     """How a model writes reasoning and tool calls. docs/dialects.md describes each option."""
 
@@ -47,7 +47,3 @@ class Dialect:
                 raise ValueError(f"markers come in pairs such as ('<think>', '</think>'); got {pair!r}")
         if not isinstance(self.separator, str):
             raise TypeError(f"separator is a str, not {self.separator!r}")
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the compiled table, which `tables` keeps here."""
-        return {option.name: getattr(self, option.name) for option in fields(self)}

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 from sxml.base.checks import check_choice
+from sxml.messages.dialects.frozen import frozen
 from sxml.messages.dialects.opener import Opener, check_marker
 
 Arguments = Mapping[str, Any]
@@ -60,7 +61,7 @@ class Form:
         return self.write([(name, arguments)])
 
 
-@dataclass(frozen=True)
+@frozen
 class TaggedCalls(Form):
     """`call`, then `parameter`, a value and `parameter_end` for each argument, then `call_end`.
 
@@ -117,7 +118,7 @@ class TaggedCalls(Form):
         return self.gap.join([self.call.write(name, index), *parameters, self.call_end])
 
 
-@dataclass(frozen=True)
+@frozen
 class JsonCalls(Form):
     """`start`, one JSON object for each call, and `end` if the format has a closer.
 
@@ -160,7 +161,7 @@ class JsonCalls(Form):
         return between.join(self.gap.join(_given(self.start, body, self.end)) for body in bodies)
 
 
-@dataclass(frozen=True)
+@frozen
 class NamedJsonCalls(Form):
     """An opener that holds the name, the arguments as JSON, and `end` if the format has a closer."""
 
@@ -186,7 +187,7 @@ class NamedJsonCalls(Form):
         return self.opener.write(name, index) + _json(arguments) + (self.end or "")
 
 
-@dataclass(frozen=True)
+@frozen
 class PythonCalls(Form):
     """A list of calls, or after `start` also a single one. With no `start`, only where the message starts."""
 
@@ -211,7 +212,7 @@ class PythonCalls(Form):
         return f"{self.start or ''}[{', '.join(written)}]"
 
 
-@dataclass(frozen=True)
+@frozen
 class BraceCalls(Form):
     """An opener that holds the name, an object with bare keys and strings between `quote`s, and `end`."""
 
@@ -249,7 +250,7 @@ class BraceCalls(Form):
         return self.quote + value + self.quote if isinstance(value, str) else _json(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class HarmonyMessages(Form):
     """The messages of one turn in OpenAI's harmony format."""
 
@@ -269,7 +270,7 @@ class HarmonyMessages(Form):
         return f"{header}<|message|>{_json(arguments)}<|call|>"
 
 
-@dataclass(frozen=True)
+@frozen
 class UnmarkedCalls(Form):
     """A reply that is only the JSON of calls to declared tools. Every dialect reads it."""
 
@@ -281,7 +282,7 @@ class UnmarkedCalls(Form):
         return JsonCalls(layout="array").write(calls)
 
 
-@dataclass(frozen=True, init=False)
+@frozen
 class Section(Form):
     """`start`, any number of calls in the given forms, and `end`. The first form is the canonical one.
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sxml.messages.dialects.frozen import frozen
 from sxml.syntax._filters import unescape
 
 NAME = r"(?P<name>\w[\w.:/-]*)"
@@ -16,7 +16,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"
 _JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Opener:
     """`start`, a head that holds the name, and `end`; without an `end`, what follows ends the head.
 

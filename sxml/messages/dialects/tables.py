@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 from sxml.base.reasoning import THINK
 from sxml.messages._assembler import Assembler
 from sxml.messages.dialects import forms
 from sxml.messages.dialects.dialect import Dialect
 from sxml.messages.dialects.readers._base import Syntax, opener_markers
-from sxml.messages.dialects.readers._braces import BraceSyntax
 from sxml.messages.dialects.readers._envelopes import EnvelopeSyntax
-from sxml.messages.dialects.readers._harmony import HarmonySyntax
 from sxml.messages.dialects.readers._named_json import NamedJsonSyntax
-from sxml.messages.dialects.readers._python import PythonSyntax
 from sxml.messages.dialects.readers._section import SectionSyntax
 from sxml.messages.dialects.readers._tagged import TaggedSyntax
 from sxml.messages.dialects.readers._unmarked import UnmarkedSyntax
@@ -31,17 +27,6 @@ FOREIGN_CLOSERS = tuple(
     for plural in ("", "s")
 )
 SPECIAL_TOKEN = r"<[|｜]|[|｜]>|\[/?INST\]|<seed:[be]os>|\]~b\]|<SPECIAL_\d+>"
-
-SYNTAXES: dict[type[forms.Form], Callable[[Any], Syntax]] = {
-    forms.BraceCalls: BraceSyntax,
-    forms.HarmonyMessages: HarmonySyntax,
-    forms.JsonCalls: EnvelopeSyntax,
-    forms.NamedJsonCalls: NamedJsonSyntax,
-    forms.PythonCalls: PythonSyntax,
-    forms.Section: lambda section: SectionSyntax(section, _syntaxes(section.calls)),
-    forms.TaggedCalls: TaggedSyntax,
-    forms.UnmarkedCalls: UnmarkedSyntax,
-}
 
 
 def start_reader(
@@ -124,7 +109,35 @@ def _compile(dialect: Dialect) -> Table:
 
 
 def _syntaxes(calls: Iterable[forms.Form]) -> list[Syntax]:
-    return [SYNTAXES[type(form)](form) for form in calls]
+    return list(map(_syntax, calls))
+
+
+def _syntax(form: forms.Form) -> Syntax:
+    """The readers that only one family needs are loaded with it."""
+    match form:
+        case forms.Section():
+            return SectionSyntax(form, _syntaxes(form.calls))
+        case forms.JsonCalls():
+            return EnvelopeSyntax(form)
+        case forms.NamedJsonCalls():
+            return NamedJsonSyntax(form)
+        case forms.TaggedCalls():
+            return TaggedSyntax(form)
+        case forms.UnmarkedCalls():
+            return UnmarkedSyntax(form)
+        case forms.BraceCalls():
+            from sxml.messages.dialects.readers._braces import BraceSyntax
+
+            return BraceSyntax(form)
+        case forms.PythonCalls():
+            from sxml.messages.dialects.readers._python import PythonSyntax
+
+            return PythonSyntax(form)
+        case forms.HarmonyMessages():
+            from sxml.messages.dialects.readers._harmony import HarmonySyntax
+
+            return HarmonySyntax(form)
+    raise TypeError(f"{form!r} has no reader; use one of the forms in sxml.messages.dialects")
 
 
 def _markers(literals: Iterable[str], role: Role | None = None) -> list[Marker]:

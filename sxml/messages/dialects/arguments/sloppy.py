@@ -11,6 +11,7 @@ from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, ParseError, SxmlError
 from sxml.json.repair import has_literal_backslashes, read_json, read_leading
 from sxml.json.repair.continuation import continuation
+from sxml.messages.call_text import arguments_text
 from sxml.messages.tools import Tools
 
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
@@ -55,13 +56,11 @@ def read_envelopes(text: str, in_array: bool) -> Envelopes:
     return Envelopes(value if in_array else [value], leftover)
 
 
-def arguments_text(arguments: Any, sent: str = "", written: str = "") -> str:
+def repaired_text(arguments: Any, sent: str = "", written: str = "") -> str:
     """Arguments as JSON that starts with what was `sent`; failing that, as they start the `written` text."""
-    if isinstance(arguments, str):  # encoded twice, as on OpenAI's wire
-        return arguments
     arguments = {} if arguments is None else arguments
-    if not sent:
-        return json.dumps(arguments, ensure_ascii=False)
+    if not sent or isinstance(arguments, str):
+        return arguments_text(arguments, spaced=True)
     if (rest := continuation(sent, arguments)) is not None:
         return sent + rest
     return written[: leading_value(written)[1] or len(written)]
@@ -96,5 +95,5 @@ def unmarked_calls(text: str, tools: Tools) -> list[tuple[str, str]]:
         name, arguments = envelope.get("name"), [envelope[key] for key in ARGUMENT_KEYS if key in envelope]
         if not isinstance(name, str) or name not in tools or len(arguments) != 1:
             return []
-        calls.append((name, arguments_text(arguments[0])))
+        calls.append((name, repaired_text(arguments[0])))
     return calls

@@ -13,7 +13,7 @@ from sxml.messages.dialects.readers._named_json cimport JsonReader
 
 from sxml.messages.dialects.arguments.schema_types import properties_of
 from sxml.messages.dialects.arguments.sloppy import (
-    ARGUMENT_KEYS, ENVELOPE_KEYS, arguments_text, read_envelopes,
+    ARGUMENT_KEYS, ENVELOPE_KEYS, repaired_text, read_envelopes,
 )
 
 cdef enum:
@@ -198,7 +198,7 @@ cdef class EnvelopeReader(JsonReader):
         elif type(envelope.get(self.arguments_key)) is dict and self.arguments_end:
             return self.send(self.source.slice(self.arguments_start, self.arguments_end))
         else:
-            text, self.call.repaired = arguments_text(_arguments_in(envelope)), self.arguments_start > 0
+            text, self.call.repaired = repaired_text(_arguments_in(envelope)), self.arguments_start > 0
         return self.cursor.assembler.add_arguments(self.call, text)
 
     cdef bint _has_stray_arguments(self, dict envelope) except -1:
@@ -252,10 +252,10 @@ cdef class EnvelopeReader(JsonReader):
             if self.call is None:
                 self._open(envelope)
             elif self.streaming:
-                arguments = arguments_text(_arguments_in(envelope), sent, text[start:])
+                arguments = repaired_text(_arguments_in(envelope), sent, text[start:])
                 self.cursor.assembler.add_arguments(self.call, arguments[len(sent):])
             self.source, self.problem = Rope.__new__(Rope), None
-            written = arguments_text(envelope)
+            written = repaired_text(envelope)
             self.source.append(written, 0, len(written))
             self._complete(envelope)
             self.call.repaired = True

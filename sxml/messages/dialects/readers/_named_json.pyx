@@ -11,7 +11,7 @@ from sxml.messages.dialects.readers._base cimport (
 from sxml.messages.dialects.arguments._json_text cimport StrictJsonWriter
 
 from sxml.errors import SxmlError
-from sxml.messages.dialects.arguments.sloppy import arguments_text, leading_value, misread_arguments
+from sxml.messages.dialects.arguments.sloppy import repaired_text, leading_value, misread_arguments
 
 cdef enum:
     IN_VALUE
@@ -95,7 +95,7 @@ cdef class ArgumentsReader(JsonReader):
                 self.send(PyUnicode_Substring(text, start, index))
         if not self.is_object and machine.done:
             self.call.repaired, self.cursor.kept = True, -1
-            self.cursor.assembler.add_arguments(self.call, arguments_text(machine.value))
+            self.cursor.assembler.add_arguments(self.call, repaired_text(machine.value))
         elif not self.is_object:
             self.cursor.move_to(self.value_start)
         if not machine.done and machine.error is None:
@@ -157,7 +157,7 @@ cdef class ArgumentsReader(JsonReader):
         if end <= len(sent) or (self.closer is not None and leftover.strip("` \t\r\n")):
             return text
         self.call.repaired, self.cursor.leftover = True, leftover if self.closer is None else None
-        return arguments_text(arguments, sent, sent + text)[len(sent):]
+        return repaired_text(arguments, sent, sent + text)[len(sent):]
 
 
 @cython.final

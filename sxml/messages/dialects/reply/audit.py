@@ -45,10 +45,13 @@ class Audit:
         patterns += [*map(_exactly, sorted(others)), _ANY_MODELS_TOKEN]
         # `re` skips quickly to a set of first characters, so each pattern starts after its first.
         firsts = {"<", *(marker[0] for markers in (*groups.values(), others) for marker in markers)}
-        self._markers = re.compile(f"[{re.escape(''.join(sorted(firsts)))}](?:{'|'.join(patterns)})")
+        self._firsts = "".join(sorted(firsts))
+        self._markers = pattern(f"[{re.escape(self._firsts)}](?:{'|'.join(patterns)})")
 
     def continues_a_call(self, content: str) -> bool:
         """Whether the content after a call goes on with its arguments."""
+        if not content:
+            return False
         text = without_examples(content) if "`" in content else content
         first = next((marker for marker in self._meant(text) if marker["value"] or marker["opener"]), None)
         if (first is not None and first["value"]) or _MORE_JSON.match(text):
@@ -72,7 +75,8 @@ class Audit:
     ) -> tuple[AttemptedCall | None, str | None]:
         """The first attempted call, and the first stray marker."""
         text = content.replace("&lt;", "   <").replace("&gt;", ">   ") if "&lt;" in content else content
-        if not (self._markers.search(text) or (tools and first_named_tool(text, tools))):
+        has_marker = any(first in text for first in self._firsts) and self._markers.search(text)
+        if not (has_marker or (tools and first_named_tool(text, tools))):
             return None, None
         text = without_examples(text) if "`" in text else text
         start, stray = self._find_markup(text, saw_example)
@@ -134,7 +138,7 @@ def _any_spelling(markers: set[str]) -> str:
     """A pattern for the markers, with other punctuation or none between their words."""
     patterns = set()
     for marker in markers:
-        words = re.findall(r"[^\W_]+", marker)
+        words = "".join(character if character.isalnum() else " " for character in marker).split()
         name = r"[\W_]{0,3}".join(map(re.escape, words)).removesuffix("s") + r"s?(?![^\W_])"
         if len("".join(words)) <= 2 or marker[0] not in "<[":
             patterns |= {_exactly(marker)} if len(marker) > 3 else set()
