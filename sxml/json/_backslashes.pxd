@@ -3,6 +3,8 @@
 from sxml.base._text cimport Chars
 from sxml.json._scalars cimport at
 
+cdef str TWO_READINGS  # the error's message
+
 
 cdef inline bint may_start_word(const Chars *chars, Py_ssize_t index, Py_UCS4 letter, Py_UCS4 after) noexcept:
     # Whether the valid escape at `index` could start a name, as in `\frac` or `C:\new`. A string with neither

@@ -11,9 +11,8 @@ from sxml.base._text cimport Chars, PyUnicode_FromKindAndData, char_at, chars_of
 from sxml.json._scalars cimport at, hex_value, short_escape, slice_of
 
 from sxml.base.patterns import pattern
-from sxml.errors import ParseError
 
-TWO_READINGS = "a string's backslashes have two readings; write each literal backslash as two"
+cdef str TWO_READINGS = "a string's backslashes have two readings; write each literal backslash as two"
 
 # All but those of control characters, quotes and backslashes. The first branch skips a doubled backslash.
 cdef object UNICODE_ESCAPES = pattern(r"\\\\|((?:\\u(?!00(?:[01].|22|5[cC]))[0-9a-fA-F]{4})++)")
@@ -75,15 +74,6 @@ def has_literal_backslashes(str body not None, /):
     """Whether a string, as written and without its quotes, cannot be read by JSON's escapes alone."""
     cdef bint is_mended = False
     return string_value(body, 0, len(body), False, &is_mended) is None or is_mended
-
-
-def read_string(str body not None, /):
-    """The value of a string, as written and without its quotes. Two readings raise ParseError."""
-    cdef bint is_mended = False
-    value = string_value(body, 0, len(body), False, &is_mended)
-    if value is None:
-        raise ParseError(TWO_READINGS, "ambiguous")
-    return value
 
 
 cdef object string_value(str text, Py_ssize_t start, Py_ssize_t end, bint is_python, bint *is_mended):

@@ -181,7 +181,9 @@ cdef class Builder:
             container = pending.pop()
             copied += 1
             if copied > self.version + 1:  # the user added containers, and perhaps a cycle
-                return deep_copy(self.value)
+                from copy import deepcopy
+
+                return deepcopy(self.value)
             if type(container) is dict:
                 for key, item in (<dict>container).items():
                     if type(item) is dict or type(item) is list:
@@ -193,9 +195,3 @@ cdef class Builder:
                         container[index] = item = item.copy()
                         pending.append(item)
         return top[0]
-
-
-cdef object deep_copy(object value):
-    from copy import deepcopy
-
-    return deepcopy(value)

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from sxml.base._text cimport PyUnicode_DATA, char_at, chars_of, is_space
-from sxml.json._backslashes cimport may_start_word, string_value
+from sxml.json._backslashes cimport TWO_READINGS, may_start_word, string_value
 from sxml.json._scalars cimport (
     AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, code_unit_at, count_plain_ascii, escape_letter, escaped_unit,
     hex_value, number_of, number_step, scan_plain, short_escape, slice_of, surrogate_pair,
@@ -12,7 +12,6 @@ from sxml.json._scalars cimport (
 from sxml.json._strings cimport push
 
 from sxml.errors import IncompleteError, LimitError, ParseError
-from sxml.json._backslashes import TWO_READINGS
 
 cdef enum:
     BYTE_ORDER_MARK = 0xFEFF

@@ -305,7 +305,7 @@ cdef Py_ssize_t find_value(JsonParser self, str text, Py_ssize_t index, Py_ssize
 
 cdef int start_value(JsonParser self, Py_ssize_t offset) except -1:
     """Hand the machine what the prose scanner held, which ends at `offset`."""
-    cdef str held = self.prose.take_held()
+    cdef str held = self.prose.held.take()
     self.offset = offset - len(held)
     self.phase = INSIDE
     self.feed(held, 0, len(held))
@@ -325,7 +325,7 @@ cdef int read_after_string(JsonParser self, str text, Py_ssize_t index, Py_ssize
             return 0
     index = self.prose.scan(text, index, end)
     if self.prose.found:
-        index -= len(self.prose.take_held())
+        index -= len(self.prose.held.take())
         problem = "JSON follows a quotation that was taken for the value; parse_json reads such a text"
         self.fail(ParseError, "invalid_json", problem, self.size - (end - index))
     return 0

@@ -15,7 +15,7 @@ cdef enum ProseState:
 
 
 cdef class ProseScanner:
-    cdef bint found  # the value starts with `take_held()`, and goes on where `scan` stopped
+    cdef bint found  # the value starts with `held`, and goes on where `scan` stopped
     cdef bint found_string  # it is a string, which may yet turn out to be a quotation
     cdef bint in_fence
     cdef Py_ssize_t open_lists  # skipped, and not closed so far
@@ -37,7 +37,6 @@ cdef class ProseScanner:
     # Before the value, it stops when `found`. After it, it stops when no skipped bracket is open.
     cdef Py_ssize_t scan(self, str text, Py_ssize_t index, Py_ssize_t end) except -1
     cdef int finish(self) except -1  # the end of input may settle what is held
-    cdef str take_held(self)
     cdef void search_again(self) noexcept
     cdef bint is_enclosed(self) noexcept
 

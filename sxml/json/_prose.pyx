@@ -61,9 +61,6 @@ cdef class ProseScanner:
             self._accept()
         return 0
 
-    cdef str take_held(self):
-        return self.held.take()
-
     cdef void search_again(self) noexcept:
         self.found = self.found_string = self.at_line_start = False
         self.seen_prose = True
@@ -113,7 +110,7 @@ cdef class ProseScanner:
         if char.isalpha() or (self.state == IN_INFO and char.isdigit()):
             self.state = IN_INFO
             return HOLD
-        info = self.take_held().lower()
+        info = self.held.take().lower()
         self.in_fence = not self.in_fence
         if not self.in_fence or (info and not info.startswith("json")):
             self.state, self.seen_prose = IN_PROSE, True

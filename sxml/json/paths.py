@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -105,8 +106,6 @@ def _format_step(step: str | int) -> str:
         return f"[{step}]"
     if step.isidentifier():
         return f".{step}"
-    import json
-
     return f"[{json.dumps(step, ensure_ascii=not step.isprintable())}]"
 
 
@@ -159,8 +158,6 @@ def _step_of(match: re.Match[str]) -> Step:
     if match["index"]:
         return Step("index", int(match["index"]), None, recursive)
     if wanted := match["wanted"]:
-        import json
-
         value = json.loads(wanted) if re.fullmatch(_SCALAR, wanted) else _unquote(wanted)
         return Step("filter", _unquote(match["field"]), value, recursive)
     return Step("any", None, None, recursive)
@@ -169,8 +166,6 @@ def _step_of(match: re.Match[str]) -> Step:
 def _unquote(word: str) -> str:
     if word[0] not in "\"'":
         return word
-    import json
-
     spelling = {"\\'": "'", '"': '\\"'}
     body = re.sub(r'(?s)\\.|"', lambda match: spelling.get(match[0], match[0]), word[1:-1])
     return str(json.loads(f'"{body}"', strict=False))

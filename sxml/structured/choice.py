@@ -1,21 +1,17 @@
 """Which part of a finished message is the answer: a tool call, or the JSON in its content."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sxml.errors import ParseError
 from sxml.json.references import resolve
 from sxml.json.repair import is_same_value, read_answer, read_json
+from sxml.messages import Message
 from sxml.messages.tools import Tools, tool_name
 from sxml.structured.validation.checker import to_json
 from sxml.structured.validation.shapes import pydantic_core
-
-if TYPE_CHECKING:
-    from sxml.messages import Message
 
 _NAME_KEYS = ("name", "tool", "tool_name", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "input", "args")

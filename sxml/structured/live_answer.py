@@ -1,7 +1,5 @@
 """Follow the JSON of a reply as it arrives, for the partials. `choice` picks the final answer."""
 
-from __future__ import annotations
-
 import re
 
 from sxml.errors import SxmlError

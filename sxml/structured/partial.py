@@ -1,7 +1,5 @@
 """`Partial`: one moment of an object that is arriving. It costs nothing until its value is read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 

@@ -1,20 +1,16 @@
 """Turn a message's deltas into partials, and the finished message into the object. There is no I/O here."""
 
-from __future__ import annotations
-
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from sxml.errors import IncompleteError, SxmlError
+from sxml.messages import Message, MessageDelta
 from sxml.messages.tools import Tools
 from sxml.structured.choice import AnswerChooser
 from sxml.structured.live_answer import LiveAnswer
 from sxml.structured.partial import Partial
 from sxml.structured.validation.checker import errors_of, to_json
 from sxml.structured.validation.shapes import LONG_TEXT, pydantic_core, shape_of
-
-if TYPE_CHECKING:
-    from sxml.messages import Message, MessageDelta
 
 T = TypeVar("T")
 
@@ -78,13 +74,9 @@ class ObjectReader(Generic[T]):
 
     def raw(self, message: Message | None) -> str:
         """The arguments of the answer's call, or else all of the content."""
-        if (
-            message is None
-            or (self._call is not None and message.partial_calls)
-            or self._chooser.calls(message)
-        ):
+        if message is None or self._chooser.calls(message):
             return self.answer(message)
-        return message.content
+        return message.answer if self._call is not None and message.partial_calls else message.content
 
     def end(self, message: Message) -> tuple[Partial[T], Exception | None]:
         """The last partial, and why it has no object if it has none."""

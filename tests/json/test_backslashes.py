@@ -6,7 +6,7 @@ import random
 import pytest
 
 from sxml import JsonParser, ParseError, Tag, parse, parse_json
-from sxml.json.repair import has_literal_backslashes, read_json, read_string
+from sxml.json.repair import has_literal_backslashes, read_json
 from tests.support import splits
 
 LITERAL = [
@@ -110,7 +110,6 @@ def streamed(pieces):
 
 def readers(body):
     text = f'{{"v": "{body}"}}'
-    yield lambda: read_string(body)
     yield lambda: parse_json(text)["v"]
     yield lambda: parse_json(" " * 600 + text)["v"]
     yield lambda: parse_json(f'So: {{v: "{body}"}}')["v"]

@@ -8,21 +8,14 @@ markers       finds the markers of reasoning
 continuation  finishes JSON text whose start was sent before a repair
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any
 
 from sxml.errors import IncompleteError, ParseError
-from sxml.json._backslashes import has_literal_backslashes, read_string
-from sxml.json.repair._finder import (
-    find_answer,
-    find_arguments,
-    is_same_value,
-    read_leading,
-    stops_inside_json,
-)
+from sxml.json._backslashes import has_literal_backslashes
+from sxml.json.repair._finder import find_answer, find_arguments, read_leading, stops_inside_json
+from sxml.json.repair._reader import is_same_value
 from sxml.json.repair._well_formed import is_well_formed, read_well_formed
 
 __all__ = [
@@ -32,7 +25,6 @@ __all__ = [
     "read_answer",
     "read_json",
     "read_leading",
-    "read_string",
     "stops_inside_json",
 ]
 

@@ -10,7 +10,7 @@ from sxml.base._text cimport Chars, chars_of
 from sxml.json._machine cimport Machine
 from sxml.json._scalars cimport at
 from sxml.json.repair._ranking cimport DOUBTFUL, FENCED, IN_SENTENCE, NO_RANK, ON_OWN_LINE, Rank, Ranking
-from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader, is_same
+from sxml.json.repair._reader cimport CUT, WHOLE, SloppyReader
 from sxml.json.repair._tokens cimport is_blank, is_fence, is_letter, is_quote, is_quoted, is_word, skip_blanks
 
 from sxml.base.patterns import pattern
@@ -76,11 +76,6 @@ def stops_inside_json(str text not None, /):
     return finder.is_plainly_cut
 
 
-def is_same_value(one, other, /):
-    """Equality of JSON values, where true is not 1."""
-    return is_same(one, other)
-
-
 cdef Finder new_finder(str text):
     cdef Finder finder = Finder.__new__(Finder)
     finder.text, finder.chars = text, chars_of(text)
@@ -142,8 +137,9 @@ cdef class Finder(Ranking):
                 index += 1
                 continue
             following = 0
-            if is_fence(&self.chars, index) and (self.at_line_start or self.is_inline_fence(index)):
-                following = self.read_fence(index)
+            if is_fence(&self.chars, index):
+                if self.at_line_start or (char == "`" and not is_quoted(&self.chars, index, index + 3)):
+                    following = self.read_fence(index)
             elif char in "<[" or (char > 0x7F and not is_letter(char)):
                 following = self.read_marker(index)
             if not following and (char in "{[" or (char == "(" and self.at_opening and not self.tried_tuple)):
@@ -340,9 +336,6 @@ cdef class Finder(Ranking):
         if before == ":":
             return self.open_braces and (after in ",}" or is_quote(at(&self.chars, start - 2)))
         return (self.open_brackets and before in ",{[") or (before == "," and after in "]}")
-
-    cdef bint is_inline_fence(self, Py_ssize_t index) noexcept:
-        return at(&self.chars, index) == "`" and not is_quoted(&self.chars, index, index + 3)
 
     cdef bint closes_quotation(self, Py_ssize_t index) noexcept:
         """Whether prose quotes the bracket before `index`, as in split("[") or `{"`."""

@@ -1,6 +1,6 @@
 """Picks the answer among a text's candidates. The best rank wins, and a cut candidate overrules them all."""
 
-from sxml.json.repair._reader cimport is_same
+from sxml.json.repair._reader cimport is_same_value
 
 from sxml.errors import IncompleteError, ParseError
 
@@ -12,7 +12,7 @@ cdef class Ranking:
         elif rank > self.rank:
             self.rank, self.value, self.error, self.rival_at, self.admitted = rank, value, None, 0, -1
             return True
-        elif rank == self.rank and not self.error and self.admitted < 2 and not is_same(self.value, value):
+        elif rank == self.rank and not (self.error or self.admitted == 2 or is_same_value(self.value, value)):
             self.rival_at = self.rival_at or start
             if self.admits is None:
                 self.admitted = 2

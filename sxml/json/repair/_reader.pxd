@@ -57,4 +57,4 @@ cdef class SloppyReader:
     cdef object error(self)
 
 
-cdef bint is_same(object one, object other) except -1
+cpdef bint is_same_value(object one, object other) except -1

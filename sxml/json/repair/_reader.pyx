@@ -3,7 +3,7 @@
 cimport cython
 
 from sxml.base._text cimport chars_of
-from sxml.json._backslashes cimport string_value
+from sxml.json._backslashes cimport TWO_READINGS, string_value
 from sxml.json._machine cimport DEFAULT_MAX_DIGITS
 from sxml.json._scalars cimport (
     AFTER_MINUS, AFTER_ZERO, NOT_A_NUMBER, NUMBER_START, NumberState, at, number_of, number_step, slice_of,
@@ -15,7 +15,6 @@ from sxml.json.repair._tokens cimport (
 
 from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, LimitError, ParseError
-from sxml.json._backslashes import TWO_READINGS
 
 cdef enum:
     MOST_KNOWN_KEYS = 1024
@@ -229,26 +228,26 @@ cdef inline int place(SloppyReader self, object value) except -1:
 
 cdef int check_repeats(SloppyReader self) except -1:
     for key, earlier, later, offset in self.repeats:
-        if self.fault_at < 0 and not is_same(earlier, later):
+        if self.fault_at < 0 and not is_same_value(earlier, later):
             self.token.start, self.is_ambiguous = offset, True
             fault(self, f"the key {key[:50]!r} is given twice, with different values")
     return 0
 
 
-cdef bint is_same(object one, object other) except -1:
+cpdef bint is_same_value(object one, object other) except -1:
     """Equality, except that true is not 1."""
     if type(one) is dict and type(other) is dict:
         if len(<dict>one) != len(<dict>other):
             return False
         for key, item in (<dict>one).items():
-            if not is_same(item, (<dict>other).get(key, MISSING)):
+            if not is_same_value(item, (<dict>other).get(key, MISSING)):
                 return False
         return True
     if type(one) is list and type(other) is list:
         if len(<list>one) != len(<list>other):
             return False
         for index in range(len(<list>one)):
-            if not is_same((<list>one)[index], (<list>other)[index]):
+            if not is_same_value((<list>one)[index], (<list>other)[index]):
                 return False
         return True
     return one is other or ((type(one) is bool) == (type(other) is bool) and one == other)

@@ -1,7 +1,5 @@
 """`generate` and `agenerate`: ask until the reply is a valid object."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import random
@@ -116,20 +114,15 @@ async def agenerate(
     run = _Conversation(messages, model, max_attempts, timeout, throttle, backoff, options)
 
     async def show(partial: Partial[T] | None) -> None:
-        if (
-            partial is not None
-            and on_partial is not None
-            and inspect.isawaitable(shown := on_partial(partial))
-        ):
+        shown = on_partial(partial) if partial is not None and on_partial is not None else None
+        if inspect.isawaitable(shown):
             await shown
 
     async def attempt(send: Call, is_fallback: bool = False) -> None:
         request, reader = run.begin(send, is_live=on_partial is not None)
         try:
-            async with (
-                asyncio.timeout(timeout) as limit,
-                aclosing(request.aread(timeout is not None)) as items,
-            ):
+            items = request.aread(timeout is not None)
+            async with asyncio.timeout(timeout) as limit, aclosing(items):
                 async for item in items:
                     if isinstance(item, Ending):
                         ending = item

@@ -1,7 +1,5 @@
 """Which failures are worth another try. Errors are recognised by name and fields, so no SDK is imported."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -58,9 +56,8 @@ def classify(error: BaseException) -> Remedy | None:
         return "transient"
     if status is not None:
         is_transient = status in (408, 409, 429) or (status >= 500 and status != 501)
-        return (
-            "transient" if is_transient and _headers(error).get("x-should-retry") != "false" else "permanent"
-        )
+        is_forbidden = _headers(error).get("x-should-retry") == "false"
+        return "transient" if is_transient and not is_forbidden else "permanent"
     # The request was accepted and then broke, so only a reason that is known to last stops the retries.
     return "permanent" if codes & _PERMANENT_CODES or isinstance(error, LimitError) else "transient"
 
@@ -72,10 +69,9 @@ def classify_reply(failure: Exception, message: Message) -> Remedy:
         return "permanent"
     if message.native_finish_reason in _PERMANENT_FINISH_REASONS:
         return "permanent"
-    is_the_models = message.finish_reason in ("length", "stop") or not (
-        message.finish_reason or message.errors
-    )
-    return "transient" if kind == "cut" and not is_the_models else "corrected"
+    reason = message.finish_reason
+    model_stopped = reason in ("length", "stop") or not (reason or message.errors)
+    return "transient" if kind == "cut" and not model_stopped else "corrected"
 
 
 def retry_after(error: BaseException | None) -> float:

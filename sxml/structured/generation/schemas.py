@@ -1,7 +1,5 @@
 """The request's side: a model's JSON schema, in the form that each provider takes."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -32,8 +30,7 @@ def response_format(
     (anthropic), `response_json_schema` (gemini) or `format` (ollama). By default OpenAI's schema is strict
     if the model allows that; `strict=True` raises if it does not.
     """
-    _check(provider)
-    schema = _json_schema(model)
+    schema = _json_schema(model, provider)
     if provider in ("gemini", "ollama"):
         return schema
     if provider == "anthropic":
@@ -58,8 +55,7 @@ def tool_definition(
 
     For OpenAI, `strict` is as in `response_format`. Anthropic's tool is strict only on request.
     """
-    _check(provider)
-    schema = _json_schema(model)
+    schema = _json_schema(model, provider)
     if schema.get("type") != "object":
         raise TypeError(f"a tool's arguments are an object, and {model!r} is not: make it a field of a model")
     tool: dict[str, Any] = {"name": name or _name(model, schema)}
@@ -77,12 +73,9 @@ def tool_definition(
     return {"type": "function", **tool} if provider == "responses" else {"type": "function", "function": tool}
 
 
-def _check(provider: str) -> None:
+def _json_schema(model: Any, provider: str) -> Schema:
     if provider not in get_args(Provider):
         raise ValueError(f"provider is one of {', '.join(get_args(Provider))}; got {provider!r}")
-
-
-def _json_schema(model: Any) -> Schema:
     schema: Schema = adapter_of(model).json_schema()
     if "$ref" in schema:  # a recursive model; providers want the object itself at the root
         _inline(schema, schema)

@@ -5,8 +5,6 @@ validated twice. A value that cannot be validated alone waits for its container,
 one that the whole model would give too.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -30,27 +28,13 @@ def to_json(value: Any) -> str | bytes:
 
 def errors_of(error: Any, loc: Path = ()) -> list[FieldError]:
     if (count := error.error_count()) > MAX_LISTED_ERRORS:  # a list of them all could take gigabytes
-        return [
-            {"type": "too_many_errors", "loc": loc, "msg": f"{count:,} values are invalid", "input": None}
-        ]
+        message = f"{count:,} values are invalid"
+        return [{"type": "too_many_errors", "loc": loc, "msg": message, "input": None}]
     return [{**one, "loc": (*loc, *one["loc"])} for one in error.errors(include_url=False)]
 
 
 class _Container:
     """An object or array that is still open."""
-
-    __slots__ = (
-        "failed",
-        "has_tag",
-        "inside",
-        "keys",
-        "loc",
-        "own_loc",
-        "revalidated",
-        "shape",
-        "since",
-        "skipped",
-    )
 
     def __init__(self, shape: Shape | None, loc: Path, first_key: str | int, since: int) -> None:
         self.since = since  # its first entry in the ledger

@@ -178,9 +178,8 @@ class Shape:
     @cached_property
     def extra(self) -> str:
         """What a record does with other keys: "ignore", "forbid" or "allow"."""
-        return str(
-            self.core.get("extra_behavior") or self._inner_config.get("extra_fields_behavior", "ignore")
-        )
+        default = self._inner_config.get("extra_fields_behavior", "ignore")
+        return str(self.core.get("extra_behavior") or default)
 
     @cached_property
     def values(self) -> Shape:
@@ -274,9 +273,8 @@ class Shape:
     @cached_property
     def ledger_validator(self) -> Any:
         """The root's validator, using the ledger. None if the type has no validators of the user's."""
-        return (
-            self._family.validator(self._schema, self._inner_config) if self._family.has_validators else None
-        )
+        family = self._family
+        return family.validator(self._schema, self._inner_config) if family.has_validators else None
 
     @cached_property
     def outline(self) -> Any:
