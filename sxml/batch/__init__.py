@@ -11,10 +11,6 @@ The entry points are in `files`, `arrow`, `ray`, `many` and `stats`. A log passe
 `workers` spreads the blocks over processes.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from itertools import repeat
 from typing import TYPE_CHECKING
 
 from sxml.base.loading import export_lazily
@@ -23,11 +19,10 @@ if TYPE_CHECKING:
     from sxml.batch.arrow import parse_table
     from sxml.batch.exceptions import BatchError
     from sxml.batch.files import parse_files, read_rows
+    from sxml.batch.many import parse_many
     from sxml.batch.ray import parse_dataset
     from sxml.batch.rows.summary import Summary
     from sxml.batch.stats.counting import file_stats
-    from sxml.config import SxmlConfig
-    from sxml.events._events import ParseResult
 
 __all__ = [
     "BatchError",
@@ -46,24 +41,9 @@ export_lazily(
         "sxml.batch.arrow": "parse_table",
         "sxml.batch.files": "parse_files read_rows",
         "sxml.batch.exceptions": "BatchError",
+        "sxml.batch.many": "parse_many",
         "sxml.batch.ray": "parse_dataset",
         "sxml.batch.stats.counting": "file_stats",
         "sxml.batch.rows.summary": "Summary",
     },
 )
-
-
-def parse_many(
-    texts: Iterable[str], config: SxmlConfig, *, finish_reasons: Iterable[str | None] | None = None
-) -> list[ParseResult]:
-    """`config.parse` for each text, or for the model's turns in a transcript or a stored response.
-
-    One text cannot lose the others: where `parse` would raise, the result has the events before the fault,
-    and the error is the last of its `errors`.
-    """
-    from sxml.batch.many import parse_one
-
-    if isinstance(texts, str | bytes):
-        raise TypeError("texts is a list of texts; for one text, call config.parse(text)")
-    pairs = zip(texts, repeat(None)) if finish_reasons is None else zip(texts, finish_reasons, strict=True)
-    return [parse_one(config, text, reason) for text, reason in pairs]

@@ -1,6 +1,9 @@
-"""Parse one text for `parse_many`. If it holds several turns, their events are joined into one result."""
+"""`parse_many`. If a text holds several turns, their events are joined into one result."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import repeat
 
 from sxml.batch.records._texts import is_plain
 from sxml.batch.records.faults import RecordFault
@@ -14,9 +17,26 @@ from sxml.events._events import ParseResult
 from sxml.messages.spellings import Reply
 
 
-def parse_one(config: SxmlConfig, text: str, finish_reason: str | None) -> ParseResult:
-    if type(text) is not str or is_plain(text):
-        return parse_or_salvage(config.parse, text, finish_reason)[0]
+def parse_many(
+    texts: Iterable[str], config: SxmlConfig, *, finish_reasons: Iterable[str | None] | None = None
+) -> list[ParseResult]:
+    """`config.parse` for each text, or for the model's turns in a transcript or a stored response.
+
+    Where `parse` would raise, the result has the events before the fault, and the error ends its `errors`.
+    """
+    if isinstance(texts, str | bytes):
+        raise TypeError("texts is a list of texts; for one text, call config.parse(text)")
+    pairs = zip(texts, repeat(None)) if finish_reasons is None else zip(texts, finish_reasons, strict=True)
+    parse = config.parse
+    return [
+        parse_or_salvage(parse, text, reason)[0]
+        if type(text) is not str or is_plain(text)
+        else _turns(config, text, reason)
+        for text, reason in pairs
+    ]
+
+
+def _turns(config: SxmlConfig, text: str, finish_reason: str | None) -> ParseResult:
     parts, faults = [], []
     for found in read_text(text, finish_reason):
         reply = found.rest if isinstance(found, RecordFault) else found

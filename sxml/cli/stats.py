@@ -69,13 +69,11 @@ def _sections(report: Report, heading: str) -> Iterator[list[str]]:
 
 
 def _overview(report: Report) -> list[str]:
-    parts = [counted(report["texts"], "text")]
-    parts.append(
-        f"{report['broken']:,} with format errors ({report['broken'] / max(report['texts'], 1):.1%})"
-    )
-    if report["untagged"]:
-        parts.append(f"{report['untagged']:,} without tags")
-    lines = [", ".join(parts)]
+    share = report["broken"] / max(report["texts"], 1)
+    untagged = f", {report['untagged']:,} without tags" if report["untagged"] else ""
+    lines = [
+        f"{counted(report['texts'], 'text')}, {report['broken']:,} with format errors ({share:.1%}){untagged}"
+    ]
     labels = {
         "finish_reasons": "Finish reasons",
         "native": "Set apart by the provider",

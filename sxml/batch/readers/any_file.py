@@ -15,7 +15,7 @@ from typing import NamedTuple, cast
 from sxml.base.finish_reasons import INCOMPLETE
 from sxml.batch.readers import blocks
 from sxml.batch.readers.blocks import Block, FileRange, LineBlock, ReadFailure, size_fault, within
-from sxml.batch.readers.chunks import Chunks, whole_lines
+from sxml.batch.readers.chunks import read_chunks, whole_lines
 from sxml.batch.readers.formats import compression_of, detect_format, refuse_foreign
 from sxml.batch.records.decoding import PlainText, decode_utf8
 from sxml.batch.records.faults import RecordFault, invalid_utf8, too_large
@@ -44,13 +44,18 @@ def read_blocks(path: str, reading: ReadOptions) -> Iterator[Block]:
 
 
 def _measured_blocks(path: str, reading: ReadOptions) -> Iterator[Block]:
+    decoded = position = 0
+
+    def count(chunk: bytes) -> bytes:
+        nonlocal decoded
+        decoded += len(chunk)
+        return chunk
+
     try:
         with nullcontext(_standard_input()) if path == STDIN else open(path, "rb") as file:
-            chunks = Chunks(file)
-            position = 0
-            for block in _blocks(path, file, chunks, reading):
+            for block in _blocks(path, file, map(count, read_chunks(file)), reading):
                 if not block.size:
-                    block.size = max((file.tell() if file.seekable() else chunks.size) - position, 0)
+                    block.size = max((file.tell() if file.seekable() else decoded) - position, 0)
                     position += block.size
                 yield block
     except ReadFailure as failure:
@@ -67,10 +72,12 @@ def _standard_input() -> io.BufferedReader:
         return io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
 
 
-def _blocks(path: str, file: io.BufferedReader, source: Chunks, reading: ReadOptions) -> Iterator[Block]:
+def _blocks(
+    path: str, file: io.BufferedReader, source: Iterator[bytes], reading: ReadOptions
+) -> Iterator[Block]:
     limit = reading.max_record_size
     in_place = path != STDIN and file.seekable() and not compression_of(file)
-    head, chunks = _peek(iter(source))
+    head, chunks = _peek(source)
     refuse_foreign(head)
     match reading.format or detect_format(path, head, reading.has_field, reading.named_keys):
         case "jsonl" if in_place:

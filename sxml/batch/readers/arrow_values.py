@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -28,11 +29,9 @@ _FREE_FORM = {"arguments", "args", "input", "parameters", "input_schema"}
 class ArrowBlock(Block):
     """The rows of an Arrow record batch."""
 
-    limit: int | None = None  # `max_record_size`, which a table in memory does not have
-
     def load(self) -> list[Any]:
         records = self._as_python()
-        if self.limit is not None:
+        if self.limit < sys.maxsize:  # A table in memory has no limit.
             for index in _large_rows(self.content, 0, min(self.limit, blocks.ALWAYS_FITS)):
                 as_json = encode(records[index], enc_hook=str)
                 records[index] = blocks.size_fault(as_json, self.limit) or records[index]

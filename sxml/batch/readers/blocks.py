@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import sys
 from codecs import BOM_UTF8
 from typing import Any
 
@@ -22,8 +23,8 @@ class Block:
     first = False  # the first block of its file, whose records are numbered from 1
     size = 0  # the bytes of the file that it accounts for
 
-    def __init__(self, content: Any) -> None:
-        self.content = content
+    def __init__(self, content: Any, max_record_size: int = sys.maxsize) -> None:
+        self.content, self.limit = content, max_record_size
 
     def load(self) -> list[Any]:
         return list(self.content)
@@ -31,10 +32,6 @@ class Block:
 
 class LineBlock(Block):
     """Whole lines, as one `bytes`."""
-
-    def __init__(self, content: bytes, max_record_size: int) -> None:
-        self.content = content
-        self.limit = max_record_size
 
     def load(self) -> list[Any]:
         return within(self.limit, io.BytesIO(self.content).readlines())
@@ -44,10 +41,7 @@ class FileRange(Block):
     """The lines that start in a range of a file's bytes. Whoever loads it reads them."""
 
     def __init__(self, path: str, start: int, end: int, max_record_size: int) -> None:
-        self.path = path
-        self.start = start
-        self.size = end - start
-        self.limit = max_record_size
+        self.path, self.start, self.size, self.limit = path, start, end - start, max_record_size
 
     def load(self) -> list[Any]:
         with open(self.path, "rb") as file:

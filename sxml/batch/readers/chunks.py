@@ -16,20 +16,7 @@ from sxml.batch.records.faults import RecordFault, too_large
 _SMALL_READ = 1 << 14
 
 
-class Chunks:
-    """A file's bytes, decompressed. `size` counts those given so far."""
-
-    def __init__(self, file: io.BufferedReader) -> None:
-        self.file = file
-        self.size = 0
-
-    def __iter__(self) -> Iterator[bytes]:
-        for chunk in _read_chunks(self.file):
-            self.size += len(chunk)
-            yield chunk
-
-
-def _read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
+def read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
     compression = compression_of(file)
     live = not compression and not file.seekable()
     source = (

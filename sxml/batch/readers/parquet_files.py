@@ -30,8 +30,7 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None, limit: int) ->
             for batch in reader.iter_batches(
                 max(min(rows, _MOST_ROWS), 1), [index], names, use_threads=False
             ):
-                block = ArrowBlock(batch)
-                block.limit = limit
+                block = ArrowBlock(batch, limit)
                 block.size = max(file_size * len(batch) // reader.metadata.num_rows, 1)
                 yield block
     except (pa.ArrowException, OSError) as error:

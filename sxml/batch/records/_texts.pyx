@@ -35,7 +35,7 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
     decode = strict_decoder(finder.needed_keys)
     key = finder.only_key
     key_path = (key,)
-    cdef frozenset about_text = finder.keys_about_text
+    cdef frozenset rare_keys = finder.keys_about_text - {"finish_reason"}
     cdef LongTextDecoder shortcut = None if key is None else LongTextDecoder(key, decode)
     for record in records:
         line += 1
@@ -48,11 +48,12 @@ def read_texts(list records not None, Py_ssize_t first_line, finder):
                 if not record.strip():
                     continue
                 record = decode_leniently(record)
-        if key is not None and type(record) is dict and about_text.isdisjoint(record):
-            value = (<dict> record).get(key)
-            if type(value) is str and is_plain(<str> value):
+        if key is not None and type(record) is dict and rare_keys.isdisjoint(record):
+            value, reason = (<dict> record).get(key), (<dict> record).get("finish_reason")
+            is_usual = reason is None or reason == "stop" or reason == "length"
+            if is_usual and type(value) is str and is_plain(<str> value):
                 text = new_text(line, record, None)
-                text.text, text.path = value, key_path
+                text.text, text.path, text.finish_reason = value, key_path, reason
                 yield text
                 continue
         yield from find_texts(line, record, finder)

@@ -286,13 +286,11 @@ def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
 def _turn(turn: Record, path: Path) -> Reply:
     reply = message_reply(turn, path)
     if not reply.text and (inner := turn.get("message")):
-        is_message = isinstance(inner, dict)
-        reply = (
-            message_reply(inner, (*path, "message"))
-            if is_message
-            else message_reply(turn | {"content": inner})
-        )
-        reply.path = reply.path if is_message else (*path, "message")
+        if isinstance(inner, dict):
+            reply = message_reply(inner, (*path, "message"))
+        else:
+            reply = message_reply(turn | {"content": inner})
+            reply.path = (*path, "message")
     reply.finish_reason = reply.finish_reason or stated_reason(turn)
     if not says_something(reply) and all(turn.get(key) is None for key in TEXT_KEYS):
         role_key = (role_of(turn) or ("role",))[0]

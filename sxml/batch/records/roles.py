@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from sxml.base.finish_reasons import plain_word
+
 Speaker = Literal["model", "calls", "other", "unknown"]
 
 _SPELLINGS: dict[Speaker, str] = {
@@ -64,12 +66,5 @@ def is_earlier_turn(items: object, index: object) -> bool:
 def _speaker(role: str) -> Speaker:
     """Ignores letter case, separators and class suffixes, as in `toolResult` and `AIMessageChunk`."""
     if role not in _SPEAKERS:
-        role = (
-            role.strip()
-            .lower()
-            .replace("_", "")
-            .replace("-", "")
-            .removesuffix("chunk")
-            .removesuffix("message")
-        )
+        role = plain_word(role.strip()).removesuffix("chunk").removesuffix("message")
     return _SPEAKERS.get(role, "unknown")

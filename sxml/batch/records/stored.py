@@ -115,12 +115,10 @@ def _is_envelope(value: object) -> bool:
 
 def _holds_response(value: object) -> bool:
     """Whether the value is a response, or a batch result that wraps one."""
-    inner = (
-        (value.get(key) for key in ("response", "body", "result", "message"))
-        if isinstance(value, dict)
-        else ()
-    )
-    return is_response(value) or any(map(_holds_response, inner))
+    if not isinstance(value, dict):
+        return False
+    wrappers = ("response", "body", "result", "message")
+    return is_response(value) or any(_holds_response(value.get(key)) for key in wrappers)
 
 
 def is_response(record: object) -> bool:

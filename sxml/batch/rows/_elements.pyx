@@ -28,7 +28,8 @@ cdef class ElementPicker:
         cdef Event event
         cdef list found = [], waiting
         cdef str text = source.text
-        cdef bint was_cut = source.finish_reason is not None and is_cut(source.finish_reason)
+        reason = source.finish_reason
+        cdef bint was_cut = reason is not None and reason != "stop" and is_cut(reason)
         cdef bint may_have_loose = was_cut
         for item in <list> events:
             event = <Event?> item

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from sxml.base.checks import refuse_unknown
 from sxml.batch.exceptions import BatchError
 from sxml.batch.records.fields import TextFinder, as_fields
 from sxml.config import SxmlConfig
@@ -39,38 +40,29 @@ class RowOptions(TypedDict, total=False):
 
 
 class Layout:
-    def __init__(
-        self,
-        config: SxmlConfig | None = None,
-        *,
-        field: str | Iterable[str] | None = None,
-        keep: str | Iterable[str] | None = None,
-        extract: bool = False,
-        dialect: Any = None,
-        tools: Sequence[Any] | None = None,
-        tools_field: str | None = None,
-        prompt: str | None = None,
-        prompt_field: str | None = None,
-        thinking: bool | None = None,
-    ) -> None:
+    """The options of a run that concern its rows, checked and worked out."""
+
+    def __init__(self, config: SxmlConfig | None = None, **options: Unpack[RowOptions]) -> None:
+        known = RowOptions.__annotations__
+        refuse_unknown("batch parsing", {name: None for name in options if name not in known}, known)
         if config is not None and not isinstance(config, SxmlConfig):
             raise TypeError(f"config is an SxmlConfig, such as SxmlConfig(['think']); got {config!r}")
         self.config = config or SxmlConfig()
         self.messages: DialectColumns | None = None
-        if dialect is not None:
+        tools, thinking = options.get("tools"), options.get("thinking")
+        about_request = options.get("tools_field"), options.get("prompt"), options.get("prompt_field")
+        if options.get("dialect") is not None:
             if config is not None:
                 raise BatchError("a dialect brings its own tags: leave out either it or the tag options")
-            from sxml.batch.rows import dialect_columns
+            from sxml.batch.rows.dialect_columns import DialectColumns
 
-            self.messages = dialect_columns.DialectColumns(
-                dialect, tools, tools_field, prompt, prompt_field, thinking
-            )
-        elif tools is not None or tools_field or prompt or prompt_field or thinking is not None:
+            self.messages = DialectColumns(options["dialect"], tools, *about_request, thinking)
+        elif tools is not None or any(about_request) or thinking is not None:
             raise BatchError("tools, a prompt and thinking are read only with a dialect: name one")
-        self.extract = extract
+        self.extract = extract = bool(options.get("extract"))
         self.kind = "dialect" if self.messages else "extract" if extract else "tree"
 
-        fields, kept = as_fields(field), as_fields(keep)
+        fields, kept = as_fields(options.get("field")), as_fields(options.get("keep"))
         self.finder = TextFinder(fields, kept + (self.messages.fields if self.messages else []))
         self.named_fields = kept + (self.messages.named_fields if self.messages else [])
         self.shows_file = False
