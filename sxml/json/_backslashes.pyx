@@ -95,9 +95,9 @@ cdef object string_value(str text, Py_ssize_t start, Py_ssize_t end, bint is_pyt
 
 def _spell_out(match):
     """A run of `\\uXXXX` escapes as its characters."""
-    if match[1] is None:
-        return match[0]
-    return bytes.fromhex(match[1].replace("\\u", "")).decode("utf-16-be", "surrogatepass")
+    if match.group(1) is None:
+        return match.group()
+    return bytes.fromhex(match.group(1).replace("\\u", "")).decode("utf-16-be", "surrogatepass")
 
 
 cdef Py_ssize_t decode(const Chars *body, uint32_t *points, bint is_python, bint *is_mended) except -2:

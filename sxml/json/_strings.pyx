@@ -52,10 +52,10 @@ cdef enum:
 cdef bint grows_in_place = KNOWS_STR
 
 
-def stop_growing_in_place():
-    """Copy from now on, as on an untested Python. Tests call it."""
+def act_as_python(*, bint untested):
+    """Lets a test take the copying path. Call it before any parser exists."""
     global grows_in_place
-    grows_in_place = False
+    grows_in_place = KNOWS_STR and not untested
 
 
 cdef inline bint is_private(PyObject *text) noexcept:

@@ -328,9 +328,9 @@ def test_a_growing_string_is_rarely_copied(piece, keep):
 
 def test_an_untested_python_copies_live_strings():
     script = """
-from sxml.json._strings import stop_growing_in_place
+from sxml.json._strings import act_as_python
 from tests.json.test_parser import JsonParser, test_a_string_that_is_held_never_changes as check
-stop_growing_in_place()
+act_as_python(untested=True)
 for opener in '"', '["', '{"a": "':
     check(opener, 0), check(opener, 2)
 parser = JsonParser()
