@@ -10,7 +10,7 @@ from sxml.batch.records.faults import TOO_DEEP, RecordFault
 from sxml.batch.records.decoding import PlainText, decode_leniently, strict_decoder
 
 # How a response starts that is stored as JSON, as a Python literal, or as server-sent events.
-STORED_STARTS = [first + second for first in "{[" for second in "\"'{[ \t\r\n"]
+cdef list STORED_STARTS = [first + second for first in "{[" for second in "\"'{[ \t\r\n"]
 STORED_STARTS += ['"{', '"[', '"\\', "data:", "event:"]
 cdef MarkerSet WRAPPED_STARTS = MarkerSet((*STORED_STARTS, *templates.STARTS))
 cdef MarkerSet TURN_HEADERS = templates.HEADERS
