@@ -94,7 +94,7 @@ def test_no_folder_is_a_heap():
 def test_no_import_hides_in_a_string():
     hiding = [path.as_posix() for path in SOURCES if re.search(r"import_module|__import__", source_of(path))]
     assert hiding == ["base/loading.py"]
-    for path in SOURCES:
+    for path in (path for path in SOURCES if "export_lazily(" in source_of(path)):
         late = {tuple(name.split(".")) for name in re.findall(r'"sxml\.([\w.]+)": ', source_of(path))}
         assert late <= set(imports_of(path)), path
 

@@ -186,7 +186,7 @@ def test_an_attempt_with_one_reading_is_a_call(dialect, text):
         ("hermes", f"Sure.\n<think>\nOr {CALL} no.\n</think>\nNine.", "inside the reasoning"),
         ("hermes", f"<think>Look.\n```\n{CALL}\n```\n</think>", "inside the reasoning"),
         ("qwen-xml", "&lt;function=ls&gt;\n&lt;/function&gt;", "misspelt"),
-        ("qwen-xml", "Look.\n<function=nope>\n</function>\nOne moment.", "no declared tool"),
+        ("qwen-xml", "Look.\n<function=nope>\n</function>\nOne moment.", "is named 'nope'"),
         ("harmony", '<|channel|>commentary to=functions.lsjson<|message|>{"dir": "/"}', "runs into"),
         ("glm", "<tool_call>lsdir/srv</tool_call>", "runs into"),
         ("hermes", f"```xml\n{CALL}\n```", "fence"),
@@ -199,7 +199,7 @@ def test_an_attempt_with_one_reading_is_a_call(dialect, text):
         ("hermes", 'Action: ls\nAction Input: {"dir": "/srv"}', "format"),
         ("hermes", f"<think>Look.\n{CALL}\n</think>\n", "inside the reasoning"),
         ("qwen-xml", "<parameter=ls>\n<parameter=dir>\n/srv\n</parameter>\n</function>", "misspelt"),
-        ("qwen-xml", "Look.\n<function=nope>\n</function>", "no declared tool"),
+        ("qwen-xml", "Look.\n<function=nope>\n</function>", "is named 'nope'"),
         ("glm", "<tool_call>lsdir</arg_key><arg_value>/srv</arg_value></tool_call>", "misspelt"),
         ("mistral", 'ls[ARGS]{"dir": "/srv"}', "format"),
         ("gemma4", 'call:ls{dir:<|"|>/srv<|"|>}', "format"),
@@ -252,6 +252,9 @@ def test_a_reply_that_never_closes_assumed_reasoning_was_the_answer():
     message = checked("qwq", f"Look.\n{CALL}")
     assert (message.reasoning, message.content, calls_of(message)) == ("", "Look.", LS)
     assert (error_kinds(message), message.complete) == (["reasoning_was_answer"], True)
+    for finish_reason in (None, "stop_sequence"):  # it may as well be reasoning that was cut off
+        message = checked("qwq", "Nine", finish_reason)
+        assert (message.content, message.complete) == ("Nine", False)
 
 
 @pytest.mark.parametrize("finish_reason", [None, "stop_sequence"])

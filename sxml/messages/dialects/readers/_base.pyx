@@ -91,7 +91,7 @@ cdef class Reader(TextSink):
         is_bare, tools = is_bare and self.cursor.wrapper_end is None, self.cursor.assembler.tools
         if not (name not in tools and (is_bare or in_sentence) if tools else is_bare and in_sentence):
             return False
-        self.cursor.examples += 1
+        self.cursor.examples.append(name)
         return True
 
     cdef int close_call(self) except -1:

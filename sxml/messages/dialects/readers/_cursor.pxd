@@ -41,7 +41,7 @@ cdef class Cursor:
     cdef Place place  # of the call being read
     cdef str wrapper_end  # the closer of the section that it is in, or None
     cdef list calls  # all that the text has opened
-    cdef Py_ssize_t examples  # the calls left as content, because they name no declared tool
+    cdef list examples  # the names of the calls left as content, because no such tool is declared
     cdef str leftover  # content that a reader had to take before it knew where its call ended
     cdef Context stops  # the dialect's stop tokens
     cdef Context boundaries  # the stop tokens, and the openers and closers of calls

@@ -75,7 +75,8 @@ cdef class SectionReader(Reader):
         if step != GOT:
             return DONE if self.committed else NOT_A_CALL
         if self.cursor.marker.action is not None:
-            self.attempt, self.state, self.examples = new_attempt(self.cursor), IN_CALL, self.cursor.examples
+            self.attempt, self.state = new_attempt(self.cursor), IN_CALL
+            self.examples = len(self.cursor.examples)
             return GO_ON
         self.cursor.accept()
         self.state = AFTER_NO_CALLS
@@ -85,7 +86,7 @@ cdef class SectionReader(Reader):
         cdef int result = self.attempt.run()
         if result == WAITING:
             return WAITING
-        if result == NOT_A_CALL and not self.committed and self.cursor.examples > self.examples:
+        if result == NOT_A_CALL and not self.committed and len(self.cursor.examples) > self.examples:
             return NOT_A_CALL
         if result == NOT_A_CALL:
             self.cursor.move_to(self.attempt.end)

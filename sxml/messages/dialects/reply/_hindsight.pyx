@@ -51,12 +51,14 @@ cdef class ReplyReader:
         cdef MarkupReader markup = <MarkupReader?>self.markup
         markup.read_to_end(finish_reason)
         if markup.start == PROBABLY_INSIDE and self._was_the_answer():
+            may_be_cut = markup.reasoning.started and not self._model_ended_it()
             if markup.reasoning.started:
                 markup.reasoning.take_back()
                 markup.assembler.add_error(ParseError(WAS_THE_ANSWER, "reasoning_was_answer"))
             markup = self.markup = new_markup_reader(markup.table, markup.assembler, None, OUTSIDE)
             markup.feed(markup.cursor.written.whole())
             markup.read_to_end(finish_reason)
+            markup.cursor.cut = markup.cursor.cut or may_be_cut
         self._report_faults()
         return not markup.cursor.cut and not markup.is_in_reasoning()
 
@@ -65,8 +67,8 @@ cdef class ReplyReader:
         cdef MarkupReader markup = self.markup
         if markup.content.started or markup.cursor.calls:
             return False
-        may_be_cut = markup.reasoning.started and (markup.cursor.finished_cut or markup.saw_draft)
-        return not may_be_cut or self._model_ended_it()
+        is_doubtful = markup.reasoning.started and (markup.cursor.finished_cut or markup.saw_draft)
+        return not is_doubtful or self._model_ended_it()
 
     cdef int _report_faults(self) except -1:
         cdef MarkupReader markup = self.markup
@@ -90,7 +92,7 @@ cdef class ReplyReader:
         audit, content = self._audit(), cursor.assembler.content.whole()
         if first_call >= 0 and audit.continues_a_call(content[first_call:]):
             return cursor.take_back_calls("malformed", RAN_ON)
-        attempt, stray = audit.inspect(content, cursor.assembler.tools, cursor.examples > 0)
+        attempt, stray = audit.inspect(content, cursor.assembler.tools, cursor.examples)
         if attempt is not None:
             start = len(content) - len(attempt.text)
             if audit.leaves_a_value_open(content[start:max(self.markup.content_before_last_call, 0)]):
@@ -115,7 +117,7 @@ cdef class ReplyReader:
         for call in reversed(rehearsal.assembler.calls):
             if call.name:
                 return self._report_call(call.name, call.raw, kind, IN_REASONING_ONLY)
-        attempt = self._audit().inspect(reasoning, assembler.tools, False)[0]
+        attempt = self._audit().inspect(reasoning, assembler.tools, [])[0]
         if attempt is not None and attempt.name:
             self._report_call(attempt.name, attempt.text, kind, IN_REASONING_ONLY)
         return 0

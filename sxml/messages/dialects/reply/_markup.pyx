@@ -60,7 +60,7 @@ cdef MarkupReader new_markup_reader(Table table, Assembler assembler, ReasoningB
     cdef Cursor cursor = Cursor.__new__(Cursor)
     cursor.tokenizer, cursor.assembler, cursor.kept = Tokenizer.__new__(Tokenizer), assembler, -1
     assembler.add_raw("")
-    cursor.written, cursor.calls = assembler.raw, []
+    cursor.written, cursor.calls, cursor.examples = assembler.raw, [], []
     cursor.stops, cursor.boundaries = table.stops, table.boundaries
     reader.table, reader.cursor, reader.block, reader.start = table, cursor, block, start
     reader.assembler, reader.content_before_calls, reader.content_before_last_call = assembler, -1, -1

@@ -22,7 +22,6 @@ _END_OF_STRING = pattern(r"""["'](?:\|>)?\s*+[}\])]""")
 
 _MANGLED = "the call does not follow the model's format: a marker is missing or misspelt"
 _IN_FENCE = "the call stands in a Markdown fence; write it outside of one"
-_UNKNOWN = "the call names no declared tool"
 
 
 class AttemptedCall(NamedTuple):
@@ -71,15 +70,15 @@ class Audit:
         )
 
     def inspect(
-        self, content: str, tools: Tools | None, saw_example: bool
+        self, content: str, tools: Tools | None, examples: list[str]
     ) -> tuple[AttemptedCall | None, str | None]:
-        """The first attempted call, and the first stray marker."""
+        """The first attempted call and the first stray marker. `examples` name the calls left as prose."""
         text = content.replace("&lt;", "   <").replace("&gt;", ">   ") if "&lt;" in content else content
         has_marker = any(first in text for first in self._firsts) and self._markers.search(text)
         if not (has_marker or (tools and first_named_tool(text, tools))):
             return None, None
         text = without_examples(text) if "`" in text else text
-        start, stray = self._find_markup(text, saw_example)
+        start, stray = self._find_markup(text, bool(examples))
         at, name = (tools and first_named_tool(text, tools)) or (None, "")
         if at is not None and (start is None or at <= start + NEAR):
             start = at if start is None else min(at, start)
@@ -89,8 +88,10 @@ class Audit:
             return None, stray
         if content.count("```", 0, start) % 2:
             reason = _IN_FENCE
+        elif examples and not name:
+            name, reason = examples[-1], f"no declared tool is named {examples[-1]!r}"
         elif stray is not None:
-            reason = _UNKNOWN if saw_example and not name else _MANGLED
+            reason = _MANGLED
         else:
             reason = "the call is not written in the model's format"
             reason += f", which starts with {self._openers[0]}" if self._openers else ""
