@@ -32,8 +32,8 @@ class Style:
     @property
     def closers(self):
         """The markers that end a value, and a tag-written call, where values are not escaped."""
-        closers = tuple(closer for _, closer in self.bare.form.value_markers)
-        return closers + self.bare.form.ends if self.openers else closers
+        closers = tuple(closer for _, closer in self.bare.form.markers.around_values)
+        return closers + self.bare.form.markers.ends if self.openers else closers
 
     def call(self, name, arguments):
         return self.bare.calls([(name, arguments)])
@@ -142,7 +142,8 @@ def tools_for(calls):
 def markers_of(dialect):
     """The markers that a dialect's public data shows."""
     dialect = dialect_for(dialect)
-    of_calls = [marker for form in dialect.calls for marker in (*form.starts, *form.leads, *form.ends)]
+    forms = [form.markers for form in dialect.calls]
+    of_calls = [marker for form in forms for marker in (*form.starts, *form.leads, *form.ends)]
     return [
         *of_calls,
         *(marker for pair in (*dialect.reasoning, *dialect.answer) for marker in pair),

@@ -9,7 +9,8 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from sxml.base.checks import check_choice
 from sxml.messages.dialects.frozen import frozen
@@ -19,40 +20,26 @@ Arguments = Mapping[str, Any]
 Call = tuple[str, Arguments]
 
 
+class Markers(NamedTuple):
+    """A form's markers, by where they stand."""
+
+    starts: tuple[str, ...] = ()  # open a call anywhere in the content
+    leads: tuple[str, ...] = ()  # open one only where a message starts, or right after other markup
+    follows: tuple[str, ...] = ()  # one of these comes right after an opener; with none, anything may
+    inner: tuple[str, ...] = ()  # stand between a call's opener and its closer
+    ends: tuple[str, ...] = ()  # close a call
+    around_values: tuple[tuple[str, str], ...] = ()  # the pairs around a value that is not escaped
+
+
 class Form:
-    """What every form tells about its markers."""
+    """One way of writing calls. A subclass gives `markers`, and either `write` or `write_call`."""
 
     gap = ""  # the white space between its markers
-    interrupts = False  # its opener ends reasoning, instead of being a draft in it
+    interrupts = False  # inside reasoning, its opener ends the reasoning, and is not a draft of a call
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        """The markers that open a call anywhere in the content."""
-        return ()
-
-    @property
-    def leads(self) -> tuple[str, ...]:
-        """Those that open one only where a message starts, or right after other markup."""
-        return ()
-
-    @property
-    def follows(self) -> tuple[str, ...]:
-        """One of these comes right after an opener. If there are none, anything may."""
-        return ()
-
-    @property
-    def inner(self) -> tuple[str, ...]:
-        """The markers between a call's opener and its closer."""
-        return ()
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return ()
-
-    @property
-    def value_markers(self) -> tuple[tuple[str, str], ...]:
-        """Each pair of markers around a value that is not escaped."""
-        return ()
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers()
 
     def write(self, calls: Sequence[Call]) -> str:
         return self.gap.join(self.write_call(*call, index) for index, call in enumerate(calls))
@@ -89,27 +76,18 @@ class TaggedCalls(Form):
             raise ValueError("a parameter's Opener needs its end, as in Opener('<parameter=', '>')")
         check_choice("trim", self.trim, False, "newline", "paired")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return (self.call.start,)
-
-    @property
-    def inner(self) -> tuple[str, ...]:
-        return _given(self.parameter.start, self.parameter.end, self.value_start, self.parameter_end)
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return (self.call_end,)
-
-    @property
-    def value_markers(self) -> tuple[tuple[str, str], ...]:
-        return ((self.value_start or self.parameter.start, self.parameter_end),)
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers(
+            starts=(self.call.start,),
+            inner=_given(self.parameter.start, self.parameter.end, self.value_start, self.parameter_end),
+            ends=(self.call_end,),
+            around_values=((self.value_start or self.parameter.start, self.parameter_end),),
+        )
 
     def write_call(self, name: str, arguments: Arguments, index: int) -> str:
-        frame, value_start = (
-            "\n" if self.trim else "",
-            self.gap + self.value_start if self.value_start else "",
-        )
+        frame = "\n" if self.trim else ""
+        value_start = self.gap + self.value_start if self.value_start else ""
         parameters = [
             f"{self.parameter.write(key, value=value)}{value_start}{frame}"
             f"{value if isinstance(value, str) else _json(value)}{frame}{self.parameter_end}"
@@ -137,21 +115,11 @@ class JsonCalls(Form):
         _check(self, optional="start end")
         check_choice("layout", self.layout, "each", "array", "items")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return _given(self.start)
-
-    @property
-    def leads(self) -> tuple[str, ...]:
-        return () if self.start else ("{", "[", ";")
-
-    @property
-    def follows(self) -> tuple[str, ...]:
-        return ("{", "[", "```") if self.start else ()
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return _given(self.end)
+    @cached_property
+    def markers(self) -> Markers:
+        if self.start:
+            return Markers(starts=(self.start,), follows=("{", "[", "```"), ends=_given(self.end))
+        return Markers(leads=("{", "[", ";"), ends=_given(self.end))
 
     def write(self, calls: Sequence[Call]) -> str:
         bodies = [_json({"name": name, self.arguments_key: arguments}) for name, arguments in calls]
@@ -171,17 +139,9 @@ class NamedJsonCalls(Form):
     def __post_init__(self) -> None:
         _check(self, openers="opener", optional="end")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return (self.opener.start,)
-
-    @property
-    def inner(self) -> tuple[str, ...]:
-        return _given(self.opener.end)
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return _given(self.end)
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers(starts=(self.opener.start,), inner=_given(self.opener.end), ends=_given(self.end))
 
     def write_call(self, name: str, arguments: Arguments, index: int) -> str:
         return self.opener.write(name, index) + _json(arguments) + (self.end or "")
@@ -196,13 +156,9 @@ class PythonCalls(Form):
     def __post_init__(self) -> None:
         _check(self, optional="start")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return _given(self.start)
-
-    @property
-    def leads(self) -> tuple[str, ...]:
-        return () if self.start else ("[",)
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers(starts=(self.start,)) if self.start else Markers(leads=("[",))
 
     def write(self, calls: Sequence[Call]) -> str:
         written = (
@@ -223,21 +179,14 @@ class BraceCalls(Form):
     def __post_init__(self) -> None:
         _check(self, openers="opener", markers="end quote")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return (self.opener.start,)
-
-    @property
-    def inner(self) -> tuple[str, ...]:
-        return (self.quote,)
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return (self.end,)
-
-    @property
-    def value_markers(self) -> tuple[tuple[str, str], ...]:
-        return ((self.quote, self.quote),)
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers(
+            starts=(self.opener.start,),
+            inner=(self.quote,),
+            ends=(self.end,),
+            around_values=((self.quote, self.quote),),
+        )
 
     def write_call(self, name: str, arguments: Arguments, index: int) -> str:
         return self.opener.write(name, index) + self._literal(arguments) + self.end
@@ -256,14 +205,13 @@ class HarmonyMessages(Form):
 
     interrupts = True
 
-    @property
-    def starts(self) -> tuple[str, ...]:
+    @cached_property
+    def markers(self) -> Markers:
         heads = ("final<|message|>", "final <|constrain|>", "commentary<|message|>", "commentary to=")
-        return ("<|start|>assistant", *(f"<|channel|>{head}" for head in (*heads, "analysis to=")))
-
-    @property
-    def leads(self) -> tuple[str, ...]:
-        return ("<|start|>", "<|channel|>", "<|constrain|>", "to=", "assistant<|channel|>")
+        return Markers(
+            starts=("<|start|>assistant", *(f"<|channel|>{head}" for head in (*heads, "analysis to="))),
+            leads=("<|start|>", "<|channel|>", "<|constrain|>", "to=", "assistant<|channel|>"),
+        )
 
     def write_call(self, name: str, arguments: Arguments, index: int) -> str:
         header = f"<|start|>assistant to=functions.{name}<|channel|>commentary json"
@@ -274,9 +222,9 @@ class HarmonyMessages(Form):
 class UnmarkedCalls(Form):
     """A reply that is only the JSON of calls to declared tools. Every dialect reads it."""
 
-    @property
-    def leads(self) -> tuple[str, ...]:
-        return ("{", "[", "```")
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers(leads=("{", "[", "```"))
 
     def write(self, calls: Sequence[Call]) -> str:
         return JsonCalls(layout="array").write(calls)
@@ -301,25 +249,16 @@ class Section(Form):
         vars(self).update(start=start, end=end, calls=calls, each=each, gap=calls[0].gap)
         _check(self, markers="start end")
 
-    @property
-    def starts(self) -> tuple[str, ...]:
-        return (self.start,)
-
-    @property
-    def follows(self) -> tuple[str, ...]:
-        return (self.end, *(opener for form in self.calls for opener in form.starts))
-
-    @property
-    def inner(self) -> tuple[str, ...]:
-        return tuple(marker for form in self.calls for marker in (*form.starts, *form.inner))
-
-    @property
-    def ends(self) -> tuple[str, ...]:
-        return (self.end, *(closer for form in self.calls for closer in form.ends))
-
-    @property
-    def value_markers(self) -> tuple[tuple[str, str], ...]:
-        return tuple(pair for form in self.calls for pair in form.value_markers)
+    @cached_property
+    def markers(self) -> Markers:
+        calls = [form.markers for form in self.calls]
+        return Markers(
+            starts=(self.start,),
+            follows=(self.end, *(opener for call in calls for opener in call.starts)),
+            inner=tuple(marker for call in calls for marker in (*call.starts, *call.inner)),
+            ends=(self.end, *(closer for call in calls for closer in call.ends)),
+            around_values=tuple(pair for call in calls for pair in call.around_values),
+        )
 
     def write(self, calls: Sequence[Call]) -> str:
         groups = [[call] for call in calls] if self.each else [calls]

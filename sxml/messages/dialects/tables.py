@@ -61,9 +61,9 @@ def _leaves_open(prompt: str, opener: str, closer: str) -> bool:
 
 
 def _compile(dialect: Dialect) -> Table:
-    syntaxes = _syntaxes(dialect.calls)
+    syntaxes = list(map(_syntax, dialect.calls))
     openers, leads = opener_markers(syntaxes), opener_markers(syntaxes, leads=True)
-    call_ends = [end for form in dialect.calls for end in form.ends]
+    call_ends = [end for form in dialect.calls for end in form.markers.ends]
     framing = [*dialect.ignore, *(marker for pair in dialect.answer for marker in pair)]
     dropped = _markers(framing, Role.DROP)
     answers = _markers((opener for opener, _ in dialect.answer), Role.END_REASONING)
@@ -90,7 +90,7 @@ def _compile(dialect: Dialect) -> Table:
             *_markers(call_ends, Role.END_CALL),
             *dropped,
             *openers,
-            *opener_markers([*syntaxes, *_syntaxes([forms.UnmarkedCalls()])], leads=True),
+            *opener_markers([*syntaxes, _syntax(forms.UnmarkedCalls())], leads=True),
             *begins,
         ]
     )
@@ -108,15 +108,11 @@ def _compile(dialect: Dialect) -> Table:
     return table
 
 
-def _syntaxes(calls: Iterable[forms.Form]) -> list[Syntax]:
-    return list(map(_syntax, calls))
-
-
 def _syntax(form: forms.Form) -> Syntax:
     """The readers that only one family needs are loaded with it."""
     match form:
         case forms.Section():
-            return SectionSyntax(form, _syntaxes(form.calls))
+            return SectionSyntax(form, list(map(_syntax, form.calls)))
         case forms.JsonCalls():
             return EnvelopeSyntax(form)
         case forms.NamedJsonCalls():
@@ -145,8 +141,9 @@ def _markers(literals: Iterable[str], role: Role | None = None) -> list[Marker]:
 
 
 def _draft_opener(opener: Marker) -> Marker:
-    """Inside reasoning, an opener counts only before what must follow it, so a mention holds nothing back."""
-    draft, follows = Marker(opener.literal, action=opener.action), [s.form.follows for s in opener.action]
+    """Inside reasoning, an opener counts only if its call begins too, so a mention delays no text."""
+    draft = Marker(opener.literal, action=opener.action)
+    follows = [syntax.form.markers.follows for syntax in opener.action]
     if all(follows):
         draft.follow = Context(_markers(marker for markers in follows for marker in markers))
     return draft

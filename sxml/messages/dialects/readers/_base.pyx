@@ -28,7 +28,7 @@ def opener_markers(syntaxes, *, leads=False):
     """One marker for each opener, whose action is the syntaxes that may start with it."""
     by_literal = {}
     for syntax in syntaxes:
-        for literal in syntax.form.leads if leads else syntax.form.starts:
+        for literal in syntax.form.markers.leads if leads else syntax.form.markers.starts:
             by_literal.setdefault(literal, []).append(syntax)
     return [Marker(literal, action=tuple(sharing)) for literal, sharing in by_literal.items()]
 
@@ -57,7 +57,7 @@ cdef object declared_name_in(str name, tools):
 cdef class Syntax:
     def __cinit__(self, form, *parts):
         self.form, self.interrupts = form, form.interrupts
-        self.starts, self.leads, self.ends = form.starts, form.leads, form.ends
+        self.starts, self.leads, self.ends = form.markers.starts, form.markers.leads, form.markers.ends
 
     cdef Reader reader(self):
         raise TypeError("Syntax is only a base class")

@@ -26,7 +26,7 @@ cdef class SectionSyntax(Syntax):
 
     def __cinit__(self, form, calls):
         self.inside = literals([form.end, *opener_markers(calls)])
-        self.malformed_ends = literals([*form.ends, form.start])
+        self.malformed_ends = literals([*self.ends, form.start])
 
     cdef Reader reader(self):
         cdef SectionReader reader = SectionReader.__new__(SectionReader)
@@ -102,7 +102,7 @@ cdef class SectionReader(Reader):
         if step == WAIT:
             return WAITING
         noise = self.cursor.take_text() if step == GOT else ""
-        holds_value = any([closer in noise for _, closer in self.syntax.form.value_markers])
+        holds_value = any([closer in noise for _, closer in self.syntax.form.markers.around_values])
         if noise and is_only_markup(noise) and not holds_value:
             self.cursor.report_stray(start, self.cursor.marker_start)
             self.cursor.move_to(self.cursor.marker_start)

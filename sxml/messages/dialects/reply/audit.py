@@ -32,12 +32,13 @@ class AttemptedCall(NamedTuple):
 
 class Audit:
     def __init__(self, dialect: Dialect) -> None:
-        self._openers = [marker for form in dialect.calls for marker in form.starts]
-        self._closers = {marker for form in dialect.calls for marker in form.ends}
-        self._value_markers = {pair for form in dialect.calls for pair in form.value_markers}
-        of_values = {marker for form in dialect.calls if form.value_markers for marker in form.inner}
-        of_values -= {marker for form in dialect.calls for marker in form.follows}  # a section's calls
-        inner = {marker for form in dialect.calls for marker in form.inner} - of_values
+        forms = [form.markers for form in dialect.calls]
+        self._openers = [marker for form in forms for marker in form.starts]
+        self._closers = {marker for form in forms for marker in form.ends}
+        self._value_markers = {pair for form in forms for pair in form.around_values}
+        of_values = {marker for form in forms if form.around_values for marker in form.inner}
+        of_values -= {marker for form in forms for marker in form.follows}  # a section's calls
+        inner = {marker for form in forms for marker in form.inner} - of_values
         others = {*dialect.stop, *(marker for pair in dialect.reasoning for marker in pair)}
         groups = {"value": of_values, "closer": self._closers, "opener": {*self._openers, *inner}}
         patterns = [f"(?P<{role}>(?i:{_any_spelling(markers)}))" for role, markers in groups.items()]
@@ -63,7 +64,7 @@ class Audit:
         )
 
     def leaves_a_value_open(self, text: str) -> bool:
-        """Whether a call that follows this attempt at one may only be quoted in its value."""
+        """Whether a failed call leaves a value open, so that a later call may be text inside that value."""
         return any(
             text.count(opener) % 2 if opener == closer else text.count(opener) > text.count(closer)
             for opener, closer in self._value_markers
@@ -109,14 +110,13 @@ class Audit:
             stray = stray or marker[0]
             if marker["opener"] or (marker["closer"] and first_value is not None):
                 return marker.start() if first_value is None else first_value, stray
-            if marker["closer"] and text[max(marker.start() - NEAR, 0) : marker.start()].rstrip().endswith(
-                "}"
-            ):
+            before = text[max(marker.start() - NEAR, 0) : marker.start()]
+            if marker["closer"] and before.rstrip().endswith("}"):
                 return max(text.find("{", 0, marker.start()), 0), stray
         return None, stray
 
     def _meant(self, text: str) -> Iterator[re.Match[str]]:
-        """The markers that are no mere mentions."""
+        """The markers in the text, except those that a sentence only mentions."""
         line: list[re.Match[str]] = []
         for marker in self._markers.finditer(text):
             if line and text.find("\n", line[-1].end(), marker.start()) >= 0:
