@@ -321,7 +321,7 @@ cdef class Processor(JournaledBuilder):
         return self.tokenizer.slice(start, self.tokenizer.tag.tail_start)
 
     cdef inline Frame _find_open(self, str closer):
-        """Linear in all: a long walk happens only if it will succeed, and the frames it passes then end."""
+        """The innermost open element with this closer. A long walk ends what it passes, so time is linear."""
         if self.top is self.root or (self.open_counts is not None and not self.open_counts.get(closer)):
             return None
         cdef Frame frame = self.top

@@ -24,7 +24,7 @@ cdef struct Neighbours:
 
 
 cdef bint ends_in_half_closer(JournaledBuilder builder, Frame frame) except -1:
-    """A provider removes the whole of a stop string, so a part of one means that the input was cut."""
+    """Whether the input ends in part of the closer. That shows a cut: a stop string is removed whole."""
     cdef Tokenizer tokenizer = builder.tokenizer
     cdef str closer = frame.closer
     if tokenizer.in_string:
@@ -48,7 +48,10 @@ cdef Py_ssize_t last_finished_start(list journal) except -2:
 cdef bint turns_into_text(
     JournaledBuilder builder, Frame frame, bint cut, bint holds_element, Py_ssize_t reverted_at
 ) except -1:
-    """If it does, the finished elements in it move out, and a call that was only considered could be run."""
+    """Whether an unclosed element's opener becomes text.
+
+    The finished elements inside it then move out, so a call that the model only considered could be run.
+    """
     if frame.rule.unclosed != REVERT or frame.opened_by_prompt:
         return False
     if not builder.grammar.wildcard:

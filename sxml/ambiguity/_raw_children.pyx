@@ -22,7 +22,7 @@ cdef class RawChildren:
         return self._read_own_closer() if marker.closes is child.closer else self._read_other_marker(marker)
 
     cdef int read_parent_closer(self, Frame parent) except -1:
-        """Its Meaning. Look for a leftover closer of a raw child between here and the next opener."""
+        """The Meaning of a parent's closer. Search up to the next opener for a child's leftover closer."""
         cdef Marker marker
         if self.tokenizer.tag.start < self.searched_to:  # searched already, for a parent inside this one
             return CLOSES

@@ -150,9 +150,7 @@ class _Compiler:
         rule.closer = sys.intern(self.fold(tag.close or f"</{tag.name}>"))
         rule.is_plain = not (tag.trim or tag.unescape or tag.body == "json" or tag.children)
         if tag.children is not None:
-            rule.child_names = tuple(
-                child if isinstance(child, str) else child.name for child in tag.children
-            )
+            rule.child_names = tuple(one if isinstance(one, str) else one.name for one in tag.children)
         self.tags[rule] = tag
         return rule
 

@@ -62,9 +62,8 @@ class SxmlConfig(CheckedOptions, CompiledConfig):
         if start_inside is not None and not isinstance(start_inside, str):
             raise TypeError(f"start_inside is the name of a tag, such as 'think', not {start_inside!r}")
         if tag_handlers is not None and not isinstance(tag_handlers, Mapping):
-            raise TypeError(
-                f"tag_handlers maps names to handlers, as in {{'think': fn}}; got {tag_handlers!r}"
-            )
+            example = "{'think': fn}"
+            raise TypeError(f"tag_handlers maps names to handlers, as in {example}; got {tag_handlers!r}")
         tags = () if legal_tags is None else declared_tags("legal_tags", legal_tags)
         self._freeze(
             legal_tags=tuple(Tag(tag) if isinstance(tag, str) else tag for tag in tags) or None,
@@ -102,9 +101,7 @@ class SxmlConfig(CheckedOptions, CompiledConfig):
 def config_for(options: ConfigOptions) -> SxmlConfig:
     """The config for these options. Compiling costs far more than a parse, so simple ones are cached."""
     tags = options.get("legal_tags")
-    is_plain = tags is None or (
-        isinstance(tags, list | tuple) and all(type(tag) in (str, Tag) for tag in tags)
-    )
+    is_plain = tags is None or (isinstance(tags, list | tuple) and all(type(t) in (str, Tag) for t in tags))
     others = {name: value for name, value in options.items() if name != "legal_tags"}
     if is_plain and all(type(value) in (str, int, bool) for value in others.values()):
         return _cached_config(tuple(tags or ()), **others)

@@ -100,9 +100,8 @@ class Tag(FrozenOptions):
 def declared_tags(option: str, tags: Iterable[TagLike]) -> tuple[Tag | str, ...]:
     """Check a list of tags. A bare name stays one, since in `children` it can refer to a declared tag."""
     if isinstance(tags, str):
-        raise TypeError(
-            f"{option} takes a list: write {option}={[name.strip() for name in tags.split(',')]!r}"
-        )
+        names = [name.strip() for name in tags.split(",")]
+        raise TypeError(f"{option} takes a list: write {option}={names!r}")
     if isinstance(tags, Tag | Mapping | bytes) or not isinstance(tags, Iterable):
         raise TypeError(f"{option} takes a list of names, Tags or dicts: write {option}=[{tags!r}]")
     found: dict[str, Tag | str] = {}

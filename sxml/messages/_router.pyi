@@ -1,11 +1,17 @@
-from typing import Any, final
+from typing import Any, Self, final
 
 from sxml.errors import ParseError
 from sxml.messages._assembler import Assembler, PartialCall
 
 @final
 class Router:
-    def __init__(self, assembler: Assembler, markup: Any = None) -> None: ...
+    def __new__(
+        cls,
+        assembler: Assembler,
+        dialect: Any = None,
+        prompt: str | None = None,
+        thinking: bool | None = None,
+    ) -> Self: ...
     @property
     def assembler(self) -> Assembler: ...
     def content(self, text: str) -> None: ...

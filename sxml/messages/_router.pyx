@@ -22,19 +22,18 @@ cdef enum:
 @cython.final
 cdef class Router:
     cdef readonly Assembler assembler
-    cdef object markup
+    cdef object markup  # the dialect's reader, or None
     cdef bint has_text
     cdef readonly Py_ssize_t written  # characters of content, before any dialect
     cdef Py_ssize_t noted
     cdef dict halves  # the first half of a surrogate pair, by where it is going
 
-    def __cinit__(self, Assembler assembler not None, markup=None):
-        self.assembler, self.markup, self.halves = assembler, markup, {}
-        if markup is not None:
-            assembler.add_raw("")
+    def __cinit__(self, Assembler assembler not None, dialect=None, prompt=None, thinking=None):
+        self.assembler, self.halves = assembler, {}
+        if dialect is not None:
+            from sxml.messages.dialects import markup_reader  # a reply without a dialect need not load them
 
-    def __init__(self, assembler, markup=None):
-        pass
+            self.markup = markup_reader(dialect, assembler, prompt, thinking)
 
     def content(self, text):
         self._content(self._whole_characters("content", text))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")  # where a model's JSON call has its arguments
 # A free-text tool's input is given as the arguments {"input": text}.
 FREE_TEXT_START, FREE_TEXT_END = '{"input":"', '"}'
 
 
 def qualified_name(name: str, namespace: str | None) -> str:
-    """`crm.delete` and `billing.delete` are two tools. A tool that stands alone may be its own namespace."""
+    """Join them, as in `crm.delete`. A namespace of "functions", or of the name itself, is left out."""
     return name if not name or namespace in (None, name, "functions") else f"{namespace}.{name}"
 
 
@@ -18,6 +19,10 @@ def arguments_text(arguments: object, *, spaced: bool = False) -> str:
     if arguments is None or isinstance(arguments, str):
         return arguments or ""
     return json.dumps(arguments, ensure_ascii=False, separators=None if spaced else (",", ":"), default=str)
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def escaped(text: str) -> str:

@@ -97,7 +97,8 @@ class Message:
     errors: list[ParseError] = field(default_factory=list, compare=False)
     stats: MessageStats = field(default_factory=MessageStats, compare=False)
     reasoning_blocks: list[dict[str, Any]] = field(default_factory=list, repr=False)  # signed, to send back
-    # No fields: only Responses sets the first, and only OpenRouter and LiteLLM the second.
+    # These two are not dataclass fields. The first is the content without commentary, if it has any, and the
+    # second names the field in which OpenRouter or LiteLLM sent `reasoning_blocks`.
     _answer = None  # type: object
     _blocks_key = None  # type: str | None
 

@@ -34,9 +34,7 @@ class ProviderError(SxmlError):
         body: Any = None,
         retry_after: float | None = None,
     ) -> None:
-        from sxml.messages.message import (
-            Message,
-        )  # The log reader imports this module, and must start quickly.
+        from sxml.messages.message import Message  # late, so that the log reader starts quickly
 
         super().__init__(text, kind, partial=Message())
         self.code = code
@@ -82,8 +80,10 @@ def _wait_in_headers(headers: Any) -> float | None:
     values = {str(name).lower(): value for name, value in headers.items()}
     if (milliseconds := _duration(values.get("retry-after-ms"))) is not None:
         return milliseconds / 1000
-    if (value := values.get("retry-after")) is None or (seconds := _duration(value)) is not None:
-        return None if value is None else seconds
+    if (value := values.get("retry-after")) is None:
+        return None
+    if (seconds := _duration(value)) is not None:
+        return seconds
     from email.utils import mktime_tz, parsedate_tz
 
     try:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 
 class TokenFields(NamedTuple):
-    """Where one provider's usage has each count. "a + b or c.d" is a sum, or if that is 0, a nested field."""
+    """Where a provider's usage has each count. "a + b or c.d" means a + b, or if that is 0, field d of c."""
 
     input: str
     output: str

@@ -7,7 +7,7 @@ from typing import Any
 
 from sxml.base.finish_reasons import is_clean
 from sxml.errors import SxmlError
-from sxml.messages._assembler import MAX_CALLS, MAX_SIZE, Assembler
+from sxml.messages._assembler import Assembler
 from sxml.messages._router import Router
 from sxml.messages.message import Message
 from sxml.messages.providers.stream_reader import StreamReader
@@ -21,22 +21,14 @@ def message_of(
     tools: Iterable[Any] | Tools | None = None,
     prompt: str | None = None,
     thinking: bool | None = None,
-    *,
-    max_size: int = MAX_SIZE,
-    max_calls: int = MAX_CALLS,
 ) -> Message:
     """A call that came without an id has the id "", so that the same reply always gives the same message.
 
     An `SxmlError`, such as a `LimitError`, has the message up to there as its `partial`.
     """
-    assembler = Assembler(tools, max_size, max_calls)
+    assembler = Assembler(tools)
     assembler.leaves_out_ids = True
-    markup = None
-    if dialect is not None:
-        from sxml.messages.dialects import markup_reader  # Most logs are read without a dialect.
-
-        markup = markup_reader(dialect, assembler, prompt, thinking)
-    out = Router(assembler, markup)
+    out = Router(assembler, dialect, prompt, thinking)
     reader, reason = StreamReader(out, None), reply.finish_reason
     try:
         reader.add_reply(reply)

@@ -28,7 +28,7 @@ def function_xml(trim: Literal[False, "newline", "paired"], outer_end: str | Non
 
 
 def invoke_xml(prefix: str = "") -> list[Form]:
-    """With a tag for each parameter, or with a JSON object in their place."""
+    """Two forms of <invoke>: one with a tag for each parameter, and one that holds a JSON object."""
     call, end = Opener(f"<{prefix}invoke", ">", attribute="name"), f"</{prefix}invoke>"
     spelling = ' name="{name}" string="{is_string}"' if prefix else None
     parameter = Opener(f"<{prefix}parameter", ">", "name", type_attribute="string", spelling=spelling)
@@ -126,7 +126,7 @@ KIMI_CALL = NamedJsonCalls(
     Opener(
         "<|tool_call_begin|>",
         "<|tool_call_argument_begin|>",
-        pattern=r"\s*(?P<id>(?:functions\.|(functions_))?(?P<name>\w[\w.:/-]*)(?(2)_|:)\d+)\s*",
+        pattern=rf"\s*(?P<id>(?:functions\.|(functions_))?{NAME}(?(2)_|:)\d+)\s*",
         spelling="functions.{name}:{index}",
     ),
     "<|tool_call_end|>",

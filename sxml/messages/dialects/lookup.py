@@ -9,9 +9,9 @@ from sxml.messages.dialects.families import ALL
 
 BY_NAME = {dialect.name: dialect for dialect in ALL}
 
-# By the words of which a model's name has one: a pattern for the name, its dialect, and whether its chat
-# template opens reasoning by default. The first that fits wins, so fine-tunes come before their base models.
-# In the name, each run of punctuation is one "-".
+# A key lists words. If a model's name has one of them, the key's rows are tried: a pattern for the name, its
+# dialect, and whether its chat template opens reasoning by default. The first row that fits wins, so
+# fine-tunes come before their base models. Each run of punctuation in the name is first turned into one "-".
 MODELS = {
     "swe openhands": [(r"swe-?(agent|smith)|openhands", "function-xml", False)],
     "nemotron": [

@@ -59,5 +59,5 @@ def parse_message(
 def markup_reader(
     dialect: str | Dialect, assembler: Assembler, prompt: str | None, thinking: bool | None = None
 ) -> ReplyReader:
-    """What `read_stream` sends a provider's content through."""
+    """The reader that takes reasoning and calls out of a provider's content, for `read_stream` and logs."""
     return start_reader(dialect_for(dialect), assembler, prompt, thinking)

@@ -110,7 +110,7 @@ class BlockEncoder(Encoder[T]):
             self.on_invalid_call(call)
 
     def _is_repeated(self, kind: str) -> bool:
-        """Only the first delta of the kind that comes second can be."""
+        """Whether this delta repeats misjudged text. That happens only when the second kind first comes."""
         if not (error_kind := self._unseen.pop(kind, None)) or self._unseen:
             return False
         return any(error.kind == error_kind for error in self._source.message.errors)

@@ -135,7 +135,7 @@ class ChatSseEncoder(_ChatEncoder[bytes]):
 
 
 def _ends_in_a_failed_call(message: Message) -> bool:
-    """Such as Gemini's MALFORMED_FUNCTION_CALL. The client gets it like any other invalid call."""
+    """Whether the finish reason only reports an invalid call, as Gemini's MALFORMED_FUNCTION_CALL does."""
     reason = message.finish_reason
     return bool(message.invalid_calls) and reason not in _KNOWN_REASONS and tells_of_a_call(reason)
 

@@ -8,7 +8,7 @@ from typing import Any
 from sxml.errors import SxmlError
 from sxml.json import JsonParser
 from sxml.messages._assembler import MessageDelta
-from sxml.messages.call_text import arguments_text
+from sxml.messages.call_text import arguments_text, json_text
 from sxml.messages.encoders.base import Encoder
 from sxml.messages.message import Message, ToolCall
 
@@ -52,7 +52,7 @@ class _FieldOfCall:
 
     def _on_value(self, value: Any, path: object) -> None:
         if not isinstance(value, str):
-            self._on_growth(arguments_text([value])[1:-1], path)
+            self._on_growth(json_text(value), path)
 
 
 class FieldEncoder(Encoder[str]):

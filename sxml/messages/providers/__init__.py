@@ -45,7 +45,7 @@ def replies(record: Record) -> list[Reply]:
 
 
 class ProviderUsage(Usage):
-    """It knows every provider's fields, since gateways pass one provider's usage on in another's format."""
+    """Reads every provider's token fields, since gateways send one provider's in another's format."""
 
     __slots__ = ()
     spellings = tuple(provider.tokens for provider in PROVIDERS)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from sxml.base.finish_reasons import finish_reason_in, is_clean
 from sxml.base.patterns import pattern
 from sxml.errors import ParseError
-from sxml.messages.call_text import arguments_text
+from sxml.messages.call_text import arguments_text, json_text
 from sxml.messages.provider_error import ProviderError
 from sxml.messages.providers.provider import Provider
 from sxml.messages.providers.stream_reader import StreamReader
 from sxml.messages.spellings import NativeCall, Record, Reply, message_reply
 from sxml.messages.spellings.calls import thought_signature
 from sxml.messages.spellings.parts import add_content
-from sxml.messages.spellings.reply import as_record, as_text, either, index_of, records_in
+from sxml.messages.spellings.reply import as_list, as_record, as_text, either, index_of, records_in
 from sxml.messages.usage import TokenFields
 
 if TYPE_CHECKING:
@@ -70,8 +70,7 @@ class GeminiReader(StreamReader):
             if reply.path[:1] == ("candidates",) and (reply.calls or (self.streamed and not reply.refusal)):
                 content = records_in(event["candidates"])[int(reply.path[1])].get("content")
                 self.reason = reply.finish_reason or self.reason
-                parts = as_record(content).get("parts")
-                for part in parts if isinstance(parts, list) else [parts]:
+                for part in as_list(as_record(content).get("parts")):
                     self._read_part(part)
                 if reply.calls and reply.calls[-1].fault and not is_clean(reply.finish_reason):
                     self.add_call(reply.calls[-1], has_ended=True)  # it comes from `_FAILED_CALLS`
@@ -120,14 +119,14 @@ class StreamedCall:
         self.value_continues = bool(either(piece, "willContinue", "will_continue"))
         text = "" if self.in_string and path == self.path else self._move_to(path)
         if (string := either(piece, "stringValue", "string_value")) is not None:
-            text += arguments_text([string])[2 if self.in_string else 1 : -2]
+            text += json_text(string)[1 if self.in_string else 0 : -1]  # the string stays open
             self.in_string = True
         elif not self.in_string:
             number = either(piece, "numberValue", "number_value")
             if isinstance(number, float) and number.is_integer():  # the SDK makes a float of every number
                 number = int(number)
             value = either(piece, "boolValue", "bool_value") if number is None else number
-            text += arguments_text([value])[1:-1]
+            text += json_text(value)
         self.out.arguments(self.call, text)
 
     def finish(self) -> None:
@@ -144,7 +143,7 @@ class StreamedCall:
             if isinstance(step, int) and step != self._next_index(depth, shared):
                 self.out.reject_call(self.call, "malformed", "the items of an array came out of order")
             text += "," if self.path and depth == shared else "[" if isinstance(step, int) else "{"
-            text += "" if isinstance(step, int) else arguments_text([step])[1:-1] + ":"
+            text += "" if isinstance(step, int) else json_text(step) + ":"
         self.path = path
         return text
 

@@ -49,9 +49,7 @@ class CallDraft:
         self.is_named_again = False  # its name came again once it was whole: a second call may follow
         self.is_plain = False  # the arguments have begun, and nothing is held back
         self.placeholder = ""  # a first `{}`, which real arguments may still follow
-        self.repeats: list[
-            str
-        ] = []  # fragments that may each restate the arguments so far, or may continue them
+        self.repeats: list[str] = []  # fragments that either restate the arguments so far or continue them
         self.joined: JsonParser | None = None  # reads them as continuing, until that proves to be no JSON
 
     @property
@@ -139,13 +137,8 @@ class ChatCalls:
             others = (text, function.args, function.parameters, None if fragment.custom else function.input)
             text = arguments_text(next((value for value in others if value is not None), None))
         draft = self.by_index.get(fragment.index)
-        is_announced = draft is not None and draft.is_named_again and not (fragment.id or function.name)
-        if (
-            is_announced
-            and draft
-            and text.lstrip().startswith("{")
-            and not self.out.is_resent(draft.call, text)
-        ):
+        may_be_second = draft is not None and draft.is_named_again and not (fragment.id or function.name)
+        if may_be_second and draft and text.lstrip()[:1] == "{" and not self.out.is_resent(draft.call, text):
             draft = self.by_index[fragment.index] = CallDraft(self.out, "", draft.call.name)
             self.drafts.append(draft)
         if draft is None or fragment.id or function.name or fragment.index is None:
@@ -178,7 +171,7 @@ class ChatCalls:
                 draft.finish()
 
     def settle(self, clean: bool, stopped: bool, has_reason: bool) -> None:
-        """The stream is over. It ended `clean`, or `stopped` before its end marker, or was cut."""
+        """Close the calls at the end of the stream. `stopped` means that its end marker never came."""
         for draft in self.drafts:
             # After a cut, only a closed object that the model had moved on from is known to be finished.
             left_behind = draft is not self.latest and not (stopped and draft.placeholder)

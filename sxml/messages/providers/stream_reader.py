@@ -37,15 +37,13 @@ class StreamReader:
 
     event_type: ClassVar[Any] = dict  # what an event is decoded to; a msgspec struct is faster than a dict
     quiet_events: ClassVar[tuple[str, ...]] = ()  # prefixes of the event types that add nothing to a message
-    header_key: ClassVar[str] = (
-        ""  # the field of the first event that holds the id and the model, if any does
-    )
+    header_key: ClassVar[str] = ""  # the first event's field that holds the id and the model, if any
     id_keys: ClassVar[tuple[str, ...]] = ("id",)
     model_keys: ClassVar[tuple[str, ...]] = ("model",)
 
     usage_type = Usage
-    blocks_key: str | None = None  # as in `Reply`
-    skipped = ""  # as in `Reply`
+    blocks_key: str | None = None  # the field of a chat message in which `reasoning_blocks` go back
+    skipped = ""  # the name of a part that was left out; it is reported only if the message is empty
     is_restated = False  # the provider took back content that it had sent
     _reported: tuple[str, ...] = ()
     _rejected = 0

@@ -73,9 +73,8 @@ class Source:
         if inspect.isawaitable(self.response):
             self.response = await self.response
         if _is_manager(manager := self.response):
-            self.response = (
-                await manager.__aenter__() if hasattr(manager, "__aenter__") else manager.__enter__()
-            )
+            is_async = hasattr(manager, "__aenter__")
+            self.response = await manager.__aenter__() if is_async else manager.__enter__()
             self._manager = manager
         if self._closed:  # by another task, while the request was being sent
             self._closed = False
@@ -204,9 +203,8 @@ def _is_whole(response: object) -> bool:
 
 
 def _is_stream(response: object) -> bool:
-    return hasattr(response, "__iter__") or any(
-        hasattr(response, name) for name in ("__aiter__", "iter_bytes", "status")
-    )
+    others = ("__aiter__", "iter_bytes", "status")
+    return hasattr(response, "__iter__") or any(hasattr(response, name) for name in others)
 
 
 def _is_manager(response: object) -> bool:

@@ -40,17 +40,12 @@ def read_stream(
     there is only one, whatever index the server gives it.
     """
     if not isinstance(choice, int) or choice < 0 or (n is not None and choice >= n):
-        raise ValueError(
-            f"choice is an index from 0{'' if n is None else f' and below n={n}'}, not {choice!r}"
-        )
+        limit = "" if n is None else f" and below n={n}"
+        raise ValueError(f"choice is an index from 0{limit}, not {choice!r}")
     source = Source(response)
     assembler = Assembler(tools, max_size, max_calls)
-    markup = None
-    if dialect is not None:
-        from sxml.messages.dialects import markup_reader  # a stream without a dialect should not pay for it
-
-        markup = markup_reader(dialect, assembler, prompt, thinking)
-    decoder = Decoder(Router(assembler, markup), None if n == 1 else choice, max_event_size)
+    router = Router(assembler, dialect, prompt, thinking)
+    decoder = Decoder(router, None if n == 1 else choice, max_event_size)
     return MessageStream(source, decoder, assembler)
 
 

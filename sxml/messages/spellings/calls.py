@@ -50,7 +50,7 @@ CLIENT_ITEMS = {
 
 def read_call(value: object) -> NativeCall:
     """One call, as a dict or as JSON text. What cannot be read gives a call with a `fault`."""
-    call = value if isinstance(value, dict) else decoded(value)
+    call = value if isinstance(value, dict) else decoded_if_json(value)
     if not isinstance(call, dict):
         return NativeCall(None, "", value, fault=("malformed", "the call is not a JSON object"))
     if call.keys() <= _USUAL_KEYS:  # most calls need no search
@@ -90,7 +90,7 @@ def read_call(value: object) -> NativeCall:
 
 def _without_value(value: object) -> object:
     """LLaMA-Factory keeps a call in `value`, as JSON text. It is unwrapped once."""
-    call = decoded(value)
+    call = decoded_if_json(value)
     return call | {"value": None} if isinstance(call, dict) else value
 
 
@@ -103,9 +103,9 @@ def _arguments(fields: Record) -> tuple[object, tuple[str, str] | None]:
                 return value, ("malformed", f"the call has no arguments, but has the unknown field {key!r}")
         return None, None
     key, *others = [key for key in present if fields[key] not in _EMPTY] or present[:1]
-    if others and isinstance(value := decoded(fields[key]), dict):
+    if others and isinstance(value := decoded_if_json(fields[key]), dict):
         for other in others:
-            rival = decoded(fields[other])
+            rival = decoded_if_json(fields[other])
             is_schema = other == "parameters" and "properties" in as_record(rival)
             if rival != value and not is_schema and key != "partial_json" and other != "rawInput":
                 return fields[key], ("invalid_json", f"the arguments in {key!r} and {other!r} differ")
@@ -149,8 +149,8 @@ def is_run_by_provider(call: Record) -> bool:
     )
 
 
-def decoded(value: object) -> object:
-    """The value of a JSON text, as which tables keep their calls. Anything else comes back as it is."""
+def decoded_if_json(value: object) -> object:
+    """Tables keep their calls as JSON text, so decode that. Return anything else as it is."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):

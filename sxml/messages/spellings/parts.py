@@ -14,7 +14,7 @@ from sxml.messages.spellings.calls import (
     refused_call,
     thought_signature,
 )
-from sxml.messages.spellings.reply import NativeCall, Record, Reply, as_record, as_text, first
+from sxml.messages.spellings.reply import NativeCall, Record, Reply, as_list, as_record, as_text, first
 
 PART_BREAK = "\n\n"  # between the parts of Responses' reasoning, each of which is a text of its own
 OVERRULED = ("rejected", "another model took over the turn after this call")
@@ -82,7 +82,7 @@ class Parts:
 
     def thought(self, part: Record) -> None:
         if isinstance(part.get("summary"), list):  # an output item of Responses
-            pieces = [*part["summary"], *(one if isinstance(one := part.get("content"), list) else [one])]
+            pieces = [*part["summary"], *as_list(part.get("content"))]
             for text in filter(None, map(thought_text, pieces)):
                 self.thoughts += (PART_BREAK, text) if self.thoughts else (text,)
         elif text := thought_text(part.get("summary") if part.get("redacted") else part):
@@ -157,7 +157,7 @@ class Parts:
                 has_call = True
                 self.add_call(gemini_call(value, part) if isinstance(value, dict) else read_call(value), True)
             elif role == "call":
-                for call in value if isinstance(value, list) else [value]:
+                for call in as_list(value):
                     self.call(call if isinstance(call, dict) else {"value": call})
             elif role == "thought":
                 self.thought(value if isinstance(value, dict) else {"text": value})

@@ -5,9 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in
-from sxml.messages.spellings.calls import decoded, read_call, refused_call
+from sxml.messages.spellings.calls import decoded_if_json, read_call, refused_call
 from sxml.messages.spellings.parts import add_content, thought_text
-from sxml.messages.spellings.reply import NativeCall, Path, Record, Reply, as_record, as_text, records_in
+from sxml.messages.spellings.reply import (
+    NativeCall,
+    Path,
+    Record,
+    Reply,
+    as_list,
+    as_record,
+    as_text,
+    records_in,
+)
 
 _CONTENT_KEYS = ("content", "parts", "text", "value", "content_blocks", "contents", "blocks")
 _OUTPUT_KEYS = ("output", "response", "reply", "answer", "completion", "generation", "msg", "utterance")
@@ -81,12 +90,12 @@ def _look_beside_content(reply: Reply, message: Record) -> None:
         if key not in _FIELDS and (content := message.get(key)):
             if not (reply.calls or reply.reasoning):
                 reply.path = (*reply.path[:-1], key)
-            return _add_missing(reply, message_reply(content if isinstance(content, list) else [content]))
+            return _add_missing(reply, message_reply(as_list(content)))
     reply.skipped = reply.skipped or next(filter(message.get, _OUTPUT_KEYS), "")
 
 
 def _add_reasoning(reply: Reply, message: Record, key: str) -> None:
-    """Servers copy the same reasoning into several fields, so it is never added up."""
+    """Servers copy the same reasoning into several fields, so a later field replaces an earlier one."""
     text = message[key]
     reply.reasoning = (text if isinstance(text, str) else thought_text(text)) or reply.reasoning
 
@@ -112,13 +121,12 @@ def _report_media(reply: Reply, message: Record, key: str) -> None:
 
 def _add_reason(reply: Reply, message: Record, key: str) -> None:
     if reply.finish_reason is None:
-        reply.finish_reason = finish_reason_in(message) or (
-            INCOMPLETE if message.get("status") == "incomplete" else None
-        )
+        by_status = INCOMPLETE if message.get("status") == "incomplete" else None
+        reply.finish_reason = finish_reason_in(message) or by_status
 
 
 def _calls_in(value: object, read: Callable[[object], NativeCall] = read_call) -> list[NativeCall]:
-    calls = value if isinstance(value, list) else decoded(value)
+    calls = value if isinstance(value, list) else decoded_if_json(value)
     return [read(call) for call in (calls if isinstance(calls, list) else [calls]) if call]
 
 
@@ -133,8 +141,8 @@ def _add_chunks(reply: Reply, message: Record, key: str) -> None:
 
 
 def _add_possible_calls(reply: Reply, message: Record, key: str) -> None:
-    """A log may also keep a count or a flag under such a name."""
-    if isinstance(decoded(message[key]), dict | list):
+    """Add them only if the field holds calls: a log may keep a count or a flag under the same name."""
+    if isinstance(decoded_if_json(message[key]), dict | list):
         _add_calls(reply, message, key)
 
 
@@ -153,7 +161,7 @@ def _add_lone_call(reply: Reply, message: Record, key: str) -> None:
 def _add_parts(reply: Reply, message: Record, key: str) -> None:
     """Vercel's SDK has `parts` as well as `content`."""
     if reply.path[-1] != key:
-        _add_missing(reply, message_reply(parts if isinstance(parts := message[key], list) else [parts]))
+        _add_missing(reply, message_reply(as_list(message[key])))
 
 
 def _add_original(reply: Reply, message: Record, key: str) -> None:
@@ -204,7 +212,7 @@ def _identity(call: NativeCall) -> object:
 
 
 def _contents(call: NativeCall) -> tuple[str, object]:
-    return call.name, decoded(call.arguments) or {}
+    return call.name, decoded_if_json(call.arguments) or {}
 
 
 _SPELLINGS: dict[Callable[[Reply, Record, str], None], str] = {

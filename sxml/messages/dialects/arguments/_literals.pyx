@@ -14,7 +14,7 @@ cdef dict HEX_LENGTHS = {"x": 3, "u": 5, "U": 9}
 
 
 cdef Transcoder new_transcoder(bint is_python, str closer):
-    """It starts just after the bracket that opens the arguments."""
+    """A transcoder for the text just after the bracket that opens the arguments."""
     cdef Transcoder made = Transcoder.__new__(Transcoder)
     made.is_python, made.closers, made.in_key = is_python, [closer], True
     made.output, made.word = Rope.__new__(Rope), Rope.__new__(Rope)

@@ -62,7 +62,7 @@ def may_become_other_type(start: str, types: frozenset[str]) -> bool:
 def typed_json(text: str, types: frozenset[str]) -> tuple[str, bool] | None:
     """The value as JSON, and whether that took repair; None if it has none of the types but string."""
     text = text.strip()
-    exact = "string" in types  # then only a perfect fit is taken from it
+    exact = "string" in types  # it may be a string, so it gets another type only if it fits exactly
     word = WORDS.get(text if exact else text.lower().replace("none", "None"))
     if word is not None:
         return (word, False) if not exact or _type_of_word(word) in types else None

@@ -11,10 +11,9 @@ from sxml.base.patterns import pattern
 from sxml.errors import IncompleteError, ParseError, SxmlError
 from sxml.json.repair import has_literal_backslashes, read_json, read_leading
 from sxml.json.repair.continuation import continuation
-from sxml.messages.call_text import arguments_text
+from sxml.messages.call_text import ARGUMENT_KEYS, arguments_text
 from sxml.messages.tools import Tools
 
-ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
 
 _FENCED = pattern(r"```\w*+(.*)```\s*+", re.DOTALL)
@@ -57,7 +56,7 @@ def read_envelopes(text: str, in_array: bool) -> Envelopes:
 
 
 def repaired_text(arguments: Any, sent: str = "", written: str = "") -> str:
-    """Arguments as JSON that starts with what was `sent`; failing that, as they start the `written` text."""
+    """The arguments as JSON that starts with what was `sent`. If none does, as they were `written`."""
     arguments = {} if arguments is None else arguments
     if not sent or isinstance(arguments, str):
         return arguments_text(arguments, spaced=True)

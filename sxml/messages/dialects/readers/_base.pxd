@@ -41,7 +41,7 @@ cdef class Syntax:
     cdef Reader reader(self)
 
 
-cdef class Attempt:
+cdef class FormAttempt:
     # Tries each of the forms that share an opener, until one takes it.
     cdef Cursor cursor
     cdef tuple syntaxes
@@ -54,5 +54,5 @@ cdef class Attempt:
 
 
 cdef tuple read_opener(opener, dict known, str head)
-cdef Attempt new_attempt(Cursor cursor)
+cdef FormAttempt new_attempt(Cursor cursor)
 cdef Context literals(markers)

@@ -145,9 +145,9 @@ cdef class Reader(TextSink):
         return NOT_A_CALL
 
 
-cdef Attempt new_attempt(Cursor cursor):
+cdef FormAttempt new_attempt(Cursor cursor):
     """For the opener that the cursor has just got. The text before it must have been read."""
-    cdef Attempt attempt = Attempt.__new__(Attempt)
+    cdef FormAttempt attempt = FormAttempt.__new__(FormAttempt)
     attempt.cursor, attempt.syntaxes = cursor, <tuple>cursor.marker.action
     attempt.start, attempt.end = cursor.marker_start, cursor.marker_end
     if cursor.kept < 0:
@@ -156,7 +156,7 @@ cdef Attempt new_attempt(Cursor cursor):
 
 
 @cython.final
-cdef class Attempt:
+cdef class FormAttempt:
     cdef int run(self) except -1:
         cdef int result
         while True:

@@ -58,7 +58,7 @@ cdef class Cursor:
         return END
 
     cdef bint model_stopped(self) noexcept:
-        """At the last END: the model chose to end here. A stop string may fire anywhere."""
+        """Whether the model itself ended the text at the last END. A stop string can cut it anywhere."""
         return self.at_stop_token or (self.stopped and not self.by_stop_string)
 
     cdef bint may_read_ahead(self) noexcept:
@@ -70,7 +70,7 @@ cdef class Cursor:
         return self.assembler.add_error(ParseError(message, "stray_marker", start))
 
     cdef int take_back_calls(self, str kind, str reason) except -1:
-        """Later text has shown that the calls which seemed good were misread."""
+        """Make the good calls invalid, because later text has shown that they were misread."""
         cdef PartialCall call
         for call in self.calls:
             call.is_open = isinstance(call.verdict, ToolCall)

@@ -1,4 +1,7 @@
-"""Calls written as {"name": ..., "arguments": {...}}: Hermes, Mistral's arrays, Nemotron, Llama 3."""
+"""Calls written as {"name": ..., "arguments": {...}}: Hermes, Mistral's arrays, Nemotron, Llama 3.
+
+That object, around the arguments, is the call's envelope.
+"""
 
 cimport cython
 
@@ -6,15 +9,12 @@ from sxml.syntax._markers cimport Context
 from sxml.base._text cimport PyUnicode_Substring, Rope, append_to
 from sxml.json._machine cimport MEMBER_END, Machine
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
-from sxml.messages.dialects.readers._base cimport (
-    DONE, GO_ON, NOT_A_CALL, WAITING, Syntax, Reader, literals,
-)
+from sxml.messages.dialects.readers._base cimport DONE, GO_ON, NOT_A_CALL, WAITING, Syntax, Reader, literals
 from sxml.messages.dialects.readers._named_json cimport JsonReader
 
+from sxml.messages.call_text import ARGUMENT_KEYS
 from sxml.messages.dialects.arguments.schema_types import properties_of
-from sxml.messages.dialects.arguments.sloppy import (
-    ARGUMENT_KEYS, ENVELOPE_KEYS, repaired_text, read_envelopes,
-)
+from sxml.messages.dialects.arguments.sloppy import ENVELOPE_KEYS, read_envelopes, repaired_text
 
 cdef enum:
     BETWEEN_OBJECTS
@@ -184,7 +184,7 @@ cdef class EnvelopeReader(JsonReader):
         return self.open_call(_name_in(envelope), call_id if type(call_id) is str else None)
 
     cdef int _complete(self, dict envelope) except -1:
-        """Send arguments that could not stream, and see that none stand outside of them."""
+        """Check the finished envelope, and send its arguments if they could not be streamed."""
         if not self.call.name:
             self.problem = "the call names no tool"
         elif _name_in(envelope) != self.call.name:

@@ -5,9 +5,7 @@ cimport cython
 from sxml.base._text cimport PyUnicode_Substring
 from sxml.json._machine cimport IN_STRING
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
-from sxml.messages.dialects.readers._base cimport (
-    NOT_A_CALL, WAITING, Syntax, literals, read_opener,
-)
+from sxml.messages.dialects.readers._base cimport NOT_A_CALL, WAITING, Syntax, literals, read_opener
 from sxml.messages.dialects.arguments._json_text cimport StrictJsonWriter
 
 from sxml.errors import SxmlError
@@ -49,7 +47,7 @@ cdef class JsonReader(Reader):
         return self.cursor.assembler.add_arguments(self.call, self.strict_json.push(text))
 
     cdef int close_call(self) except -1:
-        """An unknown escape can show that backslashes sent earlier as escapes were meant as written."""
+        """After an unknown escape, read the arguments again: earlier backslashes may have been literal."""
         if self.strict_json.saw_unknown_escape:
             written = self.cursor.written.slice(self.value_start, self.cursor.position)
             try:

@@ -5,7 +5,7 @@ cimport cython
 from sxml.syntax._markers cimport Context
 from sxml.messages.dialects.readers._cursor cimport END, GOT, OTHER, WAIT
 from sxml.messages.dialects.readers._base cimport (
-    DONE, GO_ON, NOT_A_CALL, WAITING, Attempt, Syntax, Reader, literals, new_attempt,
+    DONE, GO_ON, NOT_A_CALL, WAITING, FormAttempt, Syntax, Reader, literals, new_attempt,
 )
 
 
@@ -39,7 +39,7 @@ cdef class SectionSyntax(Syntax):
 cdef class SectionReader(Reader):
     cdef SectionSyntax syntax
     cdef int state
-    cdef Attempt attempt
+    cdef FormAttempt attempt
     cdef Py_ssize_t examples  # the cursor's count before it
     cdef bint committed  # it has held a call, good or not
 
@@ -131,7 +131,7 @@ cdef class SectionReader(Reader):
         return GO_ON
 
     cdef int _read_after_none(self) except -1:
-        """Prose speaks of "<tool_call></tool_call> tags", so an empty section with text after it is text."""
+        """An empty section is text if words follow it, as in "<tool_call></tool_call> tags". Else stray."""
         cdef int step = self.cursor.expect(self.cursor.boundaries)
         if step == WAIT or step == OTHER:
             return WAITING if step == WAIT else NOT_A_CALL

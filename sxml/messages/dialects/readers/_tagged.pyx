@@ -262,7 +262,7 @@ cdef class TaggedReader(KeyReader):
         return self._end_doubt(step)
 
     cdef int _end_doubt(self, int step) except -1:
-        """No closer is left over, so the marker in doubt is markup."""
+        """The look ahead found no spare closer for the value, so read the marker in doubt as markup."""
         cdef Py_ssize_t end = self.cursor.marker_start
         self.cursor.move_to(self.lookahead.start)
         if self.state_before_lookahead == AFTER_VALUE_END:
@@ -281,7 +281,7 @@ cdef class TaggedReader(KeyReader):
         return self._begin_value()
 
     cdef int _check_what_follows(self, int step, Py_ssize_t end) except -1:
-        """Words after the call and inside its wrapper may be the rest of its last value."""
+        """Refuse the call if words follow it inside its wrapper: they may be the rest of its last value."""
         cdef Cursor cursor = self.cursor
         if cursor.wrapper_end is not None and self.problem is None:
             inside, closer, _ = cursor.written.slice(cursor.position, end).partition(cursor.wrapper_end)
@@ -315,7 +315,7 @@ cdef class TaggedReader(KeyReader):
         return self.reject("the call holds text that is not a parameter")
 
     cdef int _resume_value(self, Py_ssize_t position) except -1:
-        """The marker in doubt is the value's own text, and so is all up to `position`."""
+        """Take the marker in doubt, and all that follows it up to `position`, as the value's own text."""
         self.cursor.move_to(position)
         self.cursor.position, self.cursor.kept = self.doubt_start, -1
         self.holds_marker = True

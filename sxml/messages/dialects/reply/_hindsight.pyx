@@ -23,7 +23,7 @@ cdef str WAS_THE_ANSWER = (
 
 @cython.final
 cdef class ReplyReader:
-    """It takes no lock: its owner lets in one caller at a time."""
+    """Reads one reply. It takes no lock, so its owner must let in one caller at a time."""
 
     def __cinit__(
         self, Table table not None, Assembler assembler not None, ReasoningBlock block, Start start
@@ -63,7 +63,7 @@ cdef class ReplyReader:
         return not markup.cursor.cut and not markup.is_in_reasoning()
 
     cdef bint _was_the_answer(self) except -1:
-        """For a reply that was assumed to be reasoning, and never closed it."""
+        """Whether text that was assumed to be reasoning, and had no closer, was really the answer."""
         cdef MarkupReader markup = self.markup
         if markup.content.started or markup.cursor.calls:
             return False
@@ -105,7 +105,7 @@ cdef class ReplyReader:
         return 0
 
     cdef int _report_call_in_reasoning(self) except -1:
-        """The reply has nothing else, so a call in its reasoning was meant, though it must not run."""
+        """The reply is only reasoning. If that holds a call, report it as invalid: the model meant it."""
         cdef Assembler assembler = self.markup.assembler
         cdef PartialCall call
         reasoning = assembler.reasoning.whole()

@@ -4,7 +4,7 @@ from sxml.syntax._markers cimport Context
 from sxml.messages._assembler cimport Assembler
 from sxml.messages.dialects.readers._cursor cimport Cursor
 from sxml.messages.dialects.reply._prose cimport Prose
-from sxml.messages.dialects.readers._base cimport Attempt
+from sxml.messages.dialects.readers._base cimport FormAttempt
 
 cdef enum:
     LONGEST_MARKER = 64
@@ -47,7 +47,7 @@ cdef class MarkupReader:
     cdef int state
     cdef Start start
     cdef ReasoningBlock block
-    cdef Attempt attempt
+    cdef FormAttempt attempt
     cdef Py_ssize_t attempt_position  # where the cursor stood before it
     cdef bint attempt_leads  # it began where a message starts, or right after markup
     cdef bint after_call

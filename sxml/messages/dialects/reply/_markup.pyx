@@ -1,4 +1,7 @@
-"""The outer state machine of every dialect. Each `_read` step returns False when it needs more text."""
+"""The outer state machine of every dialect. Each `_read` step returns False when it needs more text.
+
+A draft is a call that stands inside reasoning. To rehearse text is to read it into a scratch message.
+"""
 
 cimport cython
 
@@ -151,7 +154,7 @@ cdef class MarkupReader:
         return step == GOT and self._on_marker()
 
     cdef bint _read_lone_closer(self) except -1:
-        """It ends reasoning that began unseen, or is stray, or is a word in a sentence."""
+        """Decide whether this closer ends reasoning that had no opener, is stray, or is only mentioned."""
         cdef Cursor cursor = self.cursor
         cdef Py_ssize_t start = cursor.marker_start, end = cursor.marker_end
         cdef bint in_prose = self.content.started and not self.content.after_markup
@@ -197,7 +200,7 @@ cdef class MarkupReader:
         return OTHER if following.isalnum() or following in ("\n", "\r", "<", "{") else GOT
 
     cdef bint _content_was_reasoning(self) except -1:
-        """At a lone closer. Only the first one that follows content can show that."""
+        """Whether the content before a lone closer was reasoning. Only the first such closer counts."""
         if self.start == OUTSIDE or self.saw_lone_closer or self.reasoning.started:
             return False
         if not self.content.started:
@@ -242,7 +245,7 @@ cdef class MarkupReader:
         return self._on_marker()
 
     cdef bint _read_assumed_closer(self) except -1:
-        """If it is only mentioned, the drafts before it may be the answer's calls."""
+        """The closer confirms the assumed reasoning, unless a sentence only mentions it."""
         cdef int mention = self._is_mentioned()
         if mention == WAIT:
             return False
@@ -253,7 +256,7 @@ cdef class MarkupReader:
         return self._on_marker()
 
     cdef bint _read_draft_opener(self) except -1:
-        """Prose that only mentions an opener must not be held to the end of the reasoning."""
+        """Hold the text as a draft if a call really starts here. If not, the reasoning streams on."""
         cdef Cursor cursor = self.cursor
         cdef Py_ssize_t end = cursor.kept + DRAFT_PROBE
         cdef MarkupReader rehearsal
@@ -295,7 +298,7 @@ cdef class MarkupReader:
         return self._enter(AT_START)
 
     cdef bint _closer_is_in_a_value(self) except -1:
-        """If reasoning is only assumed, a closer in a call's argument is no proof of it."""
+        """Whether the closer of assumed reasoning stands in a draft's argument, where it is only text."""
         cdef Cursor cursor = self.cursor
         if self.start != PROBABLY_INSIDE or not cursor.may_read_ahead():
             return False
@@ -304,7 +307,7 @@ cdef class MarkupReader:
         return rehearsal.state == IN_CALL and rehearsal.cursor.sink is not None
 
     cdef Py_ssize_t _find_last_calls(self) except -2:
-        """In the held drafts: the start of the calls that the model stopped on, or -1."""
+        """If the model ended its reply with some of the held drafts, where those start. Otherwise -1."""
         cdef Cursor cursor = self.cursor
         cdef Py_ssize_t start = -1
         cdef bint after_stop_token = False
@@ -334,7 +337,7 @@ cdef class MarkupReader:
         cdef bint was_cut = cursor.cut, was_rehearsing = cursor.rehearsing
         cursor.assembler, cursor.rehearsing = Assembler(self.assembler.tools, sys.maxsize, sys.maxsize), True
         cursor.position, cursor.place = cursor.marker_start, AFTER_PROSE
-        cdef Attempt attempt = new_attempt(cursor)
+        cdef FormAttempt attempt = new_attempt(cursor)
         cdef bint is_call = attempt.run() != NOT_A_CALL
         if not is_call:
             cursor.move_to(attempt.end)
@@ -392,7 +395,7 @@ cdef class MarkupReader:
         return self._enter(IN_CONTENT)
 
     cdef bint _on_marker(self) except -1:
-        """The text before the marker has been read, but for white space."""
+        """Act on the marker just found. All the text before it, except white space, has been read."""
         cdef Cursor cursor = self.cursor
         action = cursor.marker.action
         if type(action) is tuple:

@@ -15,7 +15,7 @@ _STARTS_WITH_WORDS = pattern(r"""["'*)]*+(?:[.,;:!?](?:\s|\Z)|[ \t]++[^\W_]|[^\x
 
 
 def without_examples(content: str) -> str:
-    """Overwrite code spans and closed fences, keeping offsets. JSON stays, and code that is all the reply."""
+    """Overwrite code spans and closed fences with x, except JSON, and code that is the whole reply."""
     whole = (len(content) - len(content.lstrip()), len(content.rstrip()))
 
     def overwritten(code: re.Match[str]) -> str:

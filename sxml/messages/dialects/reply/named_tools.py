@@ -3,8 +3,8 @@
 import re
 
 from sxml.base.patterns import pattern
+from sxml.messages.call_text import ARGUMENT_KEYS
 from sxml.messages.dialects.arguments.schema_types import properties_of
-from sxml.messages.dialects.arguments.sloppy import ARGUMENT_KEYS
 from sxml.messages.dialects.reply.mentions import follows_words
 from sxml.messages.tools import Tools
 
