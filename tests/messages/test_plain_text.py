@@ -49,3 +49,10 @@ def test_a_stream_that_was_decoded_to_str_does_not_pass_for_a_reply(name, keepen
         message = read_stream(lines).read()
     assert (message.content, message.complete) == ("".join(lines), False)
     assert [error.kind for error in message.errors] == ["unknown_format"]
+
+
+def test_a_whole_response_that_was_decoded_to_str_does_not_pass_either():
+    body = '{"choices": [{"message": {"role": "assistant", "content": "Hi"}, "finish_reason": "stop"}]}'
+    with pytest.warns(RuntimeWarning, match="pass its bytes"):
+        assert not read_stream(body).read().complete
+    assert read_stream('{"id": 1, "choices": [{"text": "tea"}, {"text": "milk"}]}').read().complete

@@ -177,7 +177,7 @@ class Decoder(Pump):
     def _is_whole_text(self, message: Message) -> bool:
         if not is_wire_format(message.raw):
             return not stops_inside_json(message.content)
-        problem = "this provider stream came as str, and so was read as the model's text: pass its bytes"
+        problem = "this provider's response came as str, and so was read as the model's text: pass its bytes"
         self._out.error(ParseError(problem, "unknown_format"))
         self._out.finish(None, False)  # first, since a warning may raise
         warnings.warn(problem, RuntimeWarning, stacklevel=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from sxml.base.patterns import pattern
@@ -23,13 +24,21 @@ OPENING_KEYS = (BARE_ERROR_KEYS - {"title"}).union(["error"], *(one.opening_keys
 _STREAM_READERS = [provider.stream_reader for provider in PROVIDERS if provider.stream_reader]
 _FIRST_EVENTS = "|".join(provider.first_event for provider in PROVIDERS if provider.first_event)
 _FIRST_LINES = "|".join(provider.first_line for provider in PROVIDERS if provider.first_line)
+_FIRST_KEY = pattern(r'\s*+\{\s*+"(\w++)"')
 _UP_TO_FIRST_DATA = r"\ufeff?(?:\s*+(?::|event:)(?:(?!data:)[\w .-])*+)*+\s*+data: ?\{"
 _WIRE_FORMAT = pattern(rf"{_UP_TO_FIRST_DATA}[^\n]{{0,2000}}?(?:{_FIRST_EVENTS})|{_FIRST_LINES}")
 
 
 def is_wire_format(text: str) -> bool:
-    """Whether this is a provider's stream that was decoded to str, as `iter_text` and `iter_lines` do."""
-    return _WIRE_FORMAT.match(text, 0, 4096) is not None
+    """Whether this is a provider's stream or response, decoded to str as by `iter_text` or `.text`."""
+    if _WIRE_FORMAT.match(text, 0, 4096):
+        return True
+    if (key := _FIRST_KEY.match(text)) is None or key[1] not in OPENING_KEYS:
+        return False
+    try:
+        return any(reply.finish_reason for reply in replies(json.loads(text)))
+    except (ValueError, RecursionError):
+        return False
 
 
 def is_preamble(record: Record) -> bool:
