@@ -45,7 +45,9 @@ input_options = _group(
         default=MAX_RECORD_SIZE,
         help="A larger record gives an error row.",
     ),
-    click.option("-j", "--jobs", metavar="N", type=click.IntRange(1), help="Processes. Default: all cores."),
+    click.option(
+        "-j", "--jobs", metavar="N", type=click.IntRange(1), help="Processes. Default: cores, up to 16."
+    ),
     click.option("-q", "--quiet", is_flag=True, help="No progress bar, and no summary of a clean run."),
 )
 

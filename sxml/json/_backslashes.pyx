@@ -321,6 +321,8 @@ cdef int find_path(const Chars *body, Py_ssize_t index, const Evidence *evidence
         is_file = is_file and (fills_string or "C" <= at(body, start) <= "H")
         is_file = is_file and not (may_be_break and at(body, index + 2) in "bcdfhjklnqrwxz")
         is_path = is_file or has_odd_control or name_at(body, index) in FOLDERS
+        if fills_string and at(body, start).isupper() and at(body, index + 2) in "aehioruw":  # D:\taxes
+            is_path = is_path or " " not in slice_of(body, start, end)
         is_path = is_path and at(body, start) in "CDEFGHcdefgh"
     elif is_share or evidence.has_latex:
         is_path = False

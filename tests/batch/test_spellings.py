@@ -177,4 +177,10 @@ def test_a_flat_record_has_its_calls_beside_the_text(log, text):
 def test_a_plain_turn_is_the_answer_whatever_the_model_reasons_by_default(log):
     turns = [{"role": "user", "content": "q"}, {"role": "assistant", "content": "Four."}]
     [row] = read_rows(log([{"messages": turns}]), dialect="Qwen/Qwen3.5-9B")
-    assert (row["content"], row["reasoning"], row["complete"]) == ("Four.", "", True)
+    assert (row["content"], row["reasoning"], row["complete"]) == (
+        "Four.",
+        "",
+        False,
+    )  # no finish reason says so
+    [row] = read_rows(log([{"messages": turns}]), dialect="Qwen/Qwen3.5-9B", thinking=False)
+    assert (row["content"], row["complete"]) == ("Four.", True)
