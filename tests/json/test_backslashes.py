@@ -37,6 +37,8 @@ LITERAL = [
     r"\nu = 3",
     *[
         r"c:\temp\new",
+        r"D:\taxes",
+        r"C:\notes\today",
         r"d:\temp",
         r"c:\new\table.txt",
         r"c:\tools\bin",
