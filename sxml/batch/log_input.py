@@ -66,9 +66,8 @@ class LogInput:
             raise BatchError(f"format is one of {', '.join(FORMATS)}, not {format!r}")
         if jobs is not None and jobs < 1:
             raise BatchError(f"jobs is at least 1, or None for all cores; got {jobs}")
-        self.paths = [
-            os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)
-        ]
+        listed = [files] if isinstance(files, str | os.PathLike) else files
+        self.paths = [os.fspath(file) for file in listed]
         sizes = [_size_of(path) for path in self.paths]
         self.size = None if None in sizes else sum(size or 0 for size in sizes)
         self.finder = finder
@@ -97,9 +96,8 @@ class LogInput:
         self.notes += check_texts(self.preview(), self.finder, self._whole_records)
         for field in named:
             records = (text.record for text in self._texts_seen(self.finder) if text.record is not None)
-            if (first := next(records, None)) is not None and not any(
-                map(field.select, chain([first], records))
-            ):
+            first = next(records, None)
+            if first is not None and not any(map(field.select, chain([first], records))):
                 self.notes.append(f"The first records have no field {field.name!r}.")
 
     def _whole_records(self) -> list[Any]:
@@ -138,9 +136,8 @@ def check_texts(
 
     choices = describe_fields(records()[:_ENOUGH_RECORDS])
     if not finder.fields:
-        raise BatchError(
-            f"the records have no known shape, so name the field with the model's text.\n{choices}"
-        )
+        problem = "the records have no known shape, so name the field with the model's text."
+        raise BatchError(f"{problem}\n{choices}")
     return [f"The first records have no text in that field. {choices}"]
 
 

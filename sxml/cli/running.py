@@ -101,9 +101,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def by_kind(counts: Counter[str]) -> str:
-    return ", ".join(
-        f"{number:,} {kind}" for kind, number in sorted(counts.items(), key=lambda one: (-one[1], one[0]))
-    )
+    commonest_first = sorted(counts.items(), key=lambda one: (-one[1], one[0]))
+    return ", ".join(f"{number:,} {kind}" for kind, number in commonest_first)
 
 
 def unreadable_lines(summary: Summary) -> list[str]:

@@ -81,9 +81,8 @@ def _overview(report: Report) -> list[str]:
     }
     for key, label in labels.items():
         if report[key]:
-            lines.append(
-                f"{label}: {', '.join(f'{name} ({count:,})' for name, count in report[key].items())}"
-            )
+            counts = ", ".join(f"{name} ({count:,})" for name, count in report[key].items())
+            lines.append(f"{label}: {counts}")
     return lines
 
 
@@ -109,7 +108,6 @@ def _errors(title: str, kinds: Report, unit: str) -> list[str]:
     for kind, found in kinds.items():
         lines.append(f"  {kind}: {counted(found[unit], unit[:-1])}")
         for example in found["examples"]:
-            lines.append(
-                f"    {example['file']}:{example['line']}: {example.get('excerpt') or example['message']}"
-            )
+            shown = example.get("excerpt") or example["message"]
+            lines.append(f"    {example['file']}:{example['line']}: {shown}")
     return lines

@@ -21,7 +21,7 @@ cdef enum:
     LONGEST_NAME = 24
     MOST_SPACES_IN_A_NAME = 2  # Program Files (x86)
 
-# Commands that no tab, line break or other control character is followed by in ordinary text.
+# Surely LaTeX: read as an escape, `\frac` would be a form feed and "rac", which no ordinary text has.
 cdef frozenset SURE_COMMANDS = frozenset("""
     backslash bar because begin beta bigcap bigcup bigg biggl biggr bigl bigoplus bigr binom bmod boldsymbol
     bot bowtie boxed bullet fbox flat footnote forall frac frown nabla nearrow neq newcommand newline newpage

@@ -73,8 +73,6 @@ cdef class Machine(Builder):
     cdef Pause pause  # why the last feed returned
     cdef bint in_member  # between MEMBER_START and MEMBER_END
     cdef str member_key
-    cdef Py_ssize_t member_start
-    cdef Py_ssize_t member_end
 
     # Where the machine stands.
     cdef JsonState state

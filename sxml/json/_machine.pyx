@@ -23,7 +23,7 @@ cdef class Machine(Builder):
     def __cinit__(self):
         self.max_depth = DEFAULT_MAX_DEPTH
         self.max_digits = DEFAULT_MAX_DIGITS
-        self.root_start = self.root_end = self.member_start = self.member_end = -1
+        self.root_start = self.root_end = -1
 
     cdef Py_ssize_t feed(self, str text, Py_ssize_t start, Py_ssize_t end) except -1:
         cdef Chars chars = chars_of(text)
@@ -64,7 +64,6 @@ cdef class Machine(Builder):
                 index = read_root(self, &chars, index, end)
             elif self.pause_at_members and state == BEFORE_VALUE and self.depth == 1 and not self.in_member:
                 self.pause, self.in_member, self.member_key = MEMBER_START, True, self.key
-                self.member_start, self.member_end = self.base + index, -1
                 break
             else:
                 index = read_value(self, &chars, index, end)
@@ -73,7 +72,7 @@ cdef class Machine(Builder):
                     self.done, self.root_end = True, self.base + index
                     break
                 if self.in_member:
-                    self.pause, self.in_member, self.member_end = MEMBER_END, False, self.base + index
+                    self.pause, self.in_member = MEMBER_END, False
                     break
         self.offset = self.base + index
         return index
@@ -119,7 +118,7 @@ cdef class Machine(Builder):
         self.state, self.pause = BEFORE_ROOT, NO_PAUSE
         self.done = self.in_member = self.in_key = self.fence_closed = self.has_literal_backslash = False
         self.offset = self.ticks = self.escape_length = self.high_surrogate = self.unclear_end = 0
-        self.root_start = self.root_end = self.member_start = self.member_end = -1
+        self.root_start = self.root_end = -1
         self.error = self.token = self.member_key = None
         self.clear()
 

@@ -9,12 +9,12 @@ from sxml.errors import ParseError
 from sxml.json.references import resolve
 from sxml.json.repair import is_same_value, read_answer, read_json
 from sxml.messages import Message
+from sxml.messages.call_text import ARGUMENT_KEYS
 from sxml.messages.tools import Tools, tool_name
 from sxml.structured.validation.checker import to_json
 from sxml.structured.validation.shapes import pydantic_core
 
 _NAME_KEYS = ("name", "tool", "tool_name", "function")
-_ARGUMENT_KEYS = ("arguments", "parameters", "input", "args")
 # Markup that names a tool right before its arguments, in a reply that was read without its dialect.
 _CALL_HEAD = (
     r"(?:\[TOOL_CALLS\]|<function=|functions\.|<｜tool▁sep｜>)([\w.-]++)[^{}\n]{0,60}+\s*+(?:```json\s*+)?\Z"
@@ -86,7 +86,7 @@ class AnswerChooser:
             call = self._as_call(value["function"])
             return call if call and "function" not in self._fields else None
         name = next((key for key in _NAME_KEYS if type(value.get(key)) is str), None)
-        arguments = next((key for key in _ARGUMENT_KEYS if _is_object(value.get(key))), None)
+        arguments = next((key for key in ARGUMENT_KEYS if _is_object(value.get(key))), None)
         if not name or not arguments or not value.keys() <= {name, arguments, "type", "id"}:
             return None
         return (value[name], value[arguments]) if self._fields and arguments not in self._fields else None

@@ -19,9 +19,8 @@ _SMALL_READ = 1 << 14
 def read_chunks(file: io.BufferedReader) -> Iterator[bytes]:
     compression = compression_of(file)
     live = not compression and not file.seekable()
-    source = (
-        decompress(file, compression) if compression else iter(partial(file.read1, blocks.BLOCK_SIZE), b"")
-    )
+    read = partial(file.read1, blocks.BLOCK_SIZE)
+    source = decompress(file, compression) if compression else iter(read, b"")
     pieces: list[bytes] = []
     size = 0
     failure = None

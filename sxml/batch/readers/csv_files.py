@@ -122,9 +122,8 @@ def _column_names(cells: list[str], wanted: Sequence[str]) -> list[str]:
     """Names match in any letter case. Respell them as the user did, and finish reasons as providers do."""
     names = [_FINISH_KEYS.get(_folded(cell).replace(" ", "_"), cell.strip()) for cell in cells]
     for name in wanted:
-        places = [index for index, cell in enumerate(cells) if cell.strip() == name] or [
-            index for index, cell in enumerate(cells) if _folded(cell) == _folded(name)
-        ]
+        exact = [index for index, cell in enumerate(cells) if cell.strip() == name]
+        places = exact or [index for index, cell in enumerate(cells) if _folded(cell) == _folded(name)]
         if len(places) > 1:
             raise ReadFailure("bad_csv", f"the header has {len(places)} columns named {name!r}; rename one")
         if places:

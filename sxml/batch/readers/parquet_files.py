@@ -27,9 +27,8 @@ def read_parquet(file: BinaryIO, columns: Collection[str] | None, limit: int) ->
         for index in range(reader.num_row_groups):
             group = reader.metadata.row_group(index)
             rows = 4 * blocks.BLOCK_SIZE * group.num_rows // max(group.total_byte_size, 1)
-            for batch in reader.iter_batches(
-                max(min(rows, _MOST_ROWS), 1), [index], names, use_threads=False
-            ):
+            batch_size = max(min(rows, _MOST_ROWS), 1)
+            for batch in reader.iter_batches(batch_size, [index], names, use_threads=False):
                 block = ArrowBlock(batch, limit)
                 block.size = max(file_size * len(batch) // reader.metadata.num_rows, 1)
                 yield block

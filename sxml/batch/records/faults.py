@@ -17,9 +17,8 @@ TOO_DEEP = RecordFault("bad_json", "the record is nested too deeply to read")
 
 
 def invalid_utf8(record: object) -> RecordFault:
-    return RecordFault(
-        "invalid_utf8", "bytes that are not UTF-8 were read as U+FFFD; save the file as UTF-8", record
-    )
+    message = "bytes that are not UTF-8 were read as U+FFFD; save the file as UTF-8"
+    return RecordFault("invalid_utf8", message, record)
 
 
 def too_large(limit: int) -> RecordFault:
@@ -45,6 +44,5 @@ def failure(record: dict[str, Any]) -> RecordFault | None:
 def failed(error: object, label: str = "") -> RecordFault:
     while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
         error = inner
-    return RecordFault(
-        "failed_request", f"the request failed: {label}{str(error or 'no reason given')[:500]}"
-    )
+    reason = str(error or "no reason given")[:500]
+    return RecordFault("failed_request", f"the request failed: {label}{reason}")

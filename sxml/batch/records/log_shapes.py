@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
+from sxml.base.finish_reasons import INCOMPLETE
 from sxml.batch.records.decoding import decoded
 from sxml.batch.records.endings import stated_reason
 from sxml.batch.records.faults import TOO_DEEP, RecordFault, failed, failure
@@ -24,7 +25,7 @@ from sxml.batch.records.transcripts import model_turns
 from sxml.messages.providers import replies
 from sxml.messages.spellings import Path, Record, Reply, message_reply
 from sxml.messages.spellings.calls import read_call
-from sxml.messages.spellings.reply import not_read, records_in
+from sxml.messages.spellings.reply import as_list, not_read, records_in
 from sxml.messages.spellings.turns import unknown_field
 
 Found = list[Reply | RecordFault]
@@ -48,9 +49,8 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
         return _with_reason(model_turns(value, path) or [plain_reply(value, path)], reason)
     if isinstance(value, dict) and (key := flat_text_key(value)):
         place, text = (*path, key), value[key]
-        return _with_reason(
-            model_turns(text, place) or [message_reply(text, place)], stated_reason(value) or reason
-        )
+        found = model_turns(text, place) or [message_reply(text, place)]
+        return _with_reason(found, stated_reason(value) or reason)
     if not isinstance(value, list) or any(map(is_turn, value)):
         found = recognise(value, path, reason)
         if not found and isinstance(value, dict) and not is_turn(value) and (key := list_key(value)):
@@ -67,11 +67,10 @@ def read_value(value: object, path: Path, reason: str | None) -> Found:
 def read_text(text: str, reason: str | None) -> Found:
     """`read_value` for a text without a record: a text file, or an item of `parse_many`."""
     try:
-        return read_value(text, (), reason) or [
-            RecordFault("no_text", "the text is stored JSON with no model text")
-        ]
+        found = read_value(text, (), reason)
     except RecursionError:
         return [TOO_DEEP]
+    return found or [RecordFault("no_text", "the text is stored JSON with no model text")]
 
 
 def not_understood(reply: Reply) -> RecordFault | None:
@@ -159,7 +158,7 @@ def _with_reason_on_each(choices: Found, reason: str | None) -> Found:
 
 
 def _is_request(record: Record, last_turn: object) -> bool:
-    """The model's turns in a request are examples or history, and its output is elsewhere."""
+    """Whether the record is a request. The model's turns in one are history or examples, not output."""
     if speaker_of(last_turn) not in ("other", "unknown"):
         return False
     keys = {key for key, value in record.items() if value is not None}  # In a table, each row has every key.
@@ -234,7 +233,7 @@ def _output_turns(items: list[Any], whole: Reply) -> list[Reply]:
     turns = []
     for at, start, end in zip(messages, starts, [*starts[1:], len(items)], strict=True):
         turns.append(message_reply(items[start:end], ("output", at, "content")))
-        turns[-1].finish_reason = "incomplete" if items[at].get("status") == "incomplete" else None
+        turns[-1].finish_reason = INCOMPLETE if items[at].get("status") == "incomplete" else None
     turns[-1].finish_reason = whole.finish_reason or turns[-1].finish_reason
     return turns
 
@@ -277,9 +276,8 @@ def _turns(turns: list[Any], path: Path, reason: str | None) -> Found:
                 strangers += 1
                 role = role_of(turn)
                 what = f"has the role {role[1]!r:.60}, which sxml does not know" if role else "has no role"
-                found.append(
-                    RecordFault("unknown_role", f"turn {index} {what}; if it is the model's, name its field")
-                )
+                message = f"turn {index} {what}; if it is the model's, name its field"
+                found.append(RecordFault("unknown_role", message))
     return _with_reason(found, reason)
 
 
@@ -307,5 +305,5 @@ def _calls_turn(turn: Record, path: Path) -> Reply:
     if isinstance(calls, str) and isinstance(listed := decoded(calls), list):
         calls = listed
     reply = Reply((*path, key) if key else path, 0, stated_reason(turn))
-    reply.calls = [read_call(call) for call in (calls if isinstance(calls, list) else [calls])]
+    reply.calls = [read_call(call) for call in as_list(calls)]
     return reply

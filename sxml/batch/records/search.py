@@ -16,15 +16,13 @@ from sxml.batch.records.stored import TEXT_KEYS
 from sxml.messages.spellings import Path, Record, Reply, message_reply
 
 _REPLY_NAME = re.compile(r"response|completion|output|generat|predict|reply|answer|text|content", re.I)
+_UNKNOWN_SHAPE = RecordFault("unknown_shape", "the record has no model text in a known shape; name its field")
 
 
 def find(fields: Sequence[Field], record: object) -> Found:
     """The texts at `fields`, or by the record's shape if there are none. A fault stands for a missing one."""
     if not fields:
-        unknown = RecordFault(
-            "unknown_shape", "the record has no model text in a known shape; name its field"
-        )
-        return log_shapes.recognise(record) or [unknown]
+        return log_shapes.recognise(record) or [_UNKNOWN_SHAPE]
     found: Found = []
     for field in fields:
         matches = field.select(record)
@@ -40,9 +38,8 @@ def _no_text(record: object, name: str, value: object) -> RecordFault:
         return fault
     if value is ...:
         return RecordFault("missing_field", f"the record has no field {name!r}")
-    return RecordFault(
-        "no_text", f"the field {name!r} holds no text, but {'null' if value is None else value!r:.60}"
-    )
+    shown = "null" if value is None else value
+    return RecordFault("no_text", f"the field {name!r} holds no text, but {shown!r:.60}")
 
 
 def _texts_at(record: Any, value: object, path: Path) -> Found:

@@ -21,6 +21,7 @@ CONVERSATION_KEYS = (
 TEXT_KEYS = ("content", "parts", "value", "text", "message")
 
 _SAID_KEYS = (*TEXT_KEYS, "tool_calls", "function_call", "data", "kwargs")
+_LANGCHAIN_KEYS = {"additional_kwargs", "tool_calls", "data", "kwargs"}
 # Each type of content part, and the keys of which such a part has at least one.
 _PART_KEYS = {
     "text": ("text",),
@@ -69,21 +70,17 @@ def unpacked(value: object) -> Any:
     if not isinstance(value, str):
         return value
     if not _JSON_START.match(value):
-        is_stream = _EVENT_STREAM.match(value)
-        return (
-            RecordFault("no_text", "the field holds a stream's events; use read_stream")
-            if is_stream
-            else value
-        )
+        if _EVENT_STREAM.match(value):
+            return RecordFault("no_text", "the field holds a stream's events; use read_stream")
+        return value
     inner = decoded(value)
     if isinstance(inner, RecordFault) and re.search(_SHOWS_A_RESPONSE, value):
-        return _python_literal(value) or RecordFault(
-            "bad_json", inner.message.replace("the record", "the response stored in the field")
-        )
+        problem = inner.message.replace("the record", "the response stored in the field")
+        return _python_literal(value) or RecordFault("bad_json", problem)
     if isinstance(inner, str):  # encoded twice
         return value if (twice := unpacked(inner)) is inner else twice
     if isinstance(inner, list) and all(map(is_prompt, inner)) and "</" not in value:
-        return value  # No turn is the model's, so it wrote the list, and no tag can be mistaken.
+        return value  # A list with no turn of the model's, and no tags, is the model's own answer.
     return inner if _is_envelope(inner) else value
 
 
@@ -166,9 +163,7 @@ def _is_message(turn: Any) -> bool:
     """An answer may well be `{"speaker": "agent", "text": ...}`, so only the APIs' own spellings count."""
     if speaker_of(turn) in (None, "unknown") or all(key not in turn for key in _SAID_KEYS):
         return False
-    is_langchain = "type" in turn and not {"additional_kwargs", "tool_calls", "data", "kwargs"}.isdisjoint(
-        turn
-    )
+    is_langchain = "type" in turn and not _LANGCHAIN_KEYS.isdisjoint(turn)
     is_langchain = is_langchain or (turn.get("type") in ("ai", "human") and "content" in turn)
     return "role" in turn or ("from" in turn and "value" in turn) or is_langchain or "parts" in turn
 

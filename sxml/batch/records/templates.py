@@ -44,9 +44,9 @@ WITH_TOKENS = (
     _by_role("<seed:bos>{}", "assistant", "<seed:eos>"),
     _by_role("]~b]{}", "ai", "[e~["),  # MiniMax M2
     _by_role("<beginning_of_sentence>{} name=assistant", "ai", "<end_of_sentence>"),  # MiniMax M1
-    _by_role(
+    _by_role(  # Kimi K3
         '<|open|>message role="{}"<|sep|>', "assistant", "<|close|>message<|sep|>", "<|end_of_msg|>"
-    ),  # Kimi K3
+    ),
     TurnMarkers(
         ("<|im_assistant|>assistant<|im_middle|>",), ("<|im_user|>", "<|im_system|>"), ("<|im_end|>",)
     ),
@@ -74,18 +74,18 @@ WITH_TOKENS = (
         ("<|end|>", "</s>", "<|endoftext|>", "<|end_of_text|>"),
         abuts=True,
     ),
-    TurnMarkers(
+    TurnMarkers(  # harmony
         ("<|start|>assistant",), ("<|start|>",), ("<|end|>", "<|call|>", "<|eot|>"), joins=True
-    ),  # harmony
+    ),
     TurnMarkers(  # Inkling
         ("<|message_model|>",),
         ("<|message_user|>", "<|message_system|>", "<|message_tool|>"),
         ("<|content_model_end_sampling|>",),
         joins=True,
     ),
-    TurnMarkers(
+    TurnMarkers(  # Cohere
         ("<|CHATBOT_TOKEN|>",), ("<|USER_TOKEN|>", "<|SYSTEM_TOKEN|>"), ("<|END_OF_TURN_TOKEN|>",)
-    ),  # Cohere
+    ),
     TurnMarkers(  # Apertus
         ("<|assistant_start|>",),
         ("<|user_start|>", "<|system_start|>", "<|developer_start|>"),
@@ -96,9 +96,9 @@ WITH_TOKENS = (
         ("<|begin_user|>", "<|begin_system|>", "<|begin_tool_result|>"),
         ("\n<|end|>",),
     ),
-    TurnMarkers(
+    TurnMarkers(  # Nemotron
         ("<SPECIAL_11>Assistant",), ("<SPECIAL_10>", "<SPECIAL_11>"), ("\n<SPECIAL_12>",)
-    ),  # Nemotron
+    ),
     TurnMarkers(  # Ling
         ("<role>ASSISTANT</role>",),
         ("<role>HUMAN</role>", "<role>SYSTEM</role>", "<role>OBSERVATION</role>"),
@@ -124,9 +124,9 @@ IN_WORDS = (
     TurnMarkers(
         ("\nAssistant:", " Assistant:"), ("\nUser:",), starts=("A conversation between User and Assistant",)
     ),
-    TurnMarkers(
+    TurnMarkers(  # Vicuna
         ("ASSISTANT:",), ("USER:",), ("</s>",), starts=("A chat between a curious", "USER:")
-    ),  # Vicuna
+    ),
     TurnMarkers(  # Alpaca
         ("### Response:",),
         ("### Instruction:",),

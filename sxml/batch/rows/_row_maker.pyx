@@ -86,7 +86,7 @@ def make_rows(layout, new_writer, list records not None, str file not None, Py_s
 @cython.internal
 cdef class RowMaker:
     cdef Writer out
-    cdef ElementPicker columns
+    cdef ElementPicker picker
     cdef object layout, parse, messages, summary
     cdef str file
     cdef bint shows_file, shows_path, extract
@@ -101,7 +101,7 @@ cdef class RowMaker:
         self.parse, self.messages = layout.config.parse, layout.messages
         self.shows_file, self.shows_path, self.extract = layout.shows_file, layout.shows_path, layout.extract
         self.kept = [(column, field, None if field.path else field.key) for column, field in layout.kept]
-        self.columns = ElementPicker(layout.config)
+        self.picker = ElementPicker(layout.config)
         self.tag_columns = list(layout.tag_columns.items())
         self.format_errors, self.kinds, self.wordings = {}, [], {}
 
@@ -161,14 +161,14 @@ cdef class RowMaker:
         cdef Writer out = self.out
         cdef Event event
         cdef str source = text.text
-        cdef list elements = self.columns.elements(events, text)
+        cdef list elements = self.picker.elements(events, text)
         out.key("text")
         out.start_string()
         for item in <list> events:
             event = <Event?> item
             if event.tag is None:
                 add_content(out, event)
-            elif self.columns.is_draft(event):
+            elif self.picker.is_draft(event):
                 out.add_span(source, event.start, event.end)
         out.end_string()
         for name, column in self.tag_columns:
@@ -201,7 +201,7 @@ cdef class RowMaker:
 
     cdef inline int write_element(self, Event event, str source) except -1:
         if event.child_count:
-            return self.out.value(self.columns.verbatim(event, source))
+            return self.out.value(self.picker.verbatim(event, source))
         return write_content(self.out, event)
 
     cdef int write_errors(self, ModelText text, Faults noted, list errors, stopper) except -1:

@@ -51,13 +51,13 @@ cdef str closer_at(str text, Py_ssize_t position):
 @cython.final
 cdef class TagCounter:
     cdef object parse, stats
-    cdef ElementPicker columns
+    cdef ElementPicker picker
     cdef frozenset known
     cdef str file
 
     def __cinit__(self, config, known, stats, str file):
         self.parse, self.known, self.stats, self.file = config.parse, frozenset(known), stats, file
-        self.columns = ElementPicker(config)
+        self.picker = ElementPicker(config)
 
     def count(self, ModelText text not None):
         """Return the error that stopped the parse, if one did."""
@@ -66,7 +66,7 @@ cdef class TagCounter:
         cdef dict by_tag = {}
         cdef str content = text.text
         events, stopper = parse_or_salvage(self.parse, content, text.finish_reason, text.may_be_json)
-        for event in self.columns.elements(events, text):
+        for event in self.picker.elements(events, text):
             by_tag.setdefault(event.tag, []).append(event)
         if not by_tag:
             self.stats.untagged += 1
@@ -88,7 +88,7 @@ cdef class TagCounter:
         for event in elements:
             if event.status == COMPLETE:
                 if event.child_count:
-                    lengths.append(len(self.columns.verbatim(event, text.text)))
+                    lengths.append(len(self.picker.verbatim(event, text.text)))
                 else:
                     lengths.append(event.own_text.length)
                 holds_json = holds_json or starts_as_json(text.text, event.content_start)

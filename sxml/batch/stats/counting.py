@@ -64,9 +64,8 @@ def _with_tags(layout: Layout, given: SxmlConfig, names: list[str]) -> Layout:
     fold = str.lower if given.ignore_case else str
     known = {fold(name) for name in tag_names(given.legal_tags or ())}
     new = {fold(name): name for name in reversed(names) if fold(name) not in known}
-    layout.config = given.replace(
-        legal_tags=[*(given.legal_tags or ()), *sorted(new.values(), key=names.index)]
-    )
+    added = sorted(new.values(), key=names.index)
+    layout.config = given.replace(legal_tags=[*(given.legal_tags or ()), *added])
     return layout
 
 
@@ -95,9 +94,8 @@ def _count_block(layout: Layout, records: list[Any], file: str, line: int) -> tu
         else:
             stopper = tags.count(text)
             if native := text.native:
-                stats.native.update(
-                    name for name in ("reasoning", "calls", "refusal") if getattr(native, name)
-                )
+                parts = ("reasoning", "calls", "refusal")
+                stats.native.update(name for name in parts if getattr(native, name))
         if stopper and not text.fault:
             stats.count_unreadable(stopper.kind, file, text.line, str(stopper))
     return None, stats

@@ -43,12 +43,7 @@ REPLAY_RATE = 200
     type=click.Path(exists=True, dir_okay=False),
     help="A JSON file of tools, or a request that has them. Its schemas type the arguments written as tags.",
 )
-@click.option(
-    "--format",
-    "kind",
-    type=click.Choice(["text", "response"]),
-    help="Override the detection.",
-)
+@click.option("--format", "kind", type=click.Choice(["text", "response"]), help="Override the detection.")
 @click.option("--choice", metavar="N", type=click.IntRange(0), default=0, help="Which of several choices.")
 @click.option("--replay", is_flag=True, help="Play a saved stream at a pace that can be watched.")
 @click.option(

@@ -26,7 +26,7 @@ LONE_CLOSER = _any_of(set(_CLOSER_OF.values()) - {HARMONY_ANALYSIS[1]})
 def closer_of(marker: str) -> re.Pattern[str] | None:
     """The pattern of an opener's closer. None if the marker is no opener."""
     closer = _CLOSER_OF.get(marker.lower())
-    return re.compile(re.escape(closer), re.I | re.ASCII) if closer else None
+    return _any_of([closer]) if closer else None
 
 
 def unfinished_marker_at(text: str, start: int) -> int:

@@ -25,7 +25,7 @@ class Ending(NamedTuple):
 
 
 class Request:
-    """It yields a failure inside its `Ending`, so the caller can tell that from its own callbacks' errors."""
+    """One request. A failure is yielded in an `Ending`, so that it is not mixed up with a callback's."""
 
     def __init__(self, send: Callable[[], Any], options: dict[str, Any]) -> None:
         self._send = send

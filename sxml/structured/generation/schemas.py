@@ -11,7 +11,7 @@ from sxml.messages.providers import anthropic, ollama, openai_chat
 from sxml.messages.tools import tool_name
 from sxml.structured.validation.shapes import Schema, adapter_of
 
-Provider = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
+ProviderName = Literal["openai", "responses", "anthropic", "gemini", "ollama", "vllm"]
 
 # An escape, a class, the start of a look-around or a named reference, or the bound of a repetition.
 _PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:<?[=!]|P=)|\{(?:\d*,)?(\d+),?\}", re.DOTALL)
@@ -22,7 +22,7 @@ class _NotStrictError(ValueError):
 
 
 def response_format(
-    model: Any, provider: Provider = "openai", *, name: str | None = None, strict: bool | None = None
+    model: Any, provider: ProviderName = "openai", *, name: str | None = None, strict: bool | None = None
 ) -> dict[str, Any]:
     """What constrains a reply to `model`.
 
@@ -45,7 +45,7 @@ def response_format(
 
 def tool_definition(
     model: Any,
-    provider: Provider = "openai",
+    provider: ProviderName = "openai",
     *,
     name: str | None = None,
     description: str | None = None,
@@ -63,10 +63,10 @@ def tool_definition(
         tool["description"] = description
     if provider == "gemini":
         return tool | {"parametersJsonSchema": schema}
+    if provider == "anthropic" and strict:
+        return tool | {"input_schema": _for_anthropic(schema), "strict": True}
     if provider == "anthropic":
-        return tool | (
-            {"input_schema": _for_anthropic(schema), "strict": True} if strict else {"input_schema": schema}
-        )
+        return tool | {"input_schema": schema}
     if provider == "ollama":
         return {"type": "function", "function": tool | {"parameters": _for_ollama(schema)}}
     tool["parameters"], tool["strict"] = _for_openai(schema, strict)
@@ -74,8 +74,8 @@ def tool_definition(
 
 
 def _json_schema(model: Any, provider: str) -> Schema:
-    if provider not in get_args(Provider):
-        raise ValueError(f"provider is one of {', '.join(get_args(Provider))}; got {provider!r}")
+    if provider not in get_args(ProviderName):
+        raise ValueError(f"provider is one of {', '.join(get_args(ProviderName))}; got {provider!r}")
     schema: Schema = adapter_of(model).json_schema()
     if "$ref" in schema:  # a recursive model; providers want the object itself at the root
         _inline(schema, schema)
@@ -172,9 +172,8 @@ def _for_anthropic(root: Schema) -> Schema:
             if any(isinstance(value, dict | list) for value in [*node.get("enum", ()), node.get("const")]):
                 raise _NotStrictError(f"{place} has a list or a dict among its choices")
         except _NotStrictError as error:
-            raise ValueError(
-                f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}"
-            ) from None
+            problem = f"Anthropic cannot enforce this model, but takes it as a plain tool: {error}"
+            raise ValueError(problem) from None
         node.pop("discriminator", None)
         if "$ref" in node:
             node.pop("default", None)

@@ -8,10 +8,10 @@ one that the whole model would give too.
 import json
 from typing import Any
 
+from sxml.json.paths import Path
 from sxml.structured.validation.ledger import Ledger
 from sxml.structured.validation.shapes import LONG_TEXT, Shape, pydantic_core
 
-Path = tuple[str | int, ...]
 FieldError = dict[str, Any]  # as Pydantic gives it: type, loc, msg, input
 
 MAX_LISTED_ERRORS = 100_000

@@ -32,7 +32,7 @@ _MOST_FAULTS = 1_000_000  # Pydantic keeps about 400 bytes for each
 LONG_TEXT = 3000  # a shorter text has too few objects to reach that
 
 
-class Field(NamedTuple):
+class ModelField(NamedTuple):
     """`keys` are those that can hold its value, best first. `roots` are where its alias paths start."""
 
     name: str
@@ -151,7 +151,7 @@ class Shape:
         self.has_rule |= kind in ("set", "frozenset") and not schema.keys().isdisjoint(_LENGTHS)
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[ModelField]:
         config = self._inner_config
         by_name = config.get("validate_by_name") or config.get("populate_by_name")
         found = []
@@ -162,13 +162,13 @@ class Shape:
             paths = [*paths, [name]] if by_name or not paths else paths
             keys = tuple(dict.fromkeys(path[0] for path in paths if len(path) == 1))
             roots = tuple(path[0] for path in paths if len(path) > 1)
-            found.append(Field(name, keys, roots, self._part(field["schema"])))
+            found.append(ModelField(name, keys, roots, self._part(field["schema"])))
         return found
 
     @cached_property
-    def by_key(self) -> dict[str, Field | None]:
+    def by_key(self) -> dict[str, ModelField | None]:
         """The field of each key. None for a key that several fields share, or that starts an alias path."""
-        found: dict[str, Field | None] = {}
+        found: dict[str, ModelField | None] = {}
         for field in self.fields:
             for key in field.keys:
                 found[key] = None if key in found or field.roots else field

@@ -1,5 +1,7 @@
 from typing import final
 
+from sxml.messages.dialects.arguments.schema_types import NOT_STRING as NOT_STRING
+from sxml.messages.dialects.arguments.schema_types import STRING as STRING
 from sxml.messages.dialects.readers._lookahead import TaggedMarkers
 
 @final

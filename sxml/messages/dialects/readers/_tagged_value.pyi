@@ -1,5 +1,6 @@
 from typing import final
 
+from sxml.messages.dialects.arguments.schema_types import STRING as STRING
 from sxml.messages.dialects.readers._cursor import TextSink
 
 @final
