@@ -1,7 +1,5 @@
 """The errors that bad input raises. Misuse and wrong configuration raise Python's own."""
 
-from __future__ import annotations
-
 from typing import Any
 
 

@@ -1,7 +1,5 @@
 """Arrow in, Arrow out."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from functools import partial

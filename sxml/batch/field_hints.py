@@ -1,7 +1,5 @@
 """Tell the user which fields of some records hold tagged text, as `--field` values to copy."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections import Counter, defaultdict

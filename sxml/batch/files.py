@@ -1,7 +1,5 @@
 """From log files to rows: `read_rows`, and `parse_files`, which is what `sxml parse` does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial

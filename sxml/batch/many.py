@@ -1,7 +1,5 @@
 """`parse_many`. If a text holds several turns, their events are joined into one result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import repeat
 

@@ -1,7 +1,5 @@
 """`parse_table` over a Ray Data dataset."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, Unpack
 

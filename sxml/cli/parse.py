@@ -1,7 +1,5 @@
 """`sxml parse`: a row for each model text in a log."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any, BinaryIO, cast
 

@@ -1,7 +1,5 @@
 """What `parse` and `stats` do around a run: the progress bar, the ways it can end, and the summary."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

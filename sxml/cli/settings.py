@@ -1,7 +1,5 @@
 """Turn flags, and the files that they name, into an `SxmlConfig` and a list of tools."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

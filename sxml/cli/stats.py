@@ -1,7 +1,5 @@
 """`sxml stats`: how well a model kept to its format."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from typing import Any

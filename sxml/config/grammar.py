@@ -1,7 +1,5 @@
 """Compile options to the engine's tables: a Rule for each tag, and a Context of markers inside each."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterable, Mapping

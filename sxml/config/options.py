@@ -1,7 +1,5 @@
 """What `Tag` and `SxmlConfig` share: options that cannot change. Stored pickles name this module."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, ClassVar, NoReturn, Self
 

@@ -1,7 +1,5 @@
 """`SxmlConfig`: the checked, compiled options that parsers share."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterable, Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """How a call's name and arguments are written as text, for providers and dialects alike."""
 
-from __future__ import annotations
-
 import json
 
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")  # where a model's JSON call has its arguments

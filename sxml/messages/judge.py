@@ -1,7 +1,5 @@
 """Decide whether a finished call is good, for streams, dialects and logs alike."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

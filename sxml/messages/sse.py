@@ -1,7 +1,5 @@
 """Server-sent events from any source of bytes, by the WHATWG rules."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The caller's tool definitions, in any provider's form or as Pydantic models, looked up by name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Token counts that mean the same for every provider."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar, NamedTuple
 
 

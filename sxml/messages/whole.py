@@ -1,7 +1,5 @@
 """Turn a log's `Reply` into a `Message`, with the same router, assembler and judge that streams use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Write rows as JSON Lines, compressed or not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial

@@ -1,7 +1,5 @@
 """Write rows as Parquet."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor

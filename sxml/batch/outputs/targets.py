@@ -1,7 +1,5 @@
 """Open the output, in the format that its name asks for. A file gets its name only once it is whole."""
 
-from __future__ import annotations
-
 import io
 import os
 import stat

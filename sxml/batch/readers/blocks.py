@@ -1,7 +1,5 @@
 """Blocks: the runs of records that a file is cut into, each one task for a worker."""
 
-from __future__ import annotations
-
 import io
 import sys
 from codecs import BOM_UTF8

@@ -1,7 +1,5 @@
 """From a file or a pipe to chunks of its bytes, decompressed."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """gzip and zstd, in both directions."""
 
-from __future__ import annotations
-
 import io
 import sys
 import zlib

@@ -1,7 +1,5 @@
 """CSV as spreadsheets and people save it: any usual separator, a title above the header, empty rows."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec, module_from_spec

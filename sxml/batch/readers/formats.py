@@ -1,7 +1,5 @@
 """Tell a file's format from its name and its first bytes."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

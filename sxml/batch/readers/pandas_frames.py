@@ -1,7 +1,5 @@
 """A pandas frame as records. Arrow would give all its dicts the same keys, and make floats of ints."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any

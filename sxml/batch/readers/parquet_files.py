@@ -1,7 +1,5 @@
 """Parquet, a few rows at a time, and only the columns that are needed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator
 from typing import BinaryIO

@@ -1,7 +1,5 @@
 """Decode the bytes of one record."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache

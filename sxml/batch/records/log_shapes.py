@@ -1,7 +1,5 @@
 """The envelopes that logs put around a model's replies. `sxml.messages.spellings` reads what is inside."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Whose turn an item of a conversation is, under the spellings that logs use."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from sxml.base.finish_reasons import plain_word

@@ -1,7 +1,5 @@
 """Find the texts in a record: at the fields that the user named, or else by its shape."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

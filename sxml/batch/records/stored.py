@@ -1,7 +1,5 @@
 """Tables and databases keep a response as JSON text. Tell that from a model's own answer in JSON."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

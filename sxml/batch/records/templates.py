@@ -1,7 +1,5 @@
 """How chat templates mark the turns of a rendered conversation."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sxml.batch._marker_set import MarkerSet

@@ -1,7 +1,5 @@
 """Take the model's turns out of a conversation that a chat template has rendered as one text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """Read each text as a message in a model's dialect: content, reasoning and tool calls."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Find the reasoning in a text. An element inside it is a draft, which `--extract` and stats leave out."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """How often each tag is there, how long it is, and how the model breaks the format: `sxml stats`."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

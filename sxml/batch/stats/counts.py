@@ -1,7 +1,5 @@
 """The counts behind `sxml stats`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
 

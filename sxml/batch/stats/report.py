@@ -1,7 +1,5 @@
 """Turn the counts into the report of `sxml stats`: percentiles, histograms, and the flags worth trying."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """`sxml watch`: show one reply as it arrives."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

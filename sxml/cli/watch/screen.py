@@ -1,7 +1,5 @@
 """Write a live transcript. It only ever appends, so a pipe or a log gets what a terminal does."""
 
-from __future__ import annotations
-
 import re
 import time
 from typing import Any, TextIO

@@ -1,7 +1,5 @@
 """Lay a message out as it arrives: a section for reasoning, prose and each call, and then the verdict."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """From the pieces of a response to deltas, without I/O: tell the format, and decide how the stream ended."""
 
-from __future__ import annotations
-
 import json
 import warnings
 from codecs import BOM_UTF8

@@ -1,7 +1,5 @@
 """The ways to read a model's text in a dialect: piece by piece, whole, or behind `read_stream`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

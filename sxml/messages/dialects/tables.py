@@ -1,7 +1,5 @@
 """Compile a dialect to the tables that its readers step through, and start a reader on them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

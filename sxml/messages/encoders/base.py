@@ -1,7 +1,5 @@
 """What every encoder has."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import Generic, Protocol, TypeVar
 

@@ -1,7 +1,5 @@
 """Write a reply in OpenAI's Chat Completions format, for a gateway to serve."""
 
-from __future__ import annotations
-
 import json
 import os
 from time import monotonic, time

@@ -1,7 +1,5 @@
 """The text of one argument of each call, as it arrives."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import Any
 

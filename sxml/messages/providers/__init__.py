@@ -10,8 +10,6 @@ This module has the table of them, and `replies`, which reads any provider's who
 The log reader imports this package at its start, so the assembler and `Message` are imported only for types.
 """
 
-from __future__ import annotations
-
 from sxml.messages.providers import anthropic, bedrock, cohere, gemini, ollama, openai_chat, openai_responses
 from sxml.messages.spellings import Record, Reply
 from sxml.messages.usage import Usage

@@ -1,7 +1,5 @@
 """Amazon Bedrock's Converse API. Only whole responses are read."""
 
-from __future__ import annotations
-
 from sxml.messages.providers.provider import Provider
 from sxml.messages.spellings import Record, Reply
 from sxml.messages.spellings.reply import as_record

@@ -1,7 +1,5 @@
 """Cohere's Chat API, version 2. Only whole responses are read."""
 
-from __future__ import annotations
-
 from sxml.base.finish_reasons import finish_reason_in
 from sxml.messages.providers.provider import Provider
 from sxml.messages.spellings import Record, Reply

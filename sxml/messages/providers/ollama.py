@@ -1,7 +1,5 @@
 """Ollama's /api/chat and /api/generate. Each line of a stream has the shape of a whole response."""
 
-from __future__ import annotations
-
 from sxml.messages.provider_error import ProviderError
 from sxml.messages.providers.provider import Provider
 from sxml.messages.providers.stream_reader import StreamReader

@@ -1,7 +1,5 @@
 """The entry that each provider's module gives to the table of providers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

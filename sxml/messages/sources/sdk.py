@@ -1,7 +1,5 @@
 """What sxml knows of the providers' SDKs. It imports none, and recognises their objects by name."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What sxml knows of HTTP clients. It imports none, and recognises a response by its attributes."""
 
-from __future__ import annotations
-
 import json
 import socket
 from collections.abc import AsyncIterator, Iterator

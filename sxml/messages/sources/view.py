@@ -1,7 +1,5 @@
 """Read a stream through an encoder, with `for` or `async for`."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Iterator
 from typing import Generic, TypeVar
 

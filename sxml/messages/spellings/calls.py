@@ -1,7 +1,5 @@
 """The spellings of one tool call."""
 
-from __future__ import annotations
-
 import json
 
 from sxml.messages.call_text import qualified_name

@@ -1,7 +1,5 @@
 """The spellings of the parts, blocks and output items that a message's content is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sxml.base.finish_reasons import INCOMPLETE, is_clean, plain_word

@@ -1,7 +1,5 @@
 """`Reply`, which a whole message is read into, and helpers that read a field of an unknown type safely."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The spellings of the fields of one chat message."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sxml.base.finish_reasons import INCOMPLETE, REASON_KEYS, finish_reason_in

@@ -1,7 +1,5 @@
 """The types of arguments that a model wrote as bare text. They come from the tool's schema."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Calls whose JSON is broken. They are read as finished texts, once their end is known."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -4,8 +4,6 @@ The readers take whatever follows a dialect's format. What they leave is content
 that the model got wrong, the rest of a call that seemed to have ended, or a stray control marker.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
