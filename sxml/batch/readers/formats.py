@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from sxml.base.signatures import SIGNATURES
 from sxml.batch.readers.blocks import ReadFailure
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "text")
@@ -21,37 +22,32 @@ _FORMAT_SUFFIXES = {
     ".txt": "text",
     ".md": "text",
 }
-# The first bytes of each kind of file that is not UTF-8 text, and the advice if sxml cannot read it.
-_SIGNATURES = (
-    ("gzip", [b"\x1f\x8b"], None),
-    ("zstd", [b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"], None),  # Parallel compressors start with the second.
-    ("parquet", [b"PAR1"], None),
-    ("UTF-16", [b"\xff\xfe", b"\xfe\xff"], "save it as UTF-8"),
-    ("bzip2", [b"BZh%d1AY&SY" % level for level in range(10)], "pipe it through `bzip2 -dc`"),
-    ("xz", [b"\xfd7zXZ\0"], "pipe it through `xz -dc`"),
-    ("a zip archive or a workbook", [b"PK\x03\x04"], "unpack it, or save it as CSV"),
-    ("Arrow IPC", [b"ARROW1\0", b"\xff\xff\xff\xff"], "save it as Parquet"),
-)
+# What to do with each kind of file that sxml cannot read.
+_ADVICE = {
+    "UTF-16": "save it as UTF-8",
+    "bzip2": "pipe it through `bzip2 -dc`",
+    "xz": "pipe it through `xz -dc`",
+    "a zip archive or a workbook": "unpack it, or save it as CSV",
+    "Arrow IPC": "save it as Parquet",
+    "a tar archive": "unpack it",
+}
 
 
-def _signature(head: bytes) -> tuple[str | None, str | None]:
-    for kind, starts, advice in _SIGNATURES:
-        if head.startswith(tuple(starts)):
-            return kind, advice
+def _kind_of_file(head: bytes) -> str | None:
     is_tar = head.startswith((b"ustar\0", b"ustar  \0"), 257)  # Its mark follows the first file's name.
-    return ("a tar archive", "unpack it") if is_tar else (None, None)
+    kinds = (kind for kind, starts in SIGNATURES.items() if head.startswith(starts))
+    return next(kinds, "a tar archive" if is_tar else None)
 
 
 def compression_of(file: io.BufferedReader) -> str | None:
-    kind, _ = _signature(file.peek(4))
+    kind = _kind_of_file(file.peek(4))
     return kind if kind in _COMPRESSION_SUFFIXES.values() else None
 
 
 def refuse_foreign(head: bytes) -> None:
     """Read as text, such a file would give rows of noise."""
-    kind, advice = _signature(head)
-    if advice:
-        raise ReadFailure("unreadable_file", f"the file is {kind}; {advice}")
+    if (kind := _kind_of_file(head)) in _ADVICE:
+        raise ReadFailure("unreadable_file", f"the file is {kind}; {_ADVICE[kind]}")
 
 
 def kind_of_name(path: str) -> tuple[str | None, str | None]:
@@ -64,7 +60,7 @@ def kind_of_name(path: str) -> tuple[str | None, str | None]:
 
 def detect_format(path: str, head: bytes, has_field: bool, named_keys: Sequence[str]) -> str:
     named, _ = kind_of_name(path)
-    if "parquet" in (named, _signature(head)[0]):
+    if "parquet" in (named, _kind_of_file(head)):
         return "parquet"
     if named == "csv" or (named == "text" and not has_field):
         return named

@@ -8,17 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from sxml.base.signatures import SIGNATURES
 from sxml.errors import LimitError, ParseError
 from sxml.json import JsonParser
 from sxml.messages.decoding._framing import MAX_EVENT_SIZE
 from sxml.messages.provider_error import is_error_body
 from sxml.messages.providers.recognition import OPENING_KEYS, is_preamble, reader_for
 
-_NOT_UTF8 = {
-    codecs.BOM_UTF16_LE: "UTF-16; save it as UTF-8",
-    codecs.BOM_UTF16_BE: "UTF-16; save it as UTF-8",
-    b"\x1f\x8b": "gzip; pipe it through gunzip, or give curl --compressed",
-}
+_NOT_UTF8 = {"UTF-16": "save it as UTF-8", "gzip": "pipe it through gunzip, or give curl --compressed"}
 _BLANK, _SPACES, _LINE_ENDS, _IN_LINE = map(re.compile, (rb"\s+", rb" +", rb"[\r\n]+", rb"[^\r\n]+"))
 _HTTP_STATUS = re.compile(rb"HTTP/[\d.]+ (\d{3})")
 _SSE_FIELDS = (b"data:", b"error:", b"event:", b"id:", b"retry:", b":")
@@ -73,9 +70,9 @@ class _Head:
 def open_input(chunks: Iterable[bytes], kind: str | None = None) -> Iterable[bytes] | Iterable[str]:
     """The input for `read_stream`: bytes if it is a response, and str if it is text. `kind` says which."""
     head = _Head(chunks)
-    for magic, advice in _NOT_UTF8.items():
-        if head.has(magic, 0):
-            raise ParseError(f"the input is {advice}", "encoding")
+    for name, advice in _NOT_UTF8.items():
+        if any(head.has(start, 0) for start in SIGNATURES[name]):
+            raise ParseError(f"the input is {name}; {advice}", "encoding")
     start = len(codecs.BOM_UTF8) * head.has(codecs.BOM_UTF8, 0)
     if kind != "text":
         status, start = _skip_http_headers(head, start)
