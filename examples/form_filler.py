@@ -32,7 +32,7 @@ def form(partial: Partial[Booking]) -> Table:
     values = partial.value if isinstance(partial.value, dict) else {}
     faults = {str(error["loc"][0]) if error["loc"] else "reply": error["msg"] for error in partial.errors}
     table = Table("Field", "Value", "Fault")
-    for name in Booking.model_fields | faults:
+    for name in Booking.model_json_schema()["properties"] | faults:
         value, fault = harmless(str(values.get(name, ""))), harmless(faults.get(name, ""))
         table.add_row(Text(harmless(name)), Text(value), Text(fault, "red"))
     return table

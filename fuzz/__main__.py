@@ -26,7 +26,8 @@ def main(name, *arguments):
 
     if all(argument.startswith("-") for argument in arguments):
         arguments += (str(corpus),)
-    atheris.Setup([name, *OPTIONS, f"-dict={words}", f"-artifact_prefix={found}/", *arguments], target.check)
+    dictionary = [f"-dict={words}"] if target.WORDS else []  # libFuzzer refuses an empty one
+    atheris.Setup([name, *OPTIONS, *dictionary, f"-artifact_prefix={found}/", *arguments], target.check)
     atheris.Fuzz()
 
 

@@ -189,7 +189,8 @@ def test_words_in_any_case():
 def test_each_of_geminis_reasons():
     types = pytest.importorskip("google.genai.types")
     words = {reason.value: translate(reason.value) for reason in types.FinishReason}
-    assert {name for name, word in words.items() if word == "length"} == {"MAX_TOKENS", "CONTINUATION"}
+    lengths = {"MAX_TOKENS"} | ({"CONTINUATION"} & words.keys())  # older SDKs lack the second
+    assert {name for name, word in words.items() if word == "length"} == lengths
     policies = [name for name in words if any(part in name for part in ("SAFETY", "PROHIB", "RECIT", "LANG"))]
     assert {words[name] for name in policies} == {"content_filter"}
 
