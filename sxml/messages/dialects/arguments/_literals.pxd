@@ -11,6 +11,7 @@ cdef class Transcoder:
     cdef Rope output
     cdef Rope word  # the bare key or value so far
     cdef list closers  # of the open containers
+    cdef set keys  # the bare ones of the outermost object
     cdef bint in_key
     cdef bint has_item  # a string or container stands where the word would
     cdef bint needs_comma

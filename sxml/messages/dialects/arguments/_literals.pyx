@@ -17,7 +17,7 @@ cdef Transcoder new_transcoder(bint is_python, str closer):
     """A transcoder for the text just after the bracket that opens the arguments."""
     cdef Transcoder made = Transcoder.__new__(Transcoder)
     made.is_python, made.closers, made.in_key = is_python, [closer], True
-    made.output, made.word = Rope.__new__(Rope), Rope.__new__(Rope)
+    made.output, made.word, made.keys = Rope.__new__(Rope), Rope.__new__(Rope), set()
     made.write("{")
     return made
 
@@ -180,6 +180,10 @@ cdef class Transcoder:
         word = self.take_word().rstrip()
         self._begin_item()
         self.has_item = True
+        if self.in_key and len(self.closers) == 1:
+            if word in self.keys:  # even with the same value, since a string may have quoted it
+                self.problem = f"the argument {word[:100]!r} is given twice"
+            self.keys.add(word)
         if self.in_key or is_whole_number(word):
             return self.write(quoted(word) if self.in_key else word)
         value = WORDS.get(word) or loose_number(word)
