@@ -15,8 +15,8 @@ from sxml.messages.tools import Tools
 ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
 
 _FENCED = pattern(r"```\w*+(.*)```\s*+", re.DOTALL)
-_PYTHON_STRING = pattern(r"""('{3}|"{3}|["'])((?:\\.|(?!\1)[^\\])*+)\1?""", re.DOTALL)
-_CONTROL_ESCAPE = pattern(r"(?:[^\\]|\\[^abfnrtv])*+\\", re.DOTALL)
+_PYTHON_STRING = pattern(r"""('{3}|"{3}|["'])((?:[^\\"']++|\\.|(?!\1)["'])*+)\1?""", re.DOTALL)
+_CONTROL_ESCAPE = pattern(r"(?:[^\\]++|\\[^abfnrtv])*+\\", re.DOTALL)
 _PYTHON_ONLY_ESCAPE = pattern(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
 
 
