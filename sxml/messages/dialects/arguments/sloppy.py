@@ -16,6 +16,7 @@ ENVELOPE_KEYS = frozenset((*ARGUMENT_KEYS, "name", "type", "id"))
 
 _FENCED = pattern(r"```\w*+(.*)```\s*+", re.DOTALL)
 _PYTHON_STRING = pattern(r"""('{3}|"{3}|["'])((?:[^\\"']++|\\.|(?!\1)["'])*+)\1?""", re.DOTALL)
+_ESCAPE_IN_A_WORD = pattern(r"\\(?:[abfv]|[nrt][a-z_.\d])")
 _CONTROL_ESCAPE = pattern(r"(?:[^\\]++|\\[^abfnrtv])*+\\", re.DOTALL)
 _PYTHON_ONLY_ESCAPE = pattern(r"(\\\\)|\\(?:['\n0-7]|x[\da-fA-F]{2}|U[\da-fA-F]{8})")
 
@@ -73,7 +74,9 @@ def misread_arguments(sent: str, written: str) -> str | None:
 
 def has_doubtful_backslashes(python: str) -> bool:
     """Whether a Python string in the text would turn part of a path or formula into a control character."""
-    bodies = (string[2] for string in _PYTHON_STRING.finditer(python)) if "\\" in python else ()
+    if not _ESCAPE_IN_A_WORD.search(python):
+        return False
+    bodies = (string[2] for string in _PYTHON_STRING.finditer(python))
     return any(
         _CONTROL_ESCAPE.match(body) and has_literal_backslashes(_PYTHON_ONLY_ESCAPE.sub(r"\1", body))
         for body in bodies
