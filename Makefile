@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 CLANG ?= clang
+BENCH_PASSES ?= 1 2 3 4
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= tags json streams records dialects calls
 # More arguments for pytest: make sanitize TESTS='tests/json -x'
@@ -68,9 +69,11 @@ coverage: $(VENV)/.dev build-coverage
 	$(IN_COPY) $(BIN)/python -m coverage report
 
 bench: $(VENV)/.dev $(VENV)/.bench build
-	$(BIN)/python -m pytest bench --quiet --benchmark-quiet --benchmark-max-time=0.5 \
-		--benchmark-json=build/bench.json
-	$(BIN)/python -m bench.report build/bench.json docs
+	for pass in $(BENCH_PASSES); do \
+		$(BIN)/python -m pytest bench --quiet --benchmark-quiet --benchmark-max-time=0.5 \
+			--benchmark-json=build/bench-$$pass.json || exit; \
+	done
+	$(BIN)/python -m bench.report docs $(BENCH_PASSES:%=build/bench-%.json)
 
 conformance: $(VENV)/.conformance build
 	$(BIN)/python -m bench.canitoolcall_score

@@ -1,8 +1,9 @@
-"""Turn one run of the benchmarks into tables of ratios and the README's chart.
+"""Turn the passes of one benchmark run into tables of ratios and the README's chart.
 
-Every row is written beside RESULTS.json, as Markdown. The docs get the rows in `SHOWN`.
+Each figure comes from its fastest pass. Every row is written to bench.md, beside the passes' results.
+The docs get the rows in `SHOWN`.
 
-usage: python -m bench.report RESULTS.json [DOCS_FOLDER]
+usage: python -m bench.report DOCS_FOLDER PASS.json...
 """
 
 from __future__ import annotations
@@ -169,19 +170,24 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     figure.savefig(path, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
 
 
-def main(results: str, docs: str | None = None) -> None:
-    run = json.loads(Path(results).read_text("utf-8"))
-    rows, machine = read_rows(run["benchmarks"]), run["machine_info"]
+def fastest(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A shared machine can be slow for seconds on end, which outlasts all the rounds of one pass."""
+    passes = zip(*(run["benchmarks"] for run in runs), strict=True)
+    return [min(same, key=lambda benchmark: benchmark["stats"]["min"]) for same in passes]
+
+
+def main(docs: str, *results: str) -> None:
+    runs = [json.loads(Path(path).read_text("utf-8")) for path in results]
+    rows, machine = read_rows(fastest(runs)), runs[0]["machine_info"]
     cpu = machine["cpu"]
     heading = f"{cpu['brand_raw']}, {cpu['count']} cores, {machine['system']}, "
     heading += f"CPython {machine['python_version']}."
-    Path(results).with_suffix(".md").write_text(f"{heading}\n\n{table(rows)}\n", "utf-8")
+    Path(results[0]).with_name("bench.md").write_text(f"{heading}\n\n{table(rows)}\n", "utf-8")
     print(table(rows))
-    if docs is not None:
-        page, text = Path(docs, "performance.md"), f"{heading}\n\n{table(shown(rows))}\n"
-        marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
-        page.write_text(marked.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
-        draw_chart(rows, Path(docs, "speed.svg"))
+    page, text = Path(docs, "performance.md"), f"{heading}\n\n{table(shown(rows))}\n"
+    marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
+    page.write_text(marked.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+    draw_chart(rows, Path(docs, "speed.svg"))
 
 
 if __name__ == "__main__":
