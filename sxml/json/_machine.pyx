@@ -389,6 +389,10 @@ cdef int mend_backslashes(Machine self, Py_ssize_t end) except -1:
     cdef Py_ssize_t index, marked = 0 if self.verbatim is None else len(self.verbatim)
     cdef Py_UCS4 char
     cdef bint is_mended = False
+    if not marked:  # then a backslash was written doubled, which shows that the escapes are meant
+        for index in range(text.length):
+            if char_at(&text, index) == "\\":
+                return 0
     for index in range(text.length):
         char = char_at(&text, index)
         if escape_letter(char) and not (index < marked and self.verbatim[index]):
